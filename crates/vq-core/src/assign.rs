@@ -1,0 +1,98 @@
+//! Using a given codebook.
+
+use fearless_simd::{Level, dispatch};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+use crate::arithmetic::exact_distance;
+use crate::cells::{Cells, Job};
+use crate::frame::Frame;
+use crate::run::Run;
+use crate::tally::Tally;
+use crate::vectors::normalise;
+use crate::{Error, Vectors};
+
+/// Each vector's nearest codevector.
+#[derive(Debug, Clone)]
+pub struct Assignment {
+    /// Rows of the codebook, counting from 0.
+    pub labels: Vec<u32>,
+    /// The total squared error.
+    pub distortion: f64,
+}
+
+/// What one part of a data set adds to a GLA step. Sum these over all parts; a codevector then moves by its
+/// `offsets / weights`.
+#[derive(Debug, Clone)]
+pub struct CellSums {
+    /// Each cell's total weight.
+    pub weights: Vec<f64>,
+    /// Each cell's weighted sum of (vector − codevector).
+    pub offsets: Array2<f64>,
+    /// The total squared error.
+    pub distortion: f64,
+}
+
+/// Finds each vector's nearest codevector, exactly. Ties go to the lowest index.
+pub fn assign(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Assignment, Error> {
+    let (labels, tally) = partition(vectors, codebook)?;
+    Ok(Assignment { labels, distortion: tally.distortion() })
+}
+
+/// The partition step on one part of a data set that is too large to hold at once.
+pub fn cell_sums(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<CellSums, Error> {
+    let (_, tally) = partition(vectors, codebook)?;
+    let weights = tally.cells.iter().map(|cell| cell.weight).collect();
+    Ok(CellSums { weights, offsets: to_array(&tally.offsets, codebook.ncols()), distortion: tally.distortion() })
+}
+
+/// The Euclidean distance from every vector (rows) to every codevector (columns).
+pub fn distances(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
+    vectors.check_shape()?;
+    vectors.check_values()?;
+    let ((size, dims), batch) = (codebook.dim(), vectors.batch());
+    let (codebook, _) = checked_codebook(vectors, codebook)?;
+    let mut table = vec![0.0; vectors.len() * size];
+    table.par_chunks_mut(batch * size).enumerate().for_each(|(index, table)| {
+        let rows: Vec<u32> = (0..table.len() / size).map(|row| (index * batch + row) as u32).collect();
+        let values = vectors.gather(&rows);
+        dispatch!(Level::new(), _ => for (vector, out) in values.chunks_exact(dims).zip(table.chunks_exact_mut(size)) {
+            for (codevector, out) in codebook.chunks_exact(dims).zip(out) {
+                *out = exact_distance(vector, codevector).sqrt();
+            }
+        })
+    });
+    Array2::from_shape_vec((vectors.len(), size), table).map_err(|_| Error::TooManyVectors(vectors.len()))
+}
+
+fn partition(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<(Vec<u32>, Tally), Error> {
+    vectors.check_shape()?;
+    let (codebook, magnitude) = checked_codebook(vectors, codebook)?;
+    let frame = Frame::new(&codebook, vectors.dimensions(), magnitude);
+    let run = Run::new(None, None);
+    let cells = Cells::new(Job { vectors, frame: &frame, run: &run }, codebook)?;
+    Ok((cells.nearest.iter().map(|nearest| nearest.label).collect(), cells.tally))
+}
+
+/// A caller's codebook as one run of values, and its largest absolute value.
+pub(crate) fn checked_codebook(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<(Vec<f64>, f64), Error> {
+    let dims = codebook.ncols();
+    if dims != vectors.dimensions() {
+        return Err(Error::CodebookDimensions { codebook: dims, vectors: vectors.dimensions() });
+    }
+    let mut rows = Vectors::new(codebook);
+    rows.by_angle = vectors.by_angle;
+    let magnitude =
+        rows.check_shape().and_then(|()| rows.check_values()).map_err(|error| Error::Codebook(error.into()))?;
+    let mut values: Vec<f64> = codebook.iter().copied().collect();
+    if vectors.by_angle {
+        // A stored unit codevector is left as it is, so that training and assigning give the same labels.
+        let is_unit = |row: &[f64]| (row.iter().map(|value| value * value).sum::<f64>() - 1.0).abs() < 1e-6;
+        values.chunks_exact_mut(dims).filter(|row| !is_unit(row)).for_each(normalise);
+    }
+    Ok((values, magnitude))
+}
+
+pub(crate) fn to_array(values: &[f64], dims: usize) -> Array2<f64> {
+    Array2::from_shape_fn((values.len() / dims, dims), |(row, column)| values[row * dims + column])
+}

@@ -1,0 +1,193 @@
+//! Exact nearest-codevector search: f32 as a filter, and f64 on the original values for the close calls.
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use crate::arithmetic::exact_distance;
+use crate::frame::Frame;
+use crate::kernel::{Block, Candidates, MAX_LANES, lanes, rounding_error, vectorized};
+use crate::vectors::is_usable;
+
+/// A vector's cell, with bounds on distances in the frame's units.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Nearest {
+    pub label: u32,
+    /// Its own codevector is no further than this.
+    pub own: f32,
+    /// Every other codevector is at least this far.
+    pub rival: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Found {
+    pub nearest: Nearest,
+    /// No codevector is nearer than this.
+    pub least: f32,
+}
+
+/// A vector holds NaN, infinity or too large a value.
+#[derive(Debug)]
+pub(crate) struct Unusable;
+
+/// Squared norms above this may have overflowed in the kernel.
+const MAX_NORM: f32 = 1e36;
+
+/// Buffers that one thread reuses.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    block: Block,
+    framed: Vec<f32>,
+    close_calls: Vec<u32>,
+    limits: Vec<f32>,
+    hits: Vec<(u32, u32)>,
+}
+
+/// Some or all of a codebook, ready to be searched.
+pub(crate) struct Searcher<'a> {
+    level: Level,
+    frame: &'a Frame,
+    codebook: &'a [f64],
+    origin: Vec<f32>,
+    candidates: Candidates,
+}
+
+impl<'a> Searcher<'a> {
+    /// `ids` must ascend, so that ties go to the lowest.
+    pub fn new(
+        level: Level,
+        frame: &'a Frame,
+        codebook: &'a [f64],
+        dims: usize,
+        ids: impl Iterator<Item = u32>,
+    ) -> Self {
+        let (mut framed, origin, mut candidates) = (vec![0.0; codebook.len()], vec![0.0; dims], Candidates::default());
+        dispatch!(level, simd => {
+            frame.enter(codebook, dims, &mut framed);
+            candidates.pack(simd, &framed, &origin, ids)
+        });
+        Self { level, frame, codebook, origin, candidates }
+    }
+
+    /// Finds the nearest candidate of each vector.
+    pub fn search(&self, vectors: &[f64], scratch: &mut Scratch, found: &mut [Found]) -> Result<(), Unusable> {
+        vectorized!(self.level, self.origin.len(), |simd, dims| self.filter(simd, dims, vectors, scratch, found));
+        if scratch.close_calls.is_empty() {
+            return Ok(());
+        }
+        dispatch!(self.level, simd => self.decide(simd, vectors, scratch, found))
+    }
+
+    /// Settles the vectors that f32 can, and lists the rest as close calls.
+    #[inline(always)]
+    fn filter<S: Simd>(&self, simd: S, dims: usize, vectors: &[f64], scratch: &mut Scratch, found: &mut [Found]) {
+        let Scratch { block, framed, close_calls, limits, .. } = scratch;
+        framed.resize(vectors.len(), 0.0);
+        self.frame.enter(vectors, dims, framed);
+        close_calls.clear();
+        limits.clear();
+        for (index, found) in found.chunks_mut(lanes(simd)).enumerate() {
+            let rows: [u32; MAX_LANES] = std::array::from_fn(|lane| (index * lanes(simd) + lane) as u32);
+            block.load(simd, framed, &self.origin[..dims], &rows[..found.len()]);
+            let two = block.best_two(simd, dims, &self.candidates, None);
+            let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
+            for lane in 0..lanes(simd) {
+                let (norm, best, second) = (block.norms[lane], two.best[lane], two.second[lane].min(MAX_NORM));
+                least[lane] = (best - rounding_error(dims, norm, best)).max(0.0).sqrt();
+                own[lane] = (best + rounding_error(dims, norm, best)).sqrt();
+                rival[lane] = (second - rounding_error(dims, norm, second)).max(0.0).sqrt();
+            }
+            for (lane, found) in found.iter_mut().enumerate() {
+                let label = self.candidates.ids[two.position(lane)];
+                *found = Found { nearest: Nearest { label, own: own[lane], rival: rival[lane] }, least: least[lane] };
+                let (norm, best) = (block.norms[lane], two.best[lane]);
+                if !(own[lane] < rival[lane] && norm < MAX_NORM) {
+                    close_calls.push(rows[lane]);
+                    limits.push(best + 3.0 * rounding_error(dims, norm, best));
+                }
+            }
+        }
+    }
+
+    /// Decides the close calls in f64, among the candidates that f32 could not rule out.
+    #[inline(always)]
+    fn decide<S: Simd>(
+        &self,
+        simd: S,
+        vectors: &[f64],
+        scratch: &mut Scratch,
+        found: &mut [Found],
+    ) -> Result<(), Unusable> {
+        let Scratch { block, framed, close_calls, limits, hits } = scratch;
+        let dims = self.origin.len();
+        let vector = |row: u32| &vectors[row as usize * dims..][..dims];
+        for (rows, limits) in close_calls.chunks(lanes(simd)).zip(limits.chunks(lanes(simd))) {
+            block.load(simd, framed, &self.origin, rows);
+            let in_range: [bool; MAX_LANES] =
+                std::array::from_fn(|lane| lane < rows.len() && block.norms[lane] < MAX_NORM);
+            let limits: [f32; MAX_LANES] =
+                std::array::from_fn(|lane| if in_range[lane] { limits[lane] } else { f32::NAN });
+            block.within(simd, dims, &self.candidates, &limits, hits);
+            for (lane, &row) in rows.iter().enumerate().filter(|&(lane, _)| !in_range[lane]) {
+                if !vector(row).iter().all(|&value| is_usable(value)) {
+                    return Err(Unusable);
+                }
+                hits.extend(self.candidates.ids.iter().map(|&id| (lane as u32, id)));
+            }
+            let mut least = [f64::INFINITY; MAX_LANES];
+            for &(lane, label) in hits.iter() {
+                let row = rows[lane as usize];
+                let distance = exact_distance(vector(row), &self.codebook[label as usize * dims..][..dims]);
+                if distance < least[lane as usize] {
+                    least[lane as usize] = distance;
+                    let length = (distance.sqrt() * self.frame.scale) as f32;
+                    let nearest = Nearest { label, own: length.next_up(), rival: length.next_down() };
+                    found[row as usize] = Found { nearest, least: nearest.rival };
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn levels() -> Vec<Level> {
+        let best = Level::new();
+        let mut levels = vec![best, Level::baseline()];
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        levels.extend([best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)].into_iter().flatten());
+        levels.dedup_by_key(|level| format!("{level:?}"));
+        levels
+    }
+
+    #[test]
+    fn labels_are_the_nearest_and_bounds_hold_at_every_simd_level() {
+        for seed in 0..300 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let dims = [1, 2, 3, 4, 7, 16, 35, 130][rng.usize(..8)];
+            let (count, size) = (rng.usize(1..70), rng.usize(1..40));
+            // Few values make ties; a far offset on some vectors leaves f32 unable to tell them apart.
+            let (values, offset) = ([3, 1000][rng.usize(..2)], [0.0, 1e4, 1e12][rng.usize(..3)]);
+            let mut draw = |count: usize| -> Vec<f64> {
+                let shifts: Vec<f64> = (0..count).map(|_| f64::from(rng.u8(..2)) * offset).collect();
+                (0..count * dims).map(|at| f64::from(rng.u32(..values)) + shifts[at / dims]).collect()
+            };
+            let (vectors, codebook) = (draw(count), draw(size));
+            let frame = Frame::new(&codebook, dims, codebook.iter().fold(0.0, |a, &b| b.max(a)));
+            for level in levels() {
+                let mut found = vec![Found::default(); count];
+                let searcher = Searcher::new(level, &frame, &codebook, dims, 0..size as u32);
+                searcher.search(&vectors, &mut Scratch::default(), &mut found).unwrap();
+                for (vector, Found { nearest: found, least }) in vectors.chunks(dims).zip(found) {
+                    let all: Vec<f64> = codebook.chunks(dims).map(|other| exact_distance(vector, other)).collect();
+                    let nearest = (0..size).min_by(|&a, &b| all[a].total_cmp(&all[b])).unwrap();
+                    assert_eq!(found.label as usize, nearest, "seed {seed} at {level:?}");
+                    let length = |id: usize| all[id].sqrt() * frame.scale;
+                    assert!((f64::from(least)..=f64::from(found.own)).contains(&length(nearest)));
+                    assert!((0..size).all(|id| id == nearest || length(id) >= f64::from(found.rival)));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! One run's clock, history and link to its observer.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use crate::Error;
+
+/// Called often, from any thread, with the share of the work done (0 to 1). `Break` interrupts the job.
+pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
+
+/// The error at one moment of training.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Round {
+    /// Time since training began.
+    pub seconds: f64,
+    /// Mean squared error. While [`Method::Auto`](crate::Method::Auto) works on a sample, it is the sample's.
+    pub mse: f64,
+}
+
+pub(crate) struct Run<'a> {
+    began: Instant,
+    time_limit: Option<Duration>,
+    observer: Option<Observer<'a>>,
+    done: Mutex<f64>,
+    history: Mutex<Vec<Round>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(time_limit: Option<Duration>, observer: Option<Observer<'a>>) -> Self {
+        Self { began: Instant::now(), time_limit, observer, done: Mutex::default(), history: Mutex::default() }
+    }
+
+    pub fn out_of_time(&self) -> bool {
+        self.share_of_time().is_some_and(|share| share >= 1.0)
+    }
+
+    pub fn share_of_time(&self) -> Option<f64> {
+        self.time_limit.map(|limit| self.began.elapsed().as_secs_f64() / limit.as_secs_f64().max(1e-9))
+    }
+
+    /// Tells the observer that at least this share of the work is done.
+    pub fn advance(&self, share: f64) -> Result<(), Error> {
+        let Some(observer) = self.observer else { return Ok(()) };
+        let done = self.done.lock().map_or(share, |mut done| {
+            *done = done.max(share).min(1.0);
+            *done
+        });
+        if observer(done).is_break() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Gives the observer a chance to interrupt.
+    pub fn check(&self) -> Result<(), Error> {
+        self.advance(0.0)
+    }
+
+    pub fn record(&self, mse: f64) {
+        if let Ok(mut history) = self.history.lock() {
+            history.push(Round { seconds: self.began.elapsed().as_secs_f64(), mse });
+        }
+    }
+
+    pub fn into_history(self) -> Vec<Round> {
+        self.history.into_inner().unwrap_or_default()
+    }
+}

@@ -1,0 +1,96 @@
+use std::str::FromStr;
+use std::time::Duration;
+
+use ndarray::ArrayView2;
+
+use crate::{Error, Observer};
+
+/// How a codebook is trained.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Method {
+    /// Splitting, single-vector moves and many reallocations a round, as far as the [`Effort`] allows.
+    #[default]
+    Auto,
+    /// The generalised Lloyd algorithm from random training vectors, until nothing improves.
+    Gla,
+    /// GLA, then one merge and one split a round while that helps: the 1996 paper.
+    Realloc,
+}
+
+/// How much work [`Method::Auto`] spends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Effort {
+    /// A good codebook at once, from a sample where the data is large.
+    Fast,
+    /// Reallocates until the gains are small.
+    #[default]
+    Normal,
+    /// Goes on from `Normal` with random rounds, for a fixed amount of work or until the time limit.
+    Best,
+}
+
+/// What to train. Start from [`Settings::new`] and change what you need.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// M, the number of codevectors.
+    pub size: usize,
+    /// Default: [`Method::Auto`].
+    pub method: Method,
+    /// Default: [`Effort::Normal`]. Only [`Method::Auto`] reads it.
+    pub effort: Effort,
+    /// The same seed gives the same codebook. Default: 0.
+    pub seed: u64,
+    /// Ends the search at this time. The start and the exact last pass always run.
+    pub time_limit: Option<Duration>,
+    /// A codebook of `size` rows to start from.
+    pub start: Option<ArrayView2<'a, f64>>,
+    /// The most steps in one run of GLA. Default: no limit.
+    pub max_steps: usize,
+    /// GLA stops when a step lowers the error by no more than this share of it. Default: 0.
+    pub tolerance: f64,
+    /// Hears of progress, and can interrupt.
+    pub observer: Option<Observer<'a>>,
+}
+
+impl Settings<'_> {
+    /// The defaults for a codebook of `size` codevectors.
+    pub fn new(size: usize) -> Self {
+        Self {
+            size,
+            method: Method::default(),
+            effort: Effort::default(),
+            seed: 0,
+            time_limit: None,
+            start: None,
+            max_steps: usize::MAX,
+            tolerance: 0.0,
+            observer: None,
+        }
+    }
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "gla" => Ok(Self::Gla),
+            "realloc" => Ok(Self::Realloc),
+            _ => Err(Error::UnknownName { what: "method", name: name.into(), choices: "auto, gla, realloc" }),
+        }
+    }
+}
+
+impl FromStr for Effort {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.to_lowercase().as_str() {
+            "fast" => Ok(Self::Fast),
+            "normal" => Ok(Self::Normal),
+            "best" => Ok(Self::Best),
+            _ => Err(Error::UnknownName { what: "effort", name: name.into(), choices: "fast, normal, best" }),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The whole job, from vectors to a codebook.
+
+use ndarray::{Array2, Axis};
+
+use crate::assign::{checked_codebook, to_array};
+use crate::cells::{Cells, Job};
+use crate::frame::Frame;
+use crate::gla::gla;
+use crate::realloc::reallocate;
+use crate::run::Run;
+use crate::start::{distinct_vectors, random_codebook};
+use crate::{Error, Method, Round, Settings, Vectors, auto};
+
+/// A codebook, and the partition of its training vectors.
+#[derive(Debug, Clone)]
+pub struct Trained {
+    /// One codevector a row. It has fewer rows than were asked for only if there are fewer distinct vectors.
+    pub codebook: Array2<f64>,
+    /// Each vector's nearest codevector.
+    pub labels: Vec<u32>,
+    /// Each cell's total weight: its number of vectors, if they have no weights.
+    pub weights: Vec<f64>,
+    /// Each cell's total squared error.
+    pub distortions: Vec<f64>,
+    /// The total squared error, divided by total weight × dimensions.
+    pub mse: f64,
+    /// The error of the start, after each round, and at the end.
+    pub history: Vec<Round>,
+}
+
+impl Trained {
+    /// The codebook with exactly `size` rows, filled up with repeats. No vector is ever assigned to a repeat.
+    pub fn padded_codebook(&self, size: usize) -> Array2<f64> {
+        let rows: Vec<usize> = (0..self.codebook.nrows()).cycle().take(size).collect();
+        self.codebook.select(Axis(0), &rows)
+    }
+}
+
+/// Trains a codebook. See the [crate's example](crate).
+pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
+    let run = Run::new(settings.time_limit, settings.observer);
+    vectors.check_shape()?;
+    if settings.size == 0 {
+        return Err(Error::NoCodevectors);
+    }
+    let dims = vectors.dimensions();
+    let mut magnitude = vectors.check_values()?;
+    let mut start = None;
+    if let Some(given) = settings.start {
+        if given.nrows() != settings.size {
+            return Err(Error::StartSize { start: given.nrows(), size: settings.size });
+        }
+        let (codebook, start_magnitude) = checked_codebook(vectors, given)?;
+        (start, magnitude) = (Some(codebook), magnitude.max(start_magnitude));
+    }
+    let typical: Vec<u32> = (0..vectors.len() as u32).step_by(vectors.len().div_ceil(63)).collect();
+    let frame = Frame::new(&vectors.gather(&typical), dims, magnitude);
+    let job = Job { vectors, frame: &frame, run: &run };
+
+    let distinct = distinct_vectors(vectors, settings.size.saturating_add(1));
+    let mut cells = match settings.method {
+        _ if distinct.len() / dims <= settings.size => Cells::new(job, distinct)?,
+        Method::Auto => auto::train(job, settings, start)?,
+        Method::Gla | Method::Realloc => train_as_in_the_paper(job, settings, start)?,
+    };
+    if vectors.fits_f32 {
+        cells.round_to_f32()?;
+    }
+    let Cells { codebook, nearest, tally, .. } = cells;
+    run.record(tally.mse());
+    run.advance(1.0)?;
+    Ok(Trained {
+        codebook: to_array(&codebook, dims),
+        labels: nearest.iter().map(|nearest| nearest.label).collect(),
+        weights: tally.cells.iter().map(|cell| cell.weight).collect(),
+        distortions: tally.cells.iter().map(|cell| cell.distortion).collect(),
+        mse: tally.mse(),
+        history: run.into_history(),
+    })
+}
+
+fn train_as_in_the_paper<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
+    let start = start.unwrap_or_else(|| random_codebook(job.vectors, settings.size, settings.seed));
+    let mut cells = Cells::new(job, start)?;
+    job.run.record(cells.tally.mse());
+    cells.fill_empty_cells()?;
+    let share = if settings.method == Method::Gla { 1.0 } else { 0.5 };
+    gla(&mut cells, settings.max_steps, settings.tolerance, |cells, step| {
+        job.run.record(cells.tally.mse());
+        // The number of steps is unknown, so progress only approaches its end.
+        job.run.advance(share * step as f64 / (step as f64 + 20.0))
+    })?;
+    if settings.method == Method::Realloc {
+        reallocate(&mut cells, settings)?;
+    }
+    Ok(cells)
+}

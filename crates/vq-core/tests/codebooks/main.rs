@@ -1,0 +1,5 @@
+//! The three methods against naive references, and on inputs that break other tools.
+
+mod hard_cases;
+mod naive;
+mod properties;
