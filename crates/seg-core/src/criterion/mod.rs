@@ -1,0 +1,90 @@
+//! What a merge costs.
+//!
+//! Implement [`Criterion`] and pass it to [`merge_tree_with`](crate::merge_tree_with) to merge by a rule of your own.
+//! `examples/range_criterion.rs` shows one.
+
+mod baatz;
+mod speckle;
+mod variance;
+
+pub use baatz::Baatz;
+pub use speckle::Speckle;
+pub use variance::{MumfordShah, Variance};
+
+/// What a criterion sees of a region.
+#[derive(Debug, Clone, Copy)]
+pub struct Region<'a> {
+    /// The paper's N_i.
+    pub pixels: f64,
+    /// The paper's Sf_k,i: each band's sum. See [`Criterion::IGNORES_OFFSETS`].
+    pub sums: &'a [f64],
+    /// The criterion's own numbers; see [`Criterion::extra`].
+    pub extra: &'a [f64],
+}
+
+/// What a criterion keeps of the border between two regions: `()` for nothing, or `f32` for its length.
+pub trait Border: Copy + Default + Send + Sync {
+    /// Whether lengths are kept.
+    const HAS_LENGTH: bool;
+    /// A border of the given length.
+    fn of_length(length: f32) -> Self;
+    /// Two borders as one.
+    fn plus(self, other: Self) -> Self;
+}
+
+impl Border for () {
+    const HAS_LENGTH: bool = false;
+
+    fn of_length(_: f32) {}
+
+    fn plus(self, (): ()) {}
+}
+
+impl Border for f32 {
+    const HAS_LENGTH: bool = true;
+
+    fn of_length(length: f32) -> f32 {
+        length
+    }
+
+    fn plus(self, other: f32) -> f32 {
+        self + other
+    }
+}
+
+/// The step-wise criterion: the cost of merging two adjacent regions.
+pub trait Criterion: Sync {
+    /// What a border holds.
+    type Border: Border;
+
+    /// Whether adding a constant to a band changes no cost. If so, [`Region::sums`] are taken from a typical value
+    /// of the band instead of from zero, which keeps them precise.
+    const IGNORES_OFFSETS: bool = false;
+
+    /// Whether regions of equal value always merge before any others, so that flat zones can be found beforehand.
+    const MERGES_FLAT_ZONES_FIRST: bool = false;
+
+    /// Whether [`drift`](Self::drift) is implemented. Only for criteria that keep nothing of borders.
+    const HAS_DRIFT: bool = false;
+
+    /// The cost of merging two regions. It may be negative, but not NaN.
+    fn cost(&self, a: Region, b: Region, border: Self::Border) -> f64;
+
+    /// How many numbers of its own the criterion keeps in each region.
+    fn extra(&self, _bands: usize) -> usize {
+        0
+    }
+
+    /// Fills in the extra numbers of the pixel with this index in raster order and these values.
+    fn start(&self, _pixel: usize, _values: &[f64], _extra: &mut [f64]) {}
+
+    /// Fills in the extra numbers of the region that `a` and `b` merge into.
+    fn join(&self, _a: Region, _b: Region, _border: Self::Border, _extra: &mut [f64]) {}
+
+    /// For a region that grew from `before` to `after`, a number δ such that, for every other region x,
+    /// √cost(after, x) ≥ √cost(before, x) − δ·√x.pixels. With it, a region with very many neighbours does not have to
+    /// price them all again after each merge.
+    fn drift(&self, _before: Region, _after: Region) -> f64 {
+        f64::INFINITY
+    }
+}

@@ -1,0 +1,49 @@
+use super::{Criterion, Region};
+
+/// For radar intensity, whose noise is multiplicative: the rise in Σ w_k · N · ln(mean_k).
+#[derive(Debug, Clone)]
+pub struct Speckle {
+    /// One for each band.
+    pub weights: Vec<f64>,
+    /// Smaller means count as this, since the logarithm of 0 is not finite.
+    pub floor: f64,
+}
+
+impl Speckle {
+    #[inline(always)]
+    fn log_mean(&self, sum: f64, pixels: f64) -> f64 {
+        (sum / pixels).max(self.floor).ln()
+    }
+}
+
+/// A region keeps ln(mean_k), so that a cost takes one logarithm a band.
+impl Criterion for Speckle {
+    type Border = ();
+    const MERGES_FLAT_ZONES_FIRST: bool = true;
+
+    #[inline(always)]
+    fn cost(&self, a: Region, b: Region, (): ()) -> f64 {
+        let rise = |band: usize| {
+            let merged = self.log_mean(a.sums[band] + b.sums[band], a.pixels + b.pixels);
+            self.weights[band] * (a.pixels * (merged - a.extra[band]) + b.pixels * (merged - b.extra[band]))
+        };
+        (0..a.sums.len()).map(rise).sum::<f64>().max(0.0)
+    }
+
+    #[inline(always)]
+    fn extra(&self, bands: usize) -> usize {
+        bands
+    }
+
+    #[inline(always)]
+    fn start(&self, _: usize, values: &[f64], extra: &mut [f64]) {
+        extra.iter_mut().zip(values).for_each(|(log, &value)| *log = self.log_mean(value, 1.0));
+    }
+
+    #[inline(always)]
+    fn join(&self, a: Region, b: Region, (): (), extra: &mut [f64]) {
+        for (band, log) in extra.iter_mut().enumerate() {
+            *log = self.log_mean(a.sums[band] + b.sums[band], a.pixels + b.pixels);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+use super::{Criterion, Region};
+
+/// The paper's C_ij: the rise in weighted squared error, N_i·N_j / (N_i + N_j) · Σ w_k (mean_k,i − mean_k,j)².
+#[derive(Debug, Clone)]
+pub struct Variance {
+    /// One for each band.
+    pub weights: Vec<f64>,
+}
+
+impl Variance {
+    /// Σ w_k (mean_k,a − mean_k,b)² · (N_a·N_b)². Unlike the paper's sums of squares, this does not cancel.
+    #[inline(always)]
+    fn scaled_distance(&self, a: Region, b: Region) -> f64 {
+        let term = |weight: f64, sum_a: f64, sum_b: f64| weight * (sum_a * b.pixels - sum_b * a.pixels).powi(2);
+        let (weights, weights_tail) = self.weights[..a.sums.len()].as_chunks::<4>();
+        let ((sums_a, tail_a), (sums_b, tail_b)) = (a.sums.as_chunks::<4>(), b.sums.as_chunks::<4>());
+        // Four running sums let many bands be vectorised. Adding to -0 costs nothing.
+        let mut lanes = [-0.0; 4];
+        for ((weights, sums_a), sums_b) in weights.iter().zip(sums_a).zip(sums_b) {
+            for lane in 0..4 {
+                lanes[lane] += term(weights[lane], sums_a[lane], sums_b[lane]);
+            }
+        }
+        let tail = weights_tail.iter().zip(tail_a).zip(tail_b).map(|((&weight, &a), &b)| term(weight, a, b));
+        (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + tail.sum::<f64>()
+    }
+}
+
+impl Criterion for Variance {
+    type Border = ();
+    const IGNORES_OFFSETS: bool = true;
+    const MERGES_FLAT_ZONES_FIRST: bool = true;
+    const HAS_DRIFT: bool = true;
+
+    #[inline(always)]
+    fn cost(&self, a: Region, b: Region, (): ()) -> f64 {
+        self.scaled_distance(a, b) / (a.pixels * b.pixels * (a.pixels + b.pixels))
+    }
+
+    /// How far the mean moved, plus a margin for rounding. The factor N_i·N_j / (N_i + N_j) only grows, up to N_j.
+    fn drift(&self, before: Region, after: Region) -> f64 {
+        let norm: f64 = after.sums.iter().zip(&self.weights).map(|(sum, weight)| weight * sum * sum).sum();
+        self.scaled_distance(before, after).sqrt() / (before.pixels * after.pixels) + 1e-14 * norm.sqrt() / after.pixels
+    }
+}
+
+/// The rise in squared error for each unit of border removed. It gives far cleaner outlines than [`Variance`].
+#[derive(Debug, Clone)]
+pub struct MumfordShah(pub Variance);
+
+impl Criterion for MumfordShah {
+    type Border = f32;
+    const IGNORES_OFFSETS: bool = true;
+    const MERGES_FLAT_ZONES_FIRST: bool = true;
+
+    #[inline(always)]
+    fn cost(&self, a: Region, b: Region, border: f32) -> f64 {
+        self.0.scaled_distance(a, b) / (a.pixels * b.pixels * (a.pixels + b.pixels) * f64::from(border))
+    }
+}

@@ -1,0 +1,118 @@
+//! Merging the nodes of a caller's own graph.
+
+use ndarray::{ArrayView2, Axis};
+use petgraph::Undirected;
+use petgraph::visit::{EdgeRef, GraphProp, IntoEdges, NodeIndexable};
+
+use crate::criterion::{Border, Criterion, MumfordShah, Variance};
+use crate::error::{check_length, check_range};
+use crate::merge::{Start, Task, merge_all};
+use crate::segment::speckle;
+use crate::space::Space;
+use crate::{Error, Initial, Picture, Rule, Settings, Tree};
+
+/// An edge weight that tells the length of the border between two nodes. `()` counts as 1.
+pub trait BorderLength {
+    /// The length.
+    fn length(&self) -> f32;
+}
+
+impl BorderLength for () {
+    fn length(&self) -> f32 {
+        1.0
+    }
+}
+
+impl BorderLength for f32 {
+    #[inline(always)]
+    fn length(&self) -> f32 {
+        *self
+    }
+}
+
+impl BorderLength for f64 {
+    fn length(&self) -> f32 {
+        *self as f32
+    }
+}
+
+/// Merges the nodes of an undirected graph. Row k of `means` belongs to the node with index k, which stands for
+/// `sizes[k]` pixels, or for one. The tree is that of a picture with one row.
+///
+/// ```
+/// use ndarray::array;
+/// use petgraph::graph::UnGraph;
+/// use seg_core::{Cut, Settings, merge_graph};
+///
+/// let path = UnGraph::<(), ()>::from_edges([(0, 1), (1, 2)]);
+/// let tree = merge_graph(&path, array![[0.0], [10.0], [1.0]].view(), None, &Settings::default())?;
+/// assert_eq!(tree.cut(Cut::Count(2)).labels(), [1, 2, 2]);
+/// assert_eq!(tree.parts().costs[0], 40.5);
+/// # Ok::<(), seg_core::Error>(())
+/// ```
+pub fn merge_graph<G>(
+    graph: G,
+    means: ArrayView2<f64>,
+    sizes: Option<&[f64]>,
+    settings: &Settings,
+) -> Result<Tree, Error>
+where
+    G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
+{
+    let picture = Picture::new(means.insert_axis(Axis(0)))?;
+    let Space { picture, weights } = Space::new(&picture, settings)?;
+    match settings.rule {
+        Rule::Variance => merge_nodes(graph, &picture, sizes, settings, &Variance { weights }),
+        Rule::MumfordShah => merge_nodes(graph, &picture, sizes, settings, &MumfordShah(Variance { weights })),
+        Rule::Speckle => merge_nodes(graph, &picture, sizes, settings, &speckle(&picture, weights)?),
+        Rule::Baatz { .. } => Err(Error::Combination("baatz", "a graph")),
+    }
+}
+
+/// Like [`merge_graph`], with a criterion of the caller's own.
+pub fn merge_graph_with<G>(
+    graph: G,
+    means: ArrayView2<f64>,
+    sizes: Option<&[f64]>,
+    settings: &Settings,
+    criterion: &impl Criterion,
+) -> Result<Tree, Error>
+where
+    G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
+{
+    merge_nodes(graph, &Picture::new(means.insert_axis(Axis(0)))?, sizes, settings, criterion)
+}
+
+fn merge_nodes<G, C: Criterion>(
+    graph: G,
+    picture: &Picture,
+    sizes: Option<&[f64]>,
+    settings: &Settings,
+    criterion: &C,
+) -> Result<Tree, Error>
+where
+    G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + Sync,
+{
+    check_length("each column of means", picture.shape.columns, graph.node_bound())?;
+    if settings.initial != Initial::FlatZones || settings.boundaries.is_some() {
+        return Err(Error::Combination("an initial partition or boundaries", "a graph"));
+    }
+    if let Some(sizes) = sizes {
+        check_length("the list of sizes", sizes.len(), graph.node_bound())?;
+        for &size in sizes {
+            check_range("a node's size", "from 1e-9 to 1e9", size, (1e-9..=1e9).contains(&size))?;
+        }
+    }
+    for edge in graph.edge_references().filter(|_| C::Border::HAS_LENGTH) {
+        let length = edge.weight().length();
+        check_range("a border's length", "positive and finite", length.into(), length.is_normal() && length > 0.0)?;
+    }
+    let task = Task {
+        picture,
+        start: Start::Nodes(sizes),
+        min_size: settings.min_size,
+        max_cost: f64::INFINITY,
+        observer: settings.observer,
+    };
+    merge_all::<C, 0>(graph, criterion, &task)
+}

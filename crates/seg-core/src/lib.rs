@@ -1,0 +1,57 @@
+//! Hierarchical picture segmentation by always merging the cheapest adjacent regions.
+//!
+//! ```
+//! use ndarray::array;
+//! use seg_core::{Cut, Picture, Settings, merge_tree};
+//!
+//! let grey = array![[1_u8, 2, 9], [1, 8, 9]];
+//! let tree = merge_tree(&Picture::grey(grey.view())?, &Settings::default())?;
+//!
+//! // Merge once, cut often.
+//! assert_eq!(tree.cut(Cut::Count(2)).labels(), [1, 1, 2, 1, 2, 2]);
+//! assert_eq!(tree.cut(Cut::MaxCost(0.5)).regions(), 4);
+//! assert_eq!(tree.cut(Cut::Count(2)).adjacency().edge_count(), 1);
+//! # Ok::<(), seg_core::Error>(())
+//! ```
+//!
+//! The method is that of Beaulieu and Goldberg, "Step-wise optimization for hierarchical picture segmentation",
+//! CVPR 1983, and the order of merges is exactly theirs. Work runs on the caller's rayon pool, and results do not
+//! depend on its size.
+//!
+//! # Ties
+//!
+//! Regions are numbered as they arise: lone pixels in raster order, then larger initial regions in raster order, then
+//! each merged region. Among pairs of equal cost, the one whose higher number is lowest merges first, and then the one
+//! whose lower number is lowest.
+
+mod borders;
+pub mod criterion;
+mod error;
+mod graph;
+mod grid;
+mod level;
+mod merge;
+mod outline;
+mod picture;
+mod refine;
+mod segment;
+mod settings;
+mod space;
+mod statistics;
+mod tree;
+
+pub use borders::{BorderScan, Borders, Perimeter};
+pub use error::Error;
+pub use graph::{BorderLength, merge_graph, merge_graph_with};
+pub use level::Level;
+pub use outline::{Outlines, Polygon, Ring};
+pub use picture::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS, Picture, Sample, Shape};
+pub use segment::{cut_levels, memory_needed, merge_tree, merge_tree_with};
+pub use settings::{BandWeights, Connectivity, Initial, Observer, Rule, Settings};
+pub use statistics::{BandStatistics, Statistics};
+pub use tree::{Cut, Merge, Tree, TreeParts};
+pub(crate) fn knob() -> u32 {
+    static K: std::sync::LazyLock<u32> =
+        std::sync::LazyLock::new(|| std::env::var("K").map_or(3, |k| k.parse().unwrap()));
+    *K
+}

@@ -1,0 +1,39 @@
+//! Hints to the processor and the kernel. The merge loop waits on memory more than it computes.
+#![allow(unsafe_code, reason = "neither hint has a safe form; neither reads or writes memory")]
+
+/// Starts loading `slice[index]` into the cache. The index need not be in range.
+#[inline(always)]
+pub(super) fn prefetch<T>(slice: &[T], index: usize) {
+    let address = slice.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, whatever the address, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, whatever the address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+/// An empty vector for random access, on huge pages where the system offers them.
+pub(crate) fn with_huge_pages<T>(capacity: usize) -> Vec<T> {
+    let vector = Vec::<T>::with_capacity(capacity);
+    #[cfg(target_os = "linux")]
+    if size_of::<T>() * capacity >= 1 << 21 {
+        // Whole pages, so that the mapping stays in one piece and can still be grown in place.
+        let before = vector.as_ptr() as usize % 4096;
+        let start = vector.as_ptr().cast::<u8>().wrapping_sub(before);
+        // SAFETY: this advice changes no contents, and the range lies in pages that the vector occupies.
+        unsafe { libc::madvise(start.cast_mut().cast(), before + size_of::<T>() * capacity, libc::MADV_HUGEPAGE) };
+    }
+    vector
+}
+
+pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Vec<T> {
+    let mut vector = with_huge_pages(len);
+    vector.resize(len, value);
+    vector
+}

@@ -1,0 +1,129 @@
+//! Finding a region's cheapest merge with an older neighbour: the paper's C_i.
+
+use super::hub::{Hub, MANY_NEIGHBOURS};
+use super::queue::{Key, Offer};
+use super::regions::{Header, Place, Regions};
+use super::{Adjacency, Merger};
+use crate::criterion::{Border, Criterion};
+
+/// A lone pixel's older neighbours are the lone pixels before it.
+#[inline(always)]
+pub(super) fn cheapest_for_lone<C: Criterion, const BANDS: usize>(
+    graph: impl Adjacency,
+    regions: &Regions<C, BANDS>,
+    pixel: u32,
+    spare: &mut [f64],
+) -> Offer {
+    let (own, spare) = spare.split_at_mut(regions.width());
+    let (own, mut best) = (regions.lone(pixel, own), Offer::NONE.rank());
+    for (other, length) in graph.links(pixel).take_while(|&(other, _)| other < pixel) {
+        let cost = regions.criterion.cost(own, regions.lone(other, spare), Border::of_length(length));
+        let offer = Offer { key: Key::of(cost), id: other, root: other }.rank();
+        // Pricing a pixel that is no longer lone costs less than a mispredicted branch.
+        best = best.min(std::hint::select_unpredictable(regions.place(other) == Place::LONE, offer, u128::MAX));
+    }
+    Offer::from_rank(best)
+}
+
+impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
+    /// Gives a new region the resolved `links` as its neighbours, and queues its offer.
+    #[inline(always)]
+    pub(super) fn introduce(&mut self, root: u32, hub: Option<Hub>) {
+        if C::HAS_DRIFT {
+            if self.links.as_slice().iter().fold(false, |any, link| any | self.regions.place(link.root).is_hub()) {
+                self.report_to_hubs(root);
+            }
+            if hub.is_some() || self.links.as_slice().len() > MANY_NEIGHBOURS {
+                self.fill_hub(root, hub.unwrap_or_default());
+            }
+        }
+        let place = self.regions.place(root);
+        let header = Header { neighbours: self.arena.store(&self.links), ..self.regions.header(place) };
+        self.regions.set_header(place, header);
+        let best = self.choose_partner(root);
+        self.enqueue(header.id, root, best);
+    }
+
+    #[inline(always)]
+    pub(super) fn enqueue(&mut self, id: u32, root: u32, best: Offer) {
+        if best != Offer::NONE {
+            self.queue.push(Offer { key: best.key, id, root });
+        }
+    }
+
+    /// Prices the neighbours that are older than the region, and notes the cheapest as its partner. Those are the
+    /// ones unchanged since its list was written, so the list needs no resolving.
+    #[inline(always)]
+    pub(super) fn choose_partner(&mut self, root: u32) -> Offer {
+        let Self { regions, by_kind: [lone, recorded], spare, size_limit, .. } = self;
+        let place = regions.place(root);
+        let (header, own) = (regions.header(place), regions.record(place));
+        let links = self.arena.get(header.neighbours);
+
+        // Sorting the neighbours by kind first, without branches, lets each loop below run straight.
+        if lone.len() < links.len() {
+            lone.resize(links.len(), 0);
+            recorded.resize(links.len(), 0);
+        }
+        let (mut lone_count, mut recorded_count) = (0, 0);
+        for (index, link) in (0..).zip(links) {
+            (lone[lone_count], recorded[recorded_count]) = (index, index);
+            lone_count += usize::from(regions.place(link.root) == Place::LONE);
+            recorded_count += usize::from(regions.place(link.root).has_record());
+        }
+
+        let mut best = Offer::NONE.rank();
+        for link in lone[..lone_count].iter().map(|&index| links[index as usize]) {
+            let cost = regions.criterion.cost(own, regions.lone(link.root, spare), link.border);
+            best = best.min(Offer { key: Key::of(cost), id: link.root, root: link.root }.rank());
+        }
+        for link in recorded[..recorded_count].iter().map(|&index| links[index as usize]) {
+            let place = regions.place(link.root);
+            let (id, other) = (regions.header(place).id, regions.record(place));
+            let offer = Offer { key: Key::of(regions.criterion.cost(own, other, link.border)), id, root: link.root };
+            let may_merge = (id < header.id) & ((own.pixels < *size_limit) | (other.pixels < *size_limit));
+            best = best.min(std::hint::select_unpredictable(may_merge, offer.rank(), u128::MAX));
+        }
+        let mut best = Offer::from_rank(best);
+        if C::HAS_DRIFT
+            && place.is_hub()
+            && let Some(hub) = self.hubs.get_mut(&root)
+        {
+            best = hub.search(regions, own, *size_limit, best, spare);
+        }
+        regions.set_header(place, Header { partner: best.root, ..header });
+        best
+    }
+
+    #[inline(never)]
+    fn report_to_hubs(&mut self, root: u32) {
+        for link in self.links.as_slice().iter().filter(|link| self.regions.place(link.root).is_hub()) {
+            if let Some(hub) = self.hubs.get_mut(&link.root).filter(|hub| hub.reported.last() != Some(&root)) {
+                hub.reported.push(root);
+            }
+        }
+    }
+
+    /// Moves the region's neighbours from `links` into its hub. Larger hubs stay in the list: they count on this
+    /// region to report its changes, while it cannot count on them.
+    #[inline(never)]
+    fn fill_hub(&mut self, root: u32, mut hub: Hub) {
+        let (regions, place) = (&self.regions, self.regions.place(root));
+        let (own_id, own_pixels) = (regions.header(place).id, regions.record(place).pixels);
+        self.links.retain(|other| {
+            let (id, place) = (regions.id(other), regions.place(other));
+            let pixels = if place == Place::LONE { 1.0 } else { regions.record(place).pixels };
+            if place.is_hub() && pixels >= own_pixels {
+                return true;
+            }
+            if id < own_id {
+                hub.add(id, other, pixels)
+            } else {
+                hub.reported.push(other)
+            }
+            false
+        });
+        self.regions.forest[root as usize] = place.as_hub().0;
+        self.hubs.insert(root, hub);
+    }
+}

@@ -1,0 +1,157 @@
+//! The queue of offers, in two levels.
+//!
+//! Offers drop into unsorted buckets by the top bits of their cost. Only the current bucket is sorted, which also
+//! tells what comes next. Offers that arrive at or below it go to a small priority queue.
+
+use std::cmp::Reverse;
+
+use priority_queue::PriorityQueue;
+use rustc_hash::FxBuildHasher;
+
+/// A cost as an integer of the same order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key(pub u64);
+
+impl Key {
+    #[inline(always)]
+    pub fn of(cost: f64) -> Self {
+        // Adding zero turns -0 into 0.
+        let bits = (cost + 0.0).to_bits();
+        Self(bits ^ ((bits as i64 >> 63) as u64 | 1 << 63))
+    }
+
+    pub fn cost(self) -> f64 {
+        f64::from_bits(self.0 ^ ((!self.0 as i64 >> 63) as u64 | 1 << 63))
+    }
+}
+
+/// A cost and a region. In the queue: a region's cheapest merge with an older neighbour.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Offer {
+    pub key: Key,
+    pub id: u32,
+    pub root: u32,
+}
+
+impl Offer {
+    /// Dearer than any real offer.
+    pub const NONE: Self = Self { key: Key(u64::MAX), id: u32::MAX, root: u32::MAX };
+
+    /// By cost, then by age: the tie rule.
+    #[inline(always)]
+    pub fn rank(self) -> u128 {
+        u128::from(self.key.0) << 64 | u128::from(self.id) << 32 | u128::from(self.root)
+    }
+
+    #[inline(always)]
+    pub fn from_rank(rank: u128) -> Self {
+        Self { key: Key((rank >> 64) as u64), id: (rank >> 32) as u32, root: rank as u32 }
+    }
+}
+
+/// A list in chunks of one size, so that memory freed by one list serves the next.
+#[derive(Clone)]
+pub(super) struct Chunked<T> {
+    last: Vec<T>,
+    full: Vec<Vec<T>>,
+}
+
+impl<T> Chunked<T> {
+    const CHUNK: usize = 256;
+
+    pub const fn new() -> Self {
+        Self { last: Vec::new(), full: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        if self.last.len() == Self::CHUNK {
+            self.full.push(std::mem::replace(&mut self.last, Vec::with_capacity(Self::CHUNK)));
+        }
+        self.last.push(item);
+    }
+
+    pub fn len(&self) -> usize {
+        self.full.len() * Self::CHUNK + self.last.len()
+    }
+
+    pub fn into_chunks(self) -> impl Iterator<Item = Vec<T>> {
+        self.full.into_iter().chain([self.last])
+    }
+}
+
+pub(super) struct Queue {
+    /// For each sign and exponent that occurs, a bucket for each value of the next `fraction_bits`.
+    pages: Vec<Vec<Chunked<Offer>>>,
+    fraction_bits: u32,
+    /// Buckets before this one have been opened.
+    unopened: usize,
+    sorted: Vec<Offer>,
+    position: usize,
+    late: PriorityQueue<u32, Reverse<u128>, FxBuildHasher>,
+}
+
+impl Queue {
+    pub fn new(offers: usize) -> Self {
+        let fraction_bits = (offers.max(1).ilog2() / 2).saturating_sub(2).min(9);
+        let (sorted, late) = Default::default();
+        Self { pages: vec![Vec::new(); 1 << 12], fraction_bits, unopened: 0, sorted, position: 0, late }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, offer: Offer) {
+        let bucket = (offer.key.0 >> (52 - self.fraction_bits)) as usize;
+        if bucket < self.unopened {
+            self.late.push(offer.root, Reverse(offer.rank()));
+            return;
+        }
+        let page = &mut self.pages[bucket >> self.fraction_bits];
+        if page.is_empty() {
+            page.resize(1 << self.fraction_bits, Chunked::new());
+        }
+        page[bucket & ((1 << self.fraction_bits) - 1)].push(offer);
+    }
+
+    /// The cheapest offer. `is_alive` lets a bucket shed the offers of merged regions before it is sorted.
+    #[inline(always)]
+    pub fn pop(&mut self, is_alive: impl Fn(u32) -> bool) -> Option<Offer> {
+        loop {
+            match (self.sorted.get(self.position), self.late.peek()) {
+                (Some(&offer), late) if late.is_none_or(|(_, late)| offer.rank() < late.0) => {
+                    self.position += 1;
+                    return Some(offer);
+                }
+                (_, Some(_)) => return self.late.pop().map(|(_, late)| Offer::from_rank(late.0)),
+                _ => self.open_next_bucket(&is_alive)?,
+            }
+        }
+    }
+
+    /// The sorted offers that have not been popped yet.
+    #[inline(always)]
+    pub fn upcoming(&self) -> &[Offer] {
+        &self.sorted[self.position..]
+    }
+
+    #[inline(never)]
+    fn open_next_bucket(&mut self, is_alive: impl Fn(u32) -> bool) -> Option<()> {
+        let width = 1 << self.fraction_bits;
+        while self.pages.get(self.unopened / width)?.is_empty() {
+            self.unopened = (self.unopened / width + 1) * width;
+        }
+        let bucket = std::mem::replace(&mut self.pages[self.unopened / width][self.unopened % width], Chunked::new());
+        (self.unopened, self.position) = (self.unopened + 1, 0);
+        self.sorted.clear();
+        self.sorted.shrink_to(bucket.len().max(1 << 16));
+        for mut chunk in bucket.into_chunks() {
+            let mut kept = 0;
+            for index in 0..chunk.len() {
+                chunk[kept] = chunk[index];
+                kept += usize::from(is_alive(chunk[kept].id));
+            }
+            self.sorted.extend_from_slice(&chunk[..kept]);
+        }
+        self.sorted.sort_unstable_by_key(|offer| offer.rank());
+        Some(())
+    }
+}

@@ -1,0 +1,95 @@
+//! The whole job, from a picture to its tree and levels.
+
+use crate::criterion::{Baatz, Border, Criterion, MumfordShah, Speckle, Variance};
+use crate::error::check_length;
+use crate::grid::Grid;
+use crate::merge::{Start, Task, merge_all};
+use crate::refine::refine;
+use crate::space::Space;
+use crate::{Connectivity, Cut, Error, Initial, Level, Picture, Rule, Settings, Tree};
+
+/// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
+pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
+    merge_up_to(&Space::new(picture, settings)?, settings, f64::INFINITY)
+}
+
+/// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' rule and band weights.
+pub fn merge_tree_with(picture: &Picture, settings: &Settings, criterion: &impl Criterion) -> Result<Tree, Error> {
+    merge_grid(&Space::new(picture, settings)?.picture, settings, criterion, f64::INFINITY)
+}
+
+/// Cuts nested levels from the picture's tree, in the order asked.
+///
+/// With `refined`, border pixels of the finest level then move while squared error plus λ × border length falls, where
+/// λ is a pixel's mean squared error. Coarser levels follow. Counts, connectedness, minimum size and boundaries hold.
+pub fn cut_levels(
+    picture: &Picture,
+    settings: &Settings,
+    tree: &Tree,
+    cuts: &[Cut],
+    refined: bool,
+) -> Result<Vec<Level>, Error> {
+    use rayon::prelude::*;
+    check_length("the tree", tree.parts().parents.len(), picture.shape.pixels())?;
+    let levels = cuts.par_iter().map(|&cut| tree.cut(cut)).collect();
+    if refined { refine(&Space::new(picture, settings)?, settings, levels) } else { Ok(levels) }
+}
+
+/// About how many bytes merging takes at its peak, beyond the picture itself.
+pub fn memory_needed(pixels: u64, bands: usize, rule: Rule) -> u64 {
+    let (extra, borders) = match rule {
+        Rule::Variance => (0, 0),
+        Rule::MumfordShah => (0, 14),
+        Rule::Baatz { .. } => (6 + bands, 14),
+        Rule::Speckle => (bands, 0),
+    };
+    // Records peak near one for every four pixels.
+    pixels.saturating_mul((46 + borders + 2 * (bands + extra)) as u64)
+}
+
+pub(crate) fn merge_up_to(space: &Space, settings: &Settings, max_cost: f64) -> Result<Tree, Error> {
+    let (picture, weights) = (&*space.picture, space.weights.clone());
+    match settings.rule {
+        Rule::Variance => merge_grid(picture, settings, &Variance { weights }, max_cost),
+        Rule::MumfordShah => merge_grid(picture, settings, &MumfordShah(Variance { weights }), max_cost),
+        Rule::Speckle => merge_grid(picture, settings, &speckle(picture, weights)?, max_cost),
+        Rule::Baatz { shape, compactness } => merge_grid(
+            picture,
+            settings,
+            &Baatz { weights, shape, compactness, columns: picture.shape.columns },
+            max_cost,
+        ),
+    }
+}
+
+pub(crate) fn speckle(picture: &Picture, weights: Vec<f64>) -> Result<Speckle, Error> {
+    match picture.range()? {
+        (least, _) if least < 0.0 => Err(Error::Decibels(least)),
+        (_, greatest) => Ok(Speckle { weights, floor: (1e-12 * greatest).max(f64::MIN_POSITIVE) }),
+    }
+}
+
+fn merge_grid<C: Criterion>(
+    picture: &Picture,
+    settings: &Settings,
+    criterion: &C,
+    max_cost: f64,
+) -> Result<Tree, Error> {
+    if C::Border::HAS_LENGTH && settings.connectivity == Connectivity::Corners {
+        return Err(Error::Combination("a criterion that measures borders", "diagonal neighbours"));
+    }
+    let start = match settings.initial {
+        Initial::FlatZones if C::MERGES_FLAT_ZONES_FIRST => Start::Tolerance(0.0),
+        Initial::FlatZones | Initial::Pixels => Start::Pixels,
+        Initial::Tolerance(tolerance) => Start::Tolerance(tolerance),
+        Initial::Labels(labels) => Start::Labels(labels),
+    };
+    let grid = &Grid::new(picture.shape, picture.valid.as_deref(), settings);
+    let task = &Task { picture, start, min_size: settings.min_size, max_cost, observer: settings.observer };
+    match picture.bands {
+        1 => merge_all::<C, 1>(grid, criterion, task),
+        3 => merge_all::<C, 3>(grid, criterion, task),
+        4 => merge_all::<C, 4>(grid, criterion, task),
+        _ => merge_all::<C, 0>(grid, criterion, task),
+    }
+}

@@ -1,0 +1,160 @@
+use std::ops::ControlFlow;
+use std::str::FromStr;
+
+use crate::error::{check_length, check_range};
+use crate::{Error, Shape};
+
+/// Called often, from any thread, with the share of the work done (0 to 1). `Break` interrupts the job.
+pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
+
+/// Which of the built-in [criteria](crate::criterion) prices a merge.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub enum Rule {
+    /// [`Variance`](crate::criterion::Variance): the paper's.
+    #[default]
+    Variance,
+    /// [`MumfordShah`](crate::criterion::MumfordShah).
+    MumfordShah,
+    /// [`Baatz`](crate::criterion::Baatz).
+    Baatz {
+        /// The weight of shape against colour, from 0 to 1.
+        shape: f64,
+        /// Within shape, the weight of compactness against smoothness, from 0 to 1.
+        compactness: f64,
+    },
+    /// [`Speckle`](crate::criterion::Speckle).
+    Speckle,
+}
+
+impl FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.to_lowercase().replace('_', "-").as_str() {
+            "variance" => Ok(Self::Variance),
+            "mumford-shah" => Ok(Self::MumfordShah),
+            "baatz" => Ok(Self::Baatz { shape: 0.1, compactness: 0.5 }),
+            "speckle" => Ok(Self::Speckle),
+            _ => Err(Error::UnknownCriterion(name.into())),
+        }
+    }
+}
+
+impl Rule {
+    /// Sets those of Baatz's weights that are given. Other rules have none.
+    pub fn with_shape(self, shape: Option<f64>, compactness: Option<f64>) -> Result<Self, Error> {
+        match self {
+            Self::Baatz { shape: usual_shape, compactness: usual_compactness } => Ok(Self::Baatz {
+                shape: shape.unwrap_or(usual_shape),
+                compactness: compactness.unwrap_or(usual_compactness),
+            }),
+            _ if shape.or(compactness).is_some() => {
+                Err(Error::Combination("shape or compactness", "a criterion other than baatz"))
+            }
+            _ => Ok(self),
+        }
+    }
+}
+
+/// The paper's w_k.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub enum BandWeights {
+    /// All 1.
+    #[default]
+    Equal,
+    /// One over each band's variance, so that units do not matter.
+    Standardize,
+    /// One for each band.
+    Given(Vec<f64>),
+}
+
+/// Which pixels are adjacent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Connectivity {
+    /// Those that share a side: 4 in a plane, 6 in a volume.
+    #[default]
+    Sides,
+    /// Also those that only touch: 8 in a plane, 26 in a volume.
+    Corners,
+}
+
+impl Connectivity {
+    /// From the number of neighbours.
+    pub fn from_count(neighbours: usize, volume: bool) -> Result<Self, Error> {
+        match (neighbours, volume) {
+            (4, false) | (6, true) => Ok(Self::Sides),
+            (8, false) | (26, true) => Ok(Self::Corners),
+            (found, false) => Err(Error::Connectivity { kind: "picture", choices: "4 or 8", found }),
+            (found, true) => Err(Error::Connectivity { kind: "volume", choices: "6 or 26", found }),
+        }
+    }
+}
+
+/// The partition that merging starts from.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub enum Initial<'a> {
+    /// Connected zones of equal value, where the criterion would merge those first anyway; otherwise single pixels.
+    #[default]
+    FlatZones,
+    /// Single pixels.
+    Pixels,
+    /// Connected components of neighbours that differ by at most this in each band, unweighted.
+    Tolerance(f64),
+    /// Connected pieces of equal label, given in raster order.
+    Labels(&'a [u32]),
+}
+
+/// How to merge. The default is the paper's method.
+#[derive(Clone, Default)]
+pub struct Settings<'a> {
+    /// The criterion.
+    pub rule: Rule,
+    /// The weight of each band.
+    pub band_weights: BandWeights,
+    /// Converts sRGB to CIELAB before merging.
+    pub lab: bool,
+    /// Which pixels are adjacent.
+    pub connectivity: Connectivity,
+    /// The partition to start from.
+    pub initial: Initial<'a>,
+    /// Labels in raster order. No region holds two of them.
+    pub boundaries: Option<&'a [u32]>,
+    /// Regions with fewer pixels are merged away first, so no cut has one unless it is an island.
+    pub min_size: usize,
+    /// A voxel's depth, height and width, by which borders are measured. Default: all 1.
+    pub spacing: Option<[f64; 3]>,
+    /// Hears of progress, and can interrupt.
+    pub observer: Option<Observer<'a>>,
+}
+
+impl Settings<'_> {
+    pub(crate) fn check(&self, shape: Shape) -> Result<(), Error> {
+        match self.initial {
+            Initial::Labels(labels) => check_length("the initial partition", labels.len(), shape.pixels())?,
+            Initial::Tolerance(value) => check_range("the tolerance", "at least 0", value, value >= 0.0)?,
+            Initial::FlatZones | Initial::Pixels => {}
+        }
+        if let Some(labels) = self.boundaries {
+            check_length("the boundary raster", labels.len(), shape.pixels())?;
+        }
+        for value in self.spacing.into_iter().flatten() {
+            check_range("the spacing", "from 1e-9 to 1e9", value, (1e-9..=1e9).contains(&value))?;
+        }
+        if let Rule::Baatz { shape: shape_weight, compactness } = self.rule {
+            for (what, value) in [("shape", shape_weight), ("compactness", compactness)] {
+                check_range(what, "from 0 to 1", value, (0.0..=1.0).contains(&value))?;
+            }
+            if shape.depth > 1 || self.spacing.is_some() {
+                return Err(Error::Combination("baatz", "a volume or a spacing"));
+            }
+        }
+        if self.lab && self.rule == Rule::Speckle {
+            return Err(Error::Combination("speckle", "CIELAB"));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn report(observer: Option<Observer>, done: f64) -> Result<(), Error> {
+    if observer.is_some_and(|observer| observer(done).is_break()) { Err(Error::Interrupted) } else { Ok(()) }
+}

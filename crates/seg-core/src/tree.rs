@@ -1,0 +1,148 @@
+//! The record of all merges, and cuts through it.
+
+use crate::merge::memory::with_huge_pages;
+use crate::{Error, Level, MAX_PIXELS, Shape};
+
+/// The parent of a nodata pixel.
+pub(crate) const NODATA: u32 = u32::MAX;
+
+/// A tree as plain arrays, for storing it. A region is named by its first pixel in raster order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TreeParts {
+    /// The picture's size.
+    pub shape: Shape,
+    /// For each pixel, the region that absorbed the one it names: always an earlier pixel. It is the pixel itself if
+    /// none did, and `u32::MAX` for nodata.
+    pub parents: Vec<u32>,
+    /// For each pixel, the merge at which that happened, counting from 1. It is 0 within the initial partition.
+    pub steps: Vec<u32>,
+    /// The cost of each merge, in order.
+    pub costs: Vec<f64>,
+    /// How many of the first merges every cut includes, because they remove undersized regions.
+    pub forced: usize,
+}
+
+/// Where to cut a tree.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cut {
+    /// At this many regions, or at the nearest count that the tree has.
+    Count(usize),
+    /// Before the first merge that costs more than this.
+    MaxCost(f64),
+}
+
+/// One merge. Initial regions are numbered from 0 in raster order, and each merge makes the next number.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Merge {
+    /// The two regions.
+    pub regions: [u32; 2],
+    /// What it cost.
+    pub cost: f64,
+}
+
+/// Every merge, from the initial partition to one region for each island. Costs do not always rise along it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tree {
+    parts: TreeParts,
+    islands: usize,
+}
+
+impl Tree {
+    pub(crate) fn assemble(parts: TreeParts) -> Self {
+        let islands = (0..).zip(&parts.parents).filter(|(pixel, parent)| pixel == *parent).count();
+        Self { parts, islands }
+    }
+
+    /// Checks stored arrays, and makes a tree of them.
+    pub fn from_parts(parts: TreeParts) -> Result<Self, Error> {
+        let TreeParts { shape, parents, steps, costs, forced } = &parts;
+        if [parents.len(), steps.len()] != [shape.pixels(); 2] || shape.pixels() > MAX_PIXELS || *forced > costs.len() {
+            return Err(Error::DamagedTree("its arrays differ in size"));
+        }
+        let is_absorbed = |pixel: usize| (parents[pixel] as usize) < pixel;
+        let mut seen = vec![false; costs.len()];
+        for (pixel, (&parent, &step)) in parents.iter().zip(steps).enumerate() {
+            let parent_was_a_region = || match parent as usize {
+                parent if is_absorbed(parent) => steps[parent] > step,
+                parent => parents[parent] != NODATA,
+            };
+            let is_sound = if is_absorbed(pixel) {
+                parent_was_a_region()
+                    && (step == 0 || seen.get_mut(step as usize - 1).is_some_and(|seen| !std::mem::replace(seen, true)))
+            } else {
+                step == 0 && (parent == NODATA || parent as usize == pixel)
+            };
+            if !is_sound {
+                return Err(Error::DamagedTree("a merge is out of order"));
+            }
+        }
+        if seen.contains(&false) {
+            return Err(Error::DamagedTree("a merge is missing"));
+        }
+        Some(Self::assemble(parts)).filter(|tree| tree.islands > 0).ok_or(Error::NoPixels)
+    }
+
+    /// The tree's arrays.
+    pub fn parts(&self) -> &TreeParts {
+        &self.parts
+    }
+
+    /// The fewest and the most regions that a cut can have.
+    pub fn counts(&self) -> std::ops::RangeInclusive<usize> {
+        self.islands..=self.islands + self.parts.costs.len() - self.parts.forced
+    }
+
+    /// The number of regions at a cut.
+    pub fn count_at(&self, cut: Cut) -> usize {
+        let (fewest, most) = self.counts().into_inner();
+        match cut {
+            Cut::Count(count) => count.clamp(fewest, most),
+            Cut::MaxCost(limit) => {
+                most - self.parts.costs[self.parts.forced..].iter().take_while(|&&cost| cost <= limit).count()
+            }
+        }
+    }
+
+    /// The regions at a cut, in one pass over the pixels.
+    pub fn cut(&self, cut: Cut) -> Level {
+        self.after(self.parts.costs.len() - (self.count_at(cut) - self.islands))
+    }
+
+    /// The initial partition, before any merge.
+    pub fn initial(&self) -> Level {
+        self.after(0)
+    }
+
+    fn after(&self, merges: usize) -> Level {
+        let TreeParts { shape, parents, steps, .. } = &self.parts;
+        let (mut labels, mut regions) = (with_huge_pages::<u32>(parents.len()), 0);
+        for (&parent, &step) in parents.iter().zip(steps) {
+            let label = match labels.get(parent as usize) {
+                Some(&label) if step as usize <= merges => label,
+                _ if parent == NODATA => 0,
+                _ => {
+                    regions += 1;
+                    regions
+                }
+            };
+            labels.push(label);
+        }
+        Level { shape: *shape, labels, regions: regions as usize }
+    }
+
+    /// The merges in order. Region k of them has the label k + 1 in [`initial`](Self::initial).
+    pub fn merges(&self) -> Vec<Merge> {
+        let TreeParts { parents, steps, costs, .. } = &self.parts;
+        let mut absorbed = vec![0; costs.len()];
+        (0..steps.len())
+            .filter(|&pixel| steps[pixel] > 0)
+            .for_each(|pixel| absorbed[steps[pixel] as usize - 1] = pixel);
+        let Level { labels: mut numbers, regions: mut next, .. } = self.initial();
+        let merge = |(pixel, &cost): (usize, &f64)| {
+            next += 1;
+            let kept = std::mem::replace(&mut numbers[parents[pixel] as usize], next as u32);
+            Merge { regions: [kept - 1, numbers[pixel] - 1], cost }
+        };
+        absorbed.into_iter().zip(costs).map(merge).collect()
+    }
+}

@@ -1,0 +1,6 @@
+//! The merge loop against a naive replay, the paper's example, and inputs that break other tools.
+
+mod hard_cases;
+mod levels;
+mod merges;
+mod naive;

@@ -1,0 +1,175 @@
+//! Regions as sets of pixels, and every cost from its definition.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use ndarray::{Array3, Array4, ArrayView4};
+use seg_core::{BandWeights, Connectivity, Level, Rule, Settings, Shape, Tree};
+
+pub fn noise(rng: &mut Rng, rows: usize, columns: usize, bands: usize, values: u16) -> Array3<f64> {
+    Array3::from_shape_simple_fn((rows, columns, bands), || f64::from(rng.u16(..values)))
+}
+
+pub fn position(shape: Shape, pixel: usize) -> [usize; 3] {
+    [pixel / shape.columns / shape.rows, pixel / shape.columns % shape.rows, pixel % shape.columns]
+}
+
+/// Every adjacent pair of pixels, once, with the size of the side between them.
+pub fn adjacent_pairs(shape: Shape, settings: &Settings) -> Vec<(usize, usize, f64)> {
+    let spacing = settings.spacing.unwrap_or([1.0; 3]);
+    let mut pairs = Vec::new();
+    for (a, b) in (0..shape.pixels()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+        let apart = [0, 1, 2].map(|axis| position(shape, a)[axis].abs_diff(position(shape, b)[axis]));
+        let touches = apart.iter().sum::<usize>() == 1
+            || (settings.connectivity == Connectivity::Corners && apart.iter().all(|&d| d < 2));
+        if touches && settings.boundaries.is_none_or(|zones| zones[a] == zones[b]) {
+            pairs.push((a, b, (0..3).filter(|&axis| apart[axis] == 0).map(|axis| spacing[axis]).product()));
+        }
+    }
+    pairs
+}
+
+/// The number of connected sets of valid pixels, where only pairs that are `joined` connect.
+pub fn components(labels: &[u32], pairs: &[(usize, usize, f64)], joined: impl Fn(usize, usize) -> bool) -> usize {
+    let mut sets = petgraph::unionfind::UnionFind::new(labels.len());
+    let unions =
+        pairs.iter().filter(|&&(a, b, _)| labels[a] * labels[b] > 0 && joined(a, b) && sets.union(a, b)).count();
+    labels.iter().filter(|&&label| label > 0).count() - unions
+}
+
+pub fn assert_well_formed(level: &Level, settings: &Settings) {
+    let labels = level.labels();
+    let highest = labels.iter().fold(0, |highest, &label| {
+        assert!(label <= highest + 1, "labels are not in raster order");
+        highest.max(label)
+    });
+    assert_eq!(highest as usize, level.regions());
+    assert_eq!(
+        components(labels, &adjacent_pairs(level.shape(), settings), |a, b| labels[a] == labels[b]),
+        level.regions()
+    );
+}
+
+struct Model<'a> {
+    values: Array4<f64>,
+    shape: Shape,
+    settings: &'a Settings<'a>,
+}
+
+impl Model<'_> {
+    fn band(&self, pixels: &[usize], band: usize) -> impl Iterator<Item = f64> {
+        pixels.iter().map(move |&pixel| self.values.as_slice().unwrap()[pixel * self.values.dim().3 + band])
+    }
+
+    /// The quantity whose rise is the cost of a merge.
+    fn heterogeneity(&self, pixels: &[usize]) -> f64 {
+        let count = pixels.len() as f64;
+        let of_band = |band: usize| {
+            let mean = self.band(pixels, band).sum::<f64>() / count;
+            let error: f64 = self.band(pixels, band).map(|value| (value - mean).powi(2)).sum();
+            let weight =
+                if let BandWeights::Given(weights) = &self.settings.band_weights { weights[band] } else { 1.0 };
+            weight
+                * match self.settings.rule {
+                    Rule::Variance | Rule::MumfordShah => error,
+                    Rule::Speckle => count * mean.ln(),
+                    Rule::Baatz { .. } => count * (error / count).sqrt(),
+                }
+        };
+        let colour = (0..self.values.dim().3).map(of_band).sum();
+        let Rule::Baatz { shape, compactness } = self.settings.rule else { return colour };
+        let places: Vec<[usize; 3]> = pixels.iter().map(|&pixel| position(self.shape, pixel)).collect();
+        let inner = places
+            .iter()
+            .flat_map(|&[_, y, x]| [[0, y + 1, x], [0, y, x + 1]])
+            .filter(|next| places.contains(next))
+            .count();
+        let perimeter = 4.0 * count - 2.0 * inner as f64;
+        let extent = |axis: usize| {
+            places.iter().map(|at| at[axis]).max().unwrap() + 1 - places.iter().map(|at| at[axis]).min().unwrap()
+        };
+        let form = compactness * perimeter * count.sqrt()
+            + (1.0 - compactness) * count * perimeter / (2 * (extent(1) + extent(2))) as f64;
+        (1.0 - shape) * colour + shape * form
+    }
+
+    fn cost(&self, a: &[usize], b: &[usize], border: f64) -> f64 {
+        let rise = self.heterogeneity(&[a, b].concat()) - self.heterogeneity(a) - self.heterogeneity(b);
+        if self.settings.rule == Rule::MumfordShah { rise / border } else { rise }
+    }
+}
+
+/// The borders between regions, by (higher number, lower number).
+fn borders(pairs: &[(usize, usize, f64)], owner: &[Option<usize>]) -> BTreeMap<(usize, usize), f64> {
+    let mut borders = BTreeMap::new();
+    for &(a, b, length) in pairs {
+        if let (Some(a), Some(b)) = (owner[a], owner[b])
+            && a != b
+        {
+            *borders.entry((a.max(b), a.min(b))).or_default() += length;
+        }
+    }
+    borders
+}
+
+/// Checks that each merge joined a cheapest adjacent pair at its true cost, and that none is left at the end.
+pub fn replay(values: ArrayView4<f64>, settings: &Settings, tree: &Tree) {
+    let initial = tree.initial();
+    let model = Model { values: values.to_owned(), shape: initial.shape(), settings };
+    let pairs = adjacent_pairs(model.shape, settings);
+    let mut owner: Vec<Option<usize>> = initial.labels().iter().map(|&label| (label as usize).checked_sub(1)).collect();
+    let mut regions: Vec<Vec<usize>> = (0..initial.regions())
+        .map(|region| (0..owner.len()).filter(|&pixel| owner[pixel] == Some(region)).collect())
+        .collect();
+    let mut known = BTreeMap::new();
+    for (step, merge) in tree.merges().into_iter().enumerate() {
+        let mut open = borders(&pairs, &owner);
+        let is_undersized = |&(a, b): &(usize, usize)| regions[a].len().min(regions[b].len()) < settings.min_size;
+        assert_eq!(open.keys().any(is_undersized), step < tree.parts().forced);
+        open.retain(|pair, _| step >= tree.parts().forced || is_undersized(pair));
+        open.iter_mut().for_each(|(&(a, b), value)| {
+            *value = *known.entry((a, b)).or_insert_with(|| model.cost(&regions[a], &regions[b], *value))
+        });
+
+        let [a, b] = merge.regions.map(|region| region as usize);
+        let (cost, least) = (open[&(a.max(b), a.min(b))], open.values().copied().fold(f64::INFINITY, f64::min));
+        let margin = 1e-7 * (1.0 + cost.abs());
+        assert!(
+            cost <= least + margin && (cost - merge.cost).abs() <= margin,
+            "step {step}: {merge:?}, true {cost}, least {least}"
+        );
+        regions.push([&regions[a][..], &regions[b]].concat());
+        regions[regions.len() - 1].iter().for_each(|&pixel| owner[pixel] = Some(regions.len() - 1));
+    }
+    assert!(borders(&pairs, &owner).is_empty());
+}
+
+/// The merges of a one-band picture of whole numbers under `variance`, by exact fractions and the documented tie rule.
+pub fn exact_merges(values: &[f64], initial: &Level, min_size: usize) -> Vec<[u32; 2]> {
+    let pairs = adjacent_pairs(initial.shape(), &Settings::default());
+    let mut owner: Vec<Option<usize>> = initial.labels().iter().map(|&label| Some(label as usize - 1)).collect();
+    let mut regions = vec![(0_i128, 0_i128); initial.regions()];
+    for (owner, &value) in owner.iter().flatten().zip(values) {
+        regions[*owner] = (regions[*owner].0 + 1, regions[*owner].1 + value as i128);
+    }
+    let mut merges = Vec::new();
+    loop {
+        let key = |&(a, b): &(usize, usize)| {
+            let ((size_a, sum_a), (size_b, sum_b)) = (regions[a], regions[b]);
+            let ages = [a, b].map(|region| (regions[region].0 > 1, region));
+            let cost = ((sum_a * size_b - sum_b * size_a).pow(2), size_a * size_b * (size_a + size_b));
+            (size_a.min(size_b) >= min_size as i128, cost, ages[0].max(ages[1]), ages[0].min(ages[1]))
+        };
+        let cheapest = borders(&pairs, &owner).into_keys().min_by(|a, b| {
+            let (a, b) = (key(a), key(b));
+            (a.0, a.1.0 * b.1.1, a.2, a.3).cmp(&(b.0, b.1.0 * a.1.1, b.2, b.3))
+        });
+        let Some((a, b)) = cheapest else { return merges };
+        owner
+            .iter_mut()
+            .filter(|owner| [Some(a), Some(b)].contains(owner))
+            .for_each(|owner| *owner = Some(regions.len()));
+        regions.push((regions[a].0 + regions[b].0, regions[a].1 + regions[b].1));
+        merges.push([b as u32, a as u32]);
+    }
+}
