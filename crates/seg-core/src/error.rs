@@ -31,6 +31,8 @@ pub enum Error {
     UnknownCriterion(String),
     #[error("this is not a valid tree: {0}")]
     DamagedTree(&'static str),
+    #[error("the tree was made with another setting of '{0}'; leave that option out, or merge anew")]
+    Conflict(&'static str),
     #[error("interrupted")]
     Interrupted,
 }

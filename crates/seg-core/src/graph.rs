@@ -4,11 +4,11 @@ use ndarray::{ArrayView2, Axis};
 use petgraph::Undirected;
 use petgraph::visit::{EdgeRef, GraphProp, IntoEdges, NodeIndexable};
 
-use crate::criterion::{Border, Criterion, MumfordShah, Variance};
+use crate::criterion::{Border, Criterion};
 use crate::error::{check_length, check_range};
 use crate::merge::{Start, Task, merge_all};
-use crate::segment::speckle;
-use crate::space::Space;
+
+use crate::space::{Space, with_criterion};
 use crate::{Error, Initial, Picture, Rule, Settings, Tree};
 
 /// An edge weight that tells the length of the border between two nodes. `()` counts as 1.
@@ -60,13 +60,17 @@ where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
 {
     let picture = Picture::new(means.insert_axis(Axis(0)))?;
-    let Space { picture, weights } = Space::new(&picture, settings)?;
-    match settings.rule {
-        Rule::Variance => merge_nodes(graph, &picture, sizes, settings, &Variance { weights }),
-        Rule::MumfordShah => merge_nodes(graph, &picture, sizes, settings, &MumfordShah(Variance { weights })),
-        Rule::Speckle => merge_nodes(graph, &picture, sizes, settings, &speckle(&picture, weights)?),
-        Rule::Baatz { .. } => Err(Error::Combination("baatz", "a graph")),
+    if matches!(settings.rule, Rule::Baatz { .. }) {
+        return Err(Error::Combination("baatz", "a graph"));
     }
+    let space = Space::new(&picture, settings)?;
+    with_criterion!(space.criterion(settings.rule), |criterion| merge_nodes(
+        graph,
+        &space.picture,
+        sizes,
+        settings,
+        &criterion
+    ))
 }
 
 /// Like [`merge_graph`], with a criterion of the caller's own.

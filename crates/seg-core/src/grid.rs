@@ -21,6 +21,7 @@ pub(crate) struct Grid<'a> {
     leaving: [[u32; 2]; 3],
     valid: Option<&'a [bool]>,
     boundaries: Option<&'a [u32]>,
+    has_barriers: bool,
 }
 
 impl<'a> Grid<'a> {
@@ -35,6 +36,7 @@ impl<'a> Grid<'a> {
             leaving: [[0; 2]; 3],
             valid,
             boundaries: settings.boundaries,
+            has_barriers: valid.is_some() || settings.boundaries.is_some(),
         };
         let directions = (0..27).map(window_direction).filter(|direction| direction[0] == 0 || shape.depth > 1);
         for direction in directions {
@@ -66,6 +68,25 @@ impl<'a> Grid<'a> {
         (plane as isize * self.shape.rows as isize + row as isize) * self.shape.columns as isize + column as isize
     }
 
+    /// The steps that stay on the grid, on valid pixels and on one side of every boundary.
+    fn open_steps(&self, source: u32, position: [u32; 3]) -> u32 {
+        let mut steps = self.all;
+        for (axis, size) in [self.shape.depth, self.shape.rows, self.shape.columns].into_iter().enumerate() {
+            steps &= !if position[axis] == 0 { self.leaving[axis][0] } else { 0 };
+            steps &= !if position[axis] as usize + 1 == size { self.leaving[axis][1] } else { 0 };
+        }
+        let (source, mut unchecked) = (source as usize, steps);
+        while unchecked != 0 {
+            let index = unchecked.trailing_zeros();
+            let target = source.wrapping_add_signed(self.steps[index as usize].offset as isize);
+            let is_open = self.valid.is_none_or(|valid| valid[target] & valid[source])
+                & self.boundaries.is_none_or(|zones| zones[target] == zones[source]);
+            steps ^= u32::from(!is_open) << index;
+            unchecked &= unchecked - 1;
+        }
+        steps
+    }
+
     /// A pixel's plane, row and column.
     #[inline(always)]
     pub fn position(&self, pixel: u32) -> [u32; 3] {
@@ -92,10 +113,12 @@ impl EdgeRef for GridEdge {
     type EdgeId = (u32, u32);
     type Weight = f32;
 
+    #[inline(always)]
     fn source(&self) -> u32 {
         self.source
     }
 
+    #[inline(always)]
     fn target(&self) -> u32 {
         self.target
     }
@@ -121,18 +144,16 @@ impl Iterator for GridEdges<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<GridEdge> {
-        let Self { grid, source, .. } = *self;
-        while self.steps != 0 {
-            let step = &grid.steps[self.steps.trailing_zeros() as usize];
-            self.steps &= self.steps - 1;
-            let target = source.wrapping_add_signed(step.offset);
-            if grid.valid.is_none_or(|valid| valid[target as usize] && valid[source as usize])
-                && grid.boundaries.is_none_or(|zones| zones[target as usize] == zones[source as usize])
-            {
-                return Some(GridEdge { source, target, length: step.length });
-            }
+        if self.steps == 0 {
+            return None;
         }
-        None
+        let step = &self.grid.steps[self.steps.trailing_zeros() as usize];
+        self.steps &= self.steps - 1;
+        Some(GridEdge {
+            source: self.source,
+            target: self.source.wrapping_add_signed(step.offset),
+            length: step.length,
+        })
     }
 }
 
@@ -165,10 +186,11 @@ impl<'g> IntoEdges for &'g Grid<'g> {
 
     #[inline(always)]
     fn edges(self, source: u32) -> GridEdges<'g> {
-        let (position, mut steps) = (self.position(source), self.all);
-        for (axis, size) in [self.shape.depth, self.shape.rows, self.shape.columns].into_iter().enumerate() {
-            steps &= !if position[axis] == 0 { self.leaving[axis][0] } else { 0 };
-            steps &= !if position[axis] as usize + 1 == size { self.leaving[axis][1] } else { 0 };
+        let ([plane, row, column], mut steps) = (self.position(source), self.all);
+        let is_edge = |at: u32, size: usize| at.wrapping_sub(1) as usize >= size.saturating_sub(2);
+        let Shape { depth, rows, columns } = self.shape;
+        if self.has_barriers || is_edge(row, rows) || is_edge(column, columns) || (depth > 1 && is_edge(plane, depth)) {
+            steps = self.open_steps(source, [plane, row, column]);
         }
         GridEdges { grid: self, source, steps }
     }

@@ -71,15 +71,28 @@ impl Level {
         graph
     }
 
-    /// Splits each region into the pieces that are connected through sides.
-    pub(crate) fn pieces(&self) -> Result<Self, Error> {
-        let mut sets = petgraph::unionfind::UnionFind::new(self.labels.len());
-        for edge in Grid::new(self.shape, None, &Settings::default()).edge_references() {
-            if self.labels[edge.source() as usize] == self.labels[edge.target() as usize] {
-                sets.union(edge.source(), edge.target());
+    /// Splits each region of a flat level into the pieces that are connected through sides.
+    pub(crate) fn pieces(&self) -> Self {
+        let (labels, columns) = (&self.labels, self.shape.columns);
+        let mut sets = petgraph::unionfind::UnionFind::<u32>::new(labels.len());
+        for pixel in 0..labels.len() {
+            for back in
+                [(pixel % columns > 0).then_some(1), (pixel >= columns).then_some(columns)].into_iter().flatten()
+            {
+                if labels[pixel] == labels[pixel - back] {
+                    sets.union((pixel - back) as u32, pixel as u32);
+                }
             }
         }
-        let piece = |(set, &label): (u32, &u32)| if label == 0 { 0 } else { set + 1 };
-        Self::from_labels(self.shape, sets.into_labeling().into_iter().zip(&self.labels).map(piece).collect())
+        let (mut pieces, mut regions) = (vec![0; labels.len()], 0);
+        for pixel in (0..labels.len()).filter(|&pixel| labels[pixel] > 0) {
+            let set = sets.find_mut(pixel as u32) as usize;
+            if pieces[set] == 0 {
+                regions += 1;
+                pieces[set] = regions;
+            }
+            pieces[pixel] = pieces[set];
+        }
+        Self { shape: self.shape, labels: pieces, regions: regions as usize }
     }
 }

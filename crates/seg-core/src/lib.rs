@@ -24,6 +24,7 @@
 //! each merged region. Among pairs of equal cost, the one whose higher number is lowest merges first, and then the one
 //! whose lower number is lowest.
 
+mod attributes;
 mod borders;
 pub mod criterion;
 mod error;
@@ -33,25 +34,24 @@ mod level;
 mod merge;
 mod outline;
 mod picture;
+mod recipe;
 mod refine;
 mod segment;
 mod settings;
 mod space;
 mod statistics;
+pub mod tiles;
 mod tree;
 
+pub use attributes::{Column, Placement, attributes};
 pub use borders::{BorderScan, Borders, Perimeter};
 pub use error::Error;
 pub use graph::{BorderLength, merge_graph, merge_graph_with};
 pub use level::Level;
 pub use outline::{Outlines, Polygon, Ring};
 pub use picture::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS, Picture, Sample, Shape};
+pub use recipe::Recipe;
 pub use segment::{cut_levels, memory_needed, merge_tree, merge_tree_with};
 pub use settings::{BandWeights, Connectivity, Initial, Observer, Rule, Settings};
 pub use statistics::{BandStatistics, Statistics};
 pub use tree::{Cut, Merge, Tree, TreeParts};
-pub(crate) fn knob() -> u32 {
-    static K: std::sync::LazyLock<u32> =
-        std::sync::LazyLock::new(|| std::env::var("K").map_or(3, |k| k.parse().unwrap()));
-    *K
-}

@@ -1,7 +1,7 @@
 //! Regions as polygons that are valid by the rules of Simple Features.
 
 use crate::borders::Edge;
-use crate::{Borders, Error, Level};
+use crate::{Borders, Level};
 
 /// Pixel corners as (column, row). The last repeats the first.
 pub type Ring = Vec<[u32; 2]>;
@@ -53,11 +53,11 @@ pub struct Outlines {
 
 impl Outlines {
     /// For a flat level.
-    pub fn of(level: &Level) -> Result<Self, Error> {
-        let split = level.pieces()?;
+    pub fn of(level: &Level) -> Self {
+        let split = level.pieces();
         let mut pieces = vec![Vec::new(); level.regions + 1];
         (0..).zip(split.parents(level)).for_each(|(piece, label)| pieces[label as usize].push(piece));
-        Ok(Self { borders: Borders::of(&split), pieces })
+        Self { borders: Borders::of(&split), pieces }
     }
 
     /// One polygon for each piece of a region.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use ndarray::{ArrayView, ArrayView2, ArrayView3, ArrayView4, Axis, Dimension};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Error;
 use crate::error::check_length;
@@ -135,6 +136,17 @@ impl<'a> Picture<'a> {
         Ok(self)
     }
 
+    /// A copy that borrows nothing.
+    pub fn into_owned<'b>(self) -> Picture<'b> {
+        let values = typed!(self.values, |values| Sample::wrap(Cow::Owned(values.into_owned())));
+        Picture {
+            shape: self.shape,
+            bands: self.bands,
+            values,
+            valid: self.valid.map(|valid| Cow::Owned(valid.into_owned())),
+        }
+    }
+
     /// Its size.
     pub fn shape(&self) -> Shape {
         self.shape
@@ -150,6 +162,22 @@ impl<'a> Picture<'a> {
         self.valid.as_ref().is_none_or(|valid| valid[pixel])
     }
 
+    /// A hash of the shape, the valid pixels and their values, whatever their type. It ties a saved tree to its picture.
+    pub fn fingerprint(&self) -> u64 {
+        const RUN: usize = 1 << 12;
+        let hash_run = |first: usize| {
+            let mut wide = vec![0.0; RUN.min(self.shape.pixels() - first) * self.bands];
+            let zeros = vec![0.0; self.bands];
+            for (pixel, out) in (first..).zip(wide.chunks_exact_mut(self.bands)) {
+                if self.is_valid(pixel) { self.read(pixel, &zeros, out) } else { out.fill(f64::INFINITY) }
+            }
+            xxh3_64(bytemuck::cast_slice(&wide))
+        };
+        let mut hashes: Vec<u64> = (0..self.shape.pixels()).into_par_iter().step_by(RUN).map(hash_run).collect();
+        hashes.extend([self.shape.depth, self.shape.rows, self.shape.columns, self.bands].map(|size| size as u64));
+        xxh3_64(bytemuck::cast_slice(&hashes))
+    }
+
     /// Label 1 for each valid pixel.
     pub(crate) fn whole_labels(&self) -> Vec<u32> {
         (0..self.shape.pixels()).map(|pixel| self.is_valid(pixel).into()).collect()
@@ -160,7 +188,9 @@ impl<'a> Picture<'a> {
     pub(crate) fn read(&self, pixel: usize, origin: &[f64], out: &mut [f64]) {
         let bands = out.len();
         typed!(&self.values, |values| {
-            for ((out, value), origin) in out.iter_mut().zip(&values[pixel * bands..][..bands]).zip(&origin[..bands]) {
+            for ((out, value), origin) in
+                out.iter_mut().zip(&values[pixel * bands..pixel * bands + bands]).zip(&origin[..bands])
+            {
                 *out = value.wide() - origin;
             }
         })

@@ -1,16 +1,18 @@
 //! The whole job, from a picture to its tree and levels.
 
-use crate::criterion::{Baatz, Border, Criterion, MumfordShah, Speckle, Variance};
+use rayon::prelude::*;
+
+use crate::criterion::{Border, Criterion};
 use crate::error::check_length;
 use crate::grid::Grid;
 use crate::merge::{Start, Task, merge_all};
 use crate::refine::refine;
-use crate::space::Space;
+use crate::space::{Space, with_criterion};
 use crate::{Connectivity, Cut, Error, Initial, Level, Picture, Rule, Settings, Tree};
 
 /// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
 pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
-    merge_up_to(&Space::new(picture, settings)?, settings, f64::INFINITY)
+    Space::new(picture, settings)?.merge(settings, f64::INFINITY)
 }
 
 /// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' rule and band weights.
@@ -29,7 +31,6 @@ pub fn cut_levels(
     cuts: &[Cut],
     refined: bool,
 ) -> Result<Vec<Level>, Error> {
-    use rayon::prelude::*;
     check_length("the tree", tree.parts().parents.len(), picture.shape.pixels())?;
     let levels = cuts.par_iter().map(|&cut| tree.cut(cut)).collect();
     if refined { refine(&Space::new(picture, settings)?, settings, levels) } else { Ok(levels) }
@@ -47,25 +48,15 @@ pub fn memory_needed(pixels: u64, bands: usize, rule: Rule) -> u64 {
     pixels.saturating_mul((46 + borders + 2 * (bands + extra)) as u64)
 }
 
-pub(crate) fn merge_up_to(space: &Space, settings: &Settings, max_cost: f64) -> Result<Tree, Error> {
-    let (picture, weights) = (&*space.picture, space.weights.clone());
-    match settings.rule {
-        Rule::Variance => merge_grid(picture, settings, &Variance { weights }, max_cost),
-        Rule::MumfordShah => merge_grid(picture, settings, &MumfordShah(Variance { weights }), max_cost),
-        Rule::Speckle => merge_grid(picture, settings, &speckle(picture, weights)?, max_cost),
-        Rule::Baatz { shape, compactness } => merge_grid(
-            picture,
+impl Space<'_, '_> {
+    /// Merges the picture's grid, up to the first merge that costs more than `max_cost`.
+    pub(crate) fn merge(&self, settings: &Settings, max_cost: f64) -> Result<Tree, Error> {
+        with_criterion!(self.criterion(settings.rule), |criterion| merge_grid(
+            &self.picture,
             settings,
-            &Baatz { weights, shape, compactness, columns: picture.shape.columns },
-            max_cost,
-        ),
-    }
-}
-
-pub(crate) fn speckle(picture: &Picture, weights: Vec<f64>) -> Result<Speckle, Error> {
-    match picture.range()? {
-        (least, _) if least < 0.0 => Err(Error::Decibels(least)),
-        (_, greatest) => Ok(Speckle { weights, floor: (1e-12 * greatest).max(f64::MIN_POSITIVE) }),
+            &criterion,
+            max_cost
+        ))
     }
 }
 

@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 use std::str::FromStr;
 
 use crate::error::{check_length, check_range};
-use crate::{Error, Shape};
+use crate::{Error, Shape, Statistics};
 
 /// Called often, from any thread, with the share of the work done (0 to 1). `Break` interrupts the job.
 pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
@@ -58,6 +58,7 @@ impl Rule {
 
 /// The paper's w_k.
 #[derive(Debug, Clone, PartialEq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum BandWeights {
     /// All 1.
     #[default]
@@ -66,6 +67,21 @@ pub enum BandWeights {
     Standardize,
     /// One for each band.
     Given(Vec<f64>),
+}
+
+impl BandWeights {
+    /// The weights for a picture, given the statistics of any partition of it. A constant band has no say.
+    pub fn resolve(&self, statistics: &Statistics) -> Vec<f64> {
+        match self {
+            Self::Equal => vec![1.0; statistics.band_count()],
+            Self::Given(weights) => weights.clone(),
+            Self::Standardize => statistics
+                .variances()
+                .iter()
+                .map(|&variance| if variance > 0.0 { variance.recip().min(1e80) } else { 1.0 })
+                .collect(),
+        }
+    }
 }
 
 /// Which pixels are adjacent.
@@ -129,13 +145,24 @@ pub struct Settings<'a> {
 
 impl Settings<'_> {
     pub(crate) fn check(&self, shape: Shape) -> Result<(), Error> {
-        match self.initial {
-            Initial::Labels(labels) => check_length("the initial partition", labels.len(), shape.pixels())?,
-            Initial::Tolerance(value) => check_range("the tolerance", "at least 0", value, value >= 0.0)?,
-            Initial::FlatZones | Initial::Pixels => {}
+        if let Initial::Labels(labels) = self.initial {
+            check_length("the initial partition", labels.len(), shape.pixels())?;
         }
         if let Some(labels) = self.boundaries {
             check_length("the boundary raster", labels.len(), shape.pixels())?;
+        }
+        self.check_options(shape.depth > 1)
+    }
+
+    /// The checks that need no picture.
+    pub(crate) fn check_options(&self, volume: bool) -> Result<(), Error> {
+        if let Initial::Tolerance(value) = self.initial {
+            check_range("the tolerance", "finite and at least 0", value, (0.0..f64::INFINITY).contains(&value))?;
+        }
+        if let BandWeights::Given(weights) = &self.band_weights {
+            for &weight in weights {
+                check_range("a band weight", "from 0 to 1e80", weight, (0.0..=1e80).contains(&weight))?;
+            }
         }
         for value in self.spacing.into_iter().flatten() {
             check_range("the spacing", "from 1e-9 to 1e9", value, (1e-9..=1e9).contains(&value))?;
@@ -144,7 +171,7 @@ impl Settings<'_> {
             for (what, value) in [("shape", shape_weight), ("compactness", compactness)] {
                 check_range(what, "from 0 to 1", value, (0.0..=1.0).contains(&value))?;
             }
-            if shape.depth > 1 || self.spacing.is_some() {
+            if volume || self.spacing.is_some() {
                 return Err(Error::Combination("baatz", "a volume or a spacing"));
             }
         }

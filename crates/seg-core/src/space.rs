@@ -5,14 +5,49 @@ use std::borrow::Cow;
 use palette::{FromColor, Lab, LinSrgb, Srgb};
 use rayon::prelude::*;
 
-use crate::error::{check_length, check_range};
+use crate::criterion::{Baatz, MumfordShah, Speckle, Variance};
+use crate::error::check_length;
 use crate::picture::Values;
-use crate::{BandWeights, Error, Picture, Settings, Statistics};
+use crate::{BandWeights, Error, Picture, Rule, Settings, Statistics};
 
 pub(crate) struct Space<'p, 'a> {
     pub picture: Cow<'p, Picture<'a>>,
     pub weights: Vec<f64>,
+    /// The least mean that `speckle` tells apart.
+    pub floor: f64,
 }
+
+/// The criterion that a [`Rule`] names.
+pub(crate) enum BuiltIn {
+    Variance(Variance),
+    MumfordShah(MumfordShah),
+    Baatz(Baatz),
+    Speckle(Speckle),
+}
+
+impl BuiltIn {
+    pub fn new(rule: Rule, weights: Vec<f64>, floor: f64, columns: usize) -> Self {
+        match rule {
+            Rule::Variance => Self::Variance(Variance { weights }),
+            Rule::MumfordShah => Self::MumfordShah(MumfordShah(Variance { weights })),
+            Rule::Baatz { shape, compactness } => Self::Baatz(Baatz { weights, shape, compactness, columns }),
+            Rule::Speckle => Self::Speckle(Speckle { weights, floor }),
+        }
+    }
+}
+
+/// Evaluates an expression with a [`BuiltIn`] criterion in its own type.
+macro_rules! with_criterion {
+    ($built_in:expr, |$criterion:ident| $body:expr) => {
+        match $built_in {
+            $crate::space::BuiltIn::Variance($criterion) => $body,
+            $crate::space::BuiltIn::MumfordShah($criterion) => $body,
+            $crate::space::BuiltIn::Baatz($criterion) => $body,
+            $crate::space::BuiltIn::Speckle($criterion) => $body,
+        }
+    };
+}
+pub(crate) use with_criterion;
 
 impl<'p, 'a> Space<'p, 'a> {
     pub fn new(picture: &'p Picture<'a>, settings: &Settings) -> Result<Self, Error> {
@@ -20,20 +55,20 @@ impl<'p, 'a> Space<'p, 'a> {
         let picture = if settings.lab { Cow::Owned(to_lab(picture)?) } else { Cow::Borrowed(picture) };
         let weights = match &settings.band_weights {
             BandWeights::Equal => vec![1.0; picture.bands],
-            BandWeights::Standardize => standardizing_weights(&Statistics::of_whole(&picture)?),
+            BandWeights::Standardize => BandWeights::Standardize.resolve(&Statistics::of_whole(&picture)?),
             BandWeights::Given(weights) => weights.clone(),
         };
         check_length("the list of band weights", weights.len(), picture.bands)?;
-        for &weight in &weights {
-            check_range("a band weight", "from 0 to 1e80", weight, (0.0..=1e80).contains(&weight))?;
-        }
-        Ok(Self { picture, weights })
+        let floor = match (settings.rule == Rule::Speckle).then(|| picture.range()).transpose()? {
+            Some((least, _)) if least < 0.0 => return Err(Error::Decibels(least)),
+            range => range.map_or(0.0, |(_, greatest)| 1e-12 * greatest).max(f64::MIN_POSITIVE),
+        };
+        Ok(Self { picture, weights, floor })
     }
-}
 
-/// From the statistics of a picture as one region. A constant band has no say, whatever its weight.
-pub(crate) fn standardizing_weights(whole: &Statistics) -> Vec<f64> {
-    whole.bands(1).map(|band| if band.deviation > 0.0 { band.deviation.powi(-2).min(1e80) } else { 1.0 }).collect()
+    pub fn criterion(&self, rule: Rule) -> BuiltIn {
+        BuiltIn::new(rule, self.weights.clone(), self.floor, self.picture.shape.columns)
+    }
 }
 
 fn to_lab<'a>(picture: &Picture<'a>) -> Result<Picture<'a>, Error> {

@@ -53,7 +53,7 @@ impl Statistics {
     }
 
     /// Measures all the valid pixels as the one region with label 1.
-    pub fn of_whole(picture: &Picture) -> Result<Self, Error> {
+    pub(crate) fn of_whole(picture: &Picture) -> Result<Self, Error> {
         let mut statistics = Self::new(1, picture.bands);
         statistics.add(picture, &picture.whole_labels(), 0)?;
         Ok(statistics)
@@ -131,6 +131,20 @@ impl Statistics {
     /// The number of pixels in all regions.
     pub fn total_pixels(&self) -> u64 {
         self.extents.iter().map(|extent| extent.pixels).sum()
+    }
+
+    /// Each band's variance over all regions together.
+    pub fn variances(&self) -> Vec<f64> {
+        let (total, labels) = (self.total_pixels() as f64, || 1..=self.regions() as u32);
+        let variance = |(band, within): (usize, f64)| {
+            let weighted = |term: &dyn Fn(f64) -> f64| -> f64 {
+                labels().map(|label| self.pixels(label) as f64 * term(self.band(label, band).mean)).sum()
+            };
+            let first = self.band(1, band).mean;
+            let mean = first + weighted(&|mean| mean - first) / total;
+            (within + weighted(&|own| (own - mean).powi(2))) / total
+        };
+        self.squared_errors().into_iter().enumerate().map(variance).collect()
     }
 
     /// For each band, the total squared error around the regions' means.

@@ -132,12 +132,21 @@ impl Tree {
 
     /// The merges in order. Region k of them has the label k + 1 in [`initial`](Self::initial).
     pub fn merges(&self) -> Vec<Merge> {
+        self.merges_above(self.initial())
+    }
+
+    /// The merges that follow a cut of this tree. Region k of them has the label k + 1 in that cut.
+    pub fn merges_above(&self, level: Level) -> Vec<Merge> {
         let TreeParts { parents, steps, costs, .. } = &self.parts;
+        let Level { labels: mut numbers, regions: mut next, .. } = level;
+        let Some(done) = (costs.len() + self.islands).checked_sub(next).filter(|_| numbers.len() == steps.len()) else {
+            return Vec::new();
+        };
+        let costs = costs.get(done..).unwrap_or_default();
         let mut absorbed = vec![0; costs.len()];
-        (0..steps.len())
-            .filter(|&pixel| steps[pixel] > 0)
-            .for_each(|pixel| absorbed[steps[pixel] as usize - 1] = pixel);
-        let Level { labels: mut numbers, regions: mut next, .. } = self.initial();
+        for (pixel, &step) in steps.iter().enumerate().filter(|&(_, &step)| step as usize > done) {
+            absorbed[step as usize - done - 1] = pixel;
+        }
         let merge = |(pixel, &cost): (usize, &f64)| {
             next += 1;
             let kept = std::mem::replace(&mut numbers[parents[pixel] as usize], next as u32);

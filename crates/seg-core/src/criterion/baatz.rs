@@ -67,7 +67,7 @@ impl Criterion for Baatz {
 
     #[inline(always)]
     fn start(&self, pixel: usize, _: &[f64], extra: &mut [f64]) {
-        let (x, y) = (f64::from(pixel as u32 % self.columns as u32), f64::from(pixel as u32 / self.columns as u32));
+        let (x, y) = ((pixel % self.columns) as i64 as f64, (pixel / self.columns) as i64 as f64);
         let heterogeneity = self.shape * self.irregularity(1.0, 4.0, 4.0);
         extra[..SQUARED_ERRORS].copy_from_slice(&[heterogeneity, 4.0, x, y, -x - 1.0, -y - 1.0]);
         extra[SQUARED_ERRORS..].fill(0.0);

@@ -5,10 +5,12 @@
 
 mod baatz;
 mod speckle;
+mod state;
 mod variance;
 
 pub use baatz::Baatz;
 pub use speckle::Speckle;
+pub(crate) use state::State;
 pub use variance::{MumfordShah, Variance};
 
 /// What a criterion sees of a region.

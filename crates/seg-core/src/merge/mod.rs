@@ -18,7 +18,7 @@ use petgraph::visit::{EdgeRef, IntoEdges, NodeIndexable};
 use rustc_hash::FxHashMap;
 
 use self::hub::Hub;
-use self::neighbours::{Arena, Links};
+use self::neighbours::{Arena, Link, Links};
 use self::queue::{Chunked, Key, Offer, Queue};
 use self::regions::{Place, Regions, Span};
 pub(crate) use self::start::Start;
@@ -32,7 +32,10 @@ pub(crate) trait Adjacency: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable 
     #[inline(always)]
     fn links(self, pixel: u32) -> impl Iterator<Item = (u32, f32)> {
         let edges = self.edges(self.from_index(pixel as usize));
-        edges.map(move |edge| (self.to_index(edge.target()) as u32, edge.weight().length()))
+        edges.map(
+            #[inline(always)]
+            move |edge| (self.to_index(edge.target()) as u32, edge.weight().length()),
+        )
     }
 }
 
@@ -79,7 +82,7 @@ struct Merger<'a, G, C: Criterion, const BANDS: usize> {
     graph: G,
     regions: Regions<'a, C, BANDS>,
     arena: Arena<C::Border>,
-    hubs: FxHashMap<u32, Hub>,
+    hubs: FxHashMap<u32, Box<Hub>>,
     queue: Queue,
     log: Chunked<Step>,
     /// A pair may merge only if one member has fewer pixels than this.
@@ -87,7 +90,9 @@ struct Merger<'a, G, C: Criterion, const BANDS: usize> {
     links: Links<C::Border>,
     /// Room for the states of three regions.
     spare: Vec<f64>,
-    by_kind: [Vec<u32>; 2],
+    by_kind: [Vec<Link<C::Border>>; 2],
+    /// Whether the list that was priced last holds a hub.
+    beside_hub: bool,
 }
 
 impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
@@ -103,6 +108,7 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
             links: Links::new(),
             spare: vec![0.0; 3 * regions.width()],
             by_kind: Default::default(),
+            beside_hub: false,
             regions,
         }
     }
@@ -156,14 +162,24 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
         self.take_neighbours(a);
         self.take_neighbours(b);
         let hub = self.inherit_hub(a, b);
-        let border = self.links.resolve(a, b, |pixel| self.regions.find(pixel));
+        let border = self.links.resolve(
+            a,
+            b,
+            #[inline(always)]
+            |pixel| {
+                let root = self.regions.find(pixel);
+                self.regions.prefetch(root);
+                root
+            },
+        );
 
         let (merged, spare) = self.spare.split_at_mut(self.regions.width());
         let (spare_a, spare_b) = spare.split_at_mut(self.regions.width());
         let regions = [self.regions.get(a, spare_a), self.regions.get(b, spare_b)];
-        self.regions.combine(regions[0], regions[1], border, merged);
+        self.regions.state().combine(regions[0], regions[1], border, merged);
         let hub = hub.map(|(heir, mut hub)| {
-            hub.drift += self.regions.criterion.drift(regions[usize::from(heir == b)], self.regions.view(merged));
+            hub.drift +=
+                self.regions.criterion.drift(regions[usize::from(heir == b)], self.regions.state().view(merged));
             hub
         });
 
@@ -178,7 +194,9 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
     fn take_neighbours(&mut self, root: u32) {
         match self.regions.place(root) {
             Place::LONE => {
-                self.graph.links(root).for_each(|(pixel, length)| self.links.push(pixel, Border::of_length(length)))
+                for (pixel, length) in self.graph.links(root) {
+                    self.links.push(pixel, Border::of_length(length));
+                }
             }
             place => self.arena.take(self.regions.header(place).neighbours, &mut self.links),
         }
@@ -186,7 +204,7 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
 
     /// Takes over the larger hub of the two regions, if either has one, and lists the other's neighbours.
     #[inline(always)]
-    fn inherit_hub(&mut self, a: u32, b: u32) -> Option<(u32, Hub)> {
+    fn inherit_hub(&mut self, a: u32, b: u32) -> Option<(u32, Box<Hub>)> {
         if !C::HAS_DRIFT || !(self.regions.place(a).is_hub() | self.regions.place(b).is_hub()) {
             return None;
         }
@@ -202,7 +220,7 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
     fn lift_size_limit(&mut self) {
         self.size_limit = f64::INFINITY;
         self.queue = Queue::new(self.regions.forest.len() / 16);
-        self.hubs.values_mut().for_each(Hub::unpark);
+        self.hubs.values_mut().for_each(|hub| hub.unpark());
         for root in 0..self.regions.forest.len() as u32 {
             if self.regions.place(root).has_record() {
                 let best = self.choose_partner(root);

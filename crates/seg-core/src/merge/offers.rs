@@ -1,6 +1,7 @@
 //! Finding a region's cheapest merge with an older neighbour: the paper's C_i.
 
 use super::hub::{Hub, MANY_NEIGHBOURS};
+use super::neighbours::Link;
 use super::queue::{Key, Offer};
 use super::regions::{Header, Place, Regions};
 use super::{Adjacency, Merger};
@@ -16,7 +17,10 @@ pub(super) fn cheapest_for_lone<C: Criterion, const BANDS: usize>(
 ) -> Offer {
     let (own, spare) = spare.split_at_mut(regions.width());
     let (own, mut best) = (regions.lone(pixel, own), Offer::NONE.rank());
-    for (other, length) in graph.links(pixel).take_while(|&(other, _)| other < pixel) {
+    for (other, length) in graph.links(pixel) {
+        if other > pixel {
+            break;
+        }
         let cost = regions.criterion.cost(own, regions.lone(other, spare), Border::of_length(length));
         let offer = Offer { key: Key::of(cost), id: other, root: other }.rank();
         // Pricing a pixel that is no longer lone costs less than a mispredicted branch.
@@ -28,20 +32,20 @@ pub(super) fn cheapest_for_lone<C: Criterion, const BANDS: usize>(
 impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
     /// Gives a new region the resolved `links` as its neighbours, and queues its offer.
     #[inline(always)]
-    pub(super) fn introduce(&mut self, root: u32, hub: Option<Hub>) {
-        if C::HAS_DRIFT {
-            if self.links.as_slice().iter().fold(false, |any, link| any | self.regions.place(link.root).is_hub()) {
-                self.report_to_hubs(root);
-            }
-            if hub.is_some() || self.links.as_slice().len() > MANY_NEIGHBOURS {
-                self.fill_hub(root, hub.unwrap_or_default());
-            }
+    pub(super) fn introduce(&mut self, root: u32, hub: Option<Box<Hub>>) {
+        let is_hub = C::HAS_DRIFT && (hub.is_some() || self.links.as_slice().len() > MANY_NEIGHBOURS);
+        if is_hub {
+            self.report_to_hubs(root);
+            self.fill_hub(root, hub.unwrap_or_default());
         }
         let place = self.regions.place(root);
         let header = Header { neighbours: self.arena.store(&self.links), ..self.regions.header(place) };
         self.regions.set_header(place, header);
         let best = self.choose_partner(root);
         self.enqueue(header.id, root, best);
+        if C::HAS_DRIFT && self.beside_hub && !is_hub {
+            self.report_to_hubs(root);
+        }
     }
 
     #[inline(always)]
@@ -57,29 +61,31 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
     pub(super) fn choose_partner(&mut self, root: u32) -> Offer {
         let Self { regions, by_kind: [lone, recorded], spare, size_limit, .. } = self;
         let place = regions.place(root);
-        let (header, own) = (regions.header(place), regions.record(place));
+        let (header, own) = regions.entry(place);
         let links = self.arena.get(header.neighbours);
 
         // Sorting the neighbours by kind first, without branches, lets each loop below run straight.
         if lone.len() < links.len() {
-            lone.resize(links.len(), 0);
-            recorded.resize(links.len(), 0);
+            lone.resize(links.len(), Link::default());
+            recorded.resize(links.len(), Link::default());
         }
-        let (mut lone_count, mut recorded_count) = (0, 0);
-        for (index, link) in (0..).zip(links) {
-            (lone[lone_count], recorded[recorded_count]) = (index, index);
-            lone_count += usize::from(regions.place(link.root) == Place::LONE);
-            recorded_count += usize::from(regions.place(link.root).has_record());
+        let (lone, recorded) = (&mut lone[..links.len()], &mut recorded[..links.len()]);
+        let (mut lone_count, mut recorded_count, mut beside_hub) = (0, 0, false);
+        for &link in links {
+            let place = regions.place(link.root);
+            (lone[lone_count], recorded[recorded_count]) = (link, link);
+            lone_count += usize::from(place == Place::LONE);
+            recorded_count += usize::from(place.has_record());
+            beside_hub |= C::HAS_DRIFT && place.is_hub();
         }
 
         let mut best = Offer::NONE.rank();
-        for link in lone[..lone_count].iter().map(|&index| links[index as usize]) {
+        for link in &lone[..lone_count] {
             let cost = regions.criterion.cost(own, regions.lone(link.root, spare), link.border);
             best = best.min(Offer { key: Key::of(cost), id: link.root, root: link.root }.rank());
         }
-        for link in recorded[..recorded_count].iter().map(|&index| links[index as usize]) {
-            let place = regions.place(link.root);
-            let (id, other) = (regions.header(place).id, regions.record(place));
+        for link in &recorded[..recorded_count] {
+            let (Header { id, .. }, other) = regions.entry(regions.place(link.root));
             let offer = Offer { key: Key::of(regions.criterion.cost(own, other, link.border)), id, root: link.root };
             let may_merge = (id < header.id) & ((own.pixels < *size_limit) | (other.pixels < *size_limit));
             best = best.min(std::hint::select_unpredictable(may_merge, offer.rank(), u128::MAX));
@@ -92,6 +98,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
             best = hub.search(regions, own, *size_limit, best, spare);
         }
         regions.set_header(place, Header { partner: best.root, ..header });
+        self.beside_hub = beside_hub;
         best
     }
 
@@ -107,7 +114,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
     /// Moves the region's neighbours from `links` into its hub. Larger hubs stay in the list: they count on this
     /// region to report its changes, while it cannot count on them.
     #[inline(never)]
-    fn fill_hub(&mut self, root: u32, mut hub: Hub) {
+    fn fill_hub(&mut self, root: u32, mut hub: Box<Hub>) {
         let (regions, place) = (&self.regions, self.regions.place(root));
         let (own_id, own_pixels) = (regions.header(place).id, regions.record(place).pixels);
         self.links.retain(|other| {

@@ -5,8 +5,7 @@
 
 use super::memory::{filled, prefetch, with_huge_pages};
 use crate::Picture;
-use crate::criterion::{Criterion, Region};
-use crate::picture::typed;
+use crate::criterion::{Criterion, Region, State};
 
 /// What the forest holds for a pixel: an earlier pixel of its region or, for a root, where its record is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,12 +23,12 @@ impl Place {
 
     #[inline(always)]
     pub fn has_record(self) -> bool {
-        self.is_root() & (self != Self::LONE)
+        (self.0 as i32) < Self::LONE.0 as i32
     }
 
     #[inline(always)]
     pub fn is_hub(self) -> bool {
-        self.has_record() & (self.0 & Self::HUB != 0)
+        self.0.wrapping_add(1) > Self::ROOT | Self::HUB
     }
 
     pub fn as_hub(self) -> Self {
@@ -49,7 +48,7 @@ pub(super) struct Span {
     pub len: u32,
 }
 
-/// The start of a record. The region's state follows: its pixel count, its sums, and the criterion's own numbers.
+/// The start of a record. The region's [`State`] follows.
 #[derive(Clone, Copy)]
 pub(super) struct Header {
     pub id: u32,
@@ -85,14 +84,19 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
     }
 
     #[inline(always)]
-    fn bands(&self) -> usize {
+    pub fn bands(&self) -> usize {
         if BANDS > 0 { BANDS } else { self.picture.bands }
     }
 
     /// The length of a region's state.
     #[inline(always)]
     pub fn width(&self) -> usize {
-        1 + self.bands() + self.criterion.extra(self.bands())
+        self.state().width()
+    }
+
+    #[inline(always)]
+    pub fn state(&self) -> State<'a, C> {
+        State::new(self.criterion, self.bands())
     }
 
     #[inline(always)]
@@ -130,9 +134,15 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
 
     #[inline(always)]
     pub fn header(&self, place: Place) -> Header {
-        let words = &self.records[place.slot() * self.stride()..][..HEADER];
+        self.entry(place).0
+    }
+
+    #[inline(always)]
+    pub fn entry(&self, place: Place) -> (Header, Region<'_>) {
+        let at = place.slot() * self.stride();
+        let words = &self.records[at..at + self.stride()];
         let [id, partner, block, len]: [u32; 4] = bytemuck::cast([words[0], words[1]]);
-        Header { id, partner, neighbours: Span { block, len } }
+        (Header { id, partner, neighbours: Span { block, len } }, self.state().view(&words[HEADER..]))
     }
 
     #[inline(always)]
@@ -148,37 +158,23 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
 
     #[inline(always)]
     pub fn record(&self, place: Place) -> Region<'_> {
-        self.view(&self.records[place.slot() * self.stride() + HEADER..])
-    }
-
-    #[inline(always)]
-    pub fn view<'s>(&self, state: &'s [f64]) -> Region<'s> {
-        let (sums, extra) = state[1..self.width()].split_at(self.bands());
-        Region { pixels: state[0], sums, extra }
+        self.entry(place).1
     }
 
     #[inline(always)]
     pub fn lone<'s>(&self, pixel: u32, state: &'s mut [f64]) -> Region<'s> {
-        state[0] = 1.0;
-        let (sums, extra) = state[1..self.width()].split_at_mut(self.bands());
-        self.picture.read(pixel as usize, &self.origin, sums);
-        self.criterion.start(pixel as usize, sums, extra);
-        Region { pixels: 1.0, sums, extra }
+        self.state().of_pixel(
+            pixel as usize,
+            #[inline(always)]
+            |values| self.picture.read(pixel as usize, &self.origin, values),
+            state,
+        )
     }
 
     /// Any region, using `spare` if it is a lone pixel.
     #[inline(always)]
     pub fn get<'s>(&'s self, root: u32, spare: &'s mut [f64]) -> Region<'s> {
         if self.place(root) == Place::LONE { self.lone(root, spare) } else { self.record(self.place(root)) }
-    }
-
-    /// Writes the state of two regions together.
-    #[inline(always)]
-    pub fn combine(&self, a: Region, b: Region, border: C::Border, state: &mut [f64]) {
-        state[0] = a.pixels + b.pixels;
-        let (sums, extra) = state[1..self.width()].split_at_mut(self.bands());
-        sums.iter_mut().zip(a.sums).zip(b.sums).for_each(|((sum, a), b)| *sum = a + b);
-        self.criterion.join(a, b, border, extra);
     }
 
     /// Makes `root` the root of a new region, the youngest.
@@ -207,15 +203,13 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
         }
     }
 
-    /// Starts loading a root's record, or its values if it is a lone pixel.
+    /// Starts loading a root's record.
     #[inline(always)]
     pub fn prefetch(&self, root: u32) {
+        // A branch would be mispredicted, so slot 0 stands in for a missing record.
         let place = self.place(root);
-        // Both are asked for, since a branch would be mispredicted. Slot 0 stands in for a missing record.
-        let at = if place.has_record() { place.slot() * self.stride() } else { 0 };
+        let at = std::hint::select_unpredictable(place.has_record(), place.slot(), 0) * self.stride();
         prefetch(&self.records, at);
-        prefetch(&self.records, at + self.stride() - 1);
-        let pixel = if place == Place::LONE { root as usize } else { 0 };
-        typed!(&self.picture.values, |values| prefetch(values, pixel * self.bands()));
+        prefetch(&self.records, at + HEADER + self.bands());
     }
 }

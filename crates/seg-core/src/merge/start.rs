@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::offers::cheapest_for_lone;
 use super::queue::Offer;
-use super::regions::{Place, Span};
+use super::regions::{Place, Regions, Span};
 use super::{Adjacency, Merger, Task};
 use crate::criterion::{Border, Criterion};
 use crate::picture::typed;
@@ -27,6 +27,8 @@ pub(crate) enum Start<'a> {
     Labels(&'a [u32]),
     /// Each node of a graph, holding this many pixels (default: 1) whose mean is its value.
     Nodes(Option<&'a [f64]>),
+    /// Each node of a graph, with its whole state given.
+    States(&'a [f64]),
 }
 
 impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
@@ -35,7 +37,14 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
         let bands = if BANDS > 0 { BANDS } else { task.picture.bands };
         let roots = match task.start {
             Start::Pixels => Vec::new(),
-            Start::Nodes(sizes) => self.record_nodes(sizes),
+            Start::Nodes(sizes) => self.record_nodes(|regions, node, state| {
+                regions.lone(node, state);
+                let size = sizes.map_or(1.0, |sizes| sizes[node as usize]);
+                state[..=bands].iter_mut().for_each(|value| *value *= size);
+            }),
+            Start::States(states) => self.record_nodes(|_, node, state| {
+                state.copy_from_slice(&states[node as usize * state.len()..][..state.len()])
+            }),
             Start::Labels(labels) => self.find_zones(task, &|a, b| labels[a as usize] == labels[b as usize])?,
             Start::Tolerance(tolerance) => typed!(&task.picture.values, |values| {
                 let pixel = |index: u32| &values[index as usize * bands..][..bands];
@@ -56,7 +65,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
         Ok(roots.len() + self.offer_lone_pixels(task)?)
     }
 
-    fn record_nodes(&mut self, sizes: Option<&[f64]>) -> Vec<u32> {
+    fn record_nodes(&mut self, fill: impl Fn(&Regions<C, BANDS>, u32, &mut [f64])) -> Vec<u32> {
         let nodes: Vec<u32> = (0..self.regions.forest.len() as u32)
             .filter(|&node| self.regions.picture.is_valid(node as usize))
             .collect();
@@ -64,9 +73,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
             self.links.clear();
             let valid = self.graph.links(node).filter(|&(other, _)| self.regions.picture.is_valid(other as usize));
             valid.for_each(|(other, length)| self.links.push(other, Border::of_length(length)));
-            let (bands, size) =
-                (self.regions.lone(node, &mut self.spare).sums.len(), sizes.map_or(1.0, |sizes| sizes[node as usize]));
-            self.spare[..=bands].iter_mut().for_each(|value| *value *= size);
+            fill(&self.regions, node, &mut self.spare[..self.regions.width()]);
             self.regions.create(node, &self.spare, self.arena.store(&self.links));
         }
         nodes
@@ -122,7 +129,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
             if pixel == root {
                 regions.lone(pixel, zone);
             } else {
-                regions.combine(regions.view(zone), regions.lone(pixel, spare), border, grown);
+                regions.state().combine(regions.state().view(zone), regions.lone(pixel, spare), border, grown);
                 std::mem::swap(&mut zone, &mut grown);
             }
         }

@@ -70,7 +70,7 @@ fn polygons_cover_their_regions_exactly() {
         let level = merge_tree(&picture, &Settings { connectivity, ..Settings::default() })
             .unwrap()
             .cut(Cut::Count(rng.usize(1..30)));
-        let (borders, outlines, graph) = (Borders::of(&level), Outlines::of(&level).unwrap(), level.adjacency());
+        let (borders, outlines, graph) = (Borders::of(&level), Outlines::of(&level), level.adjacency());
         for label in 1..=level.regions() as u32 {
             let polygons = outlines.polygons(label);
             let mut pixels: Vec<usize> = polygons.iter().flat_map(|polygon| covered(polygon, &level)).collect();

@@ -1,0 +1,44 @@
+use super::{Criterion, Region};
+
+/// The layout of a region as a run of numbers: its pixel count, its sums, then the criterion's own numbers.
+pub(crate) struct State<'a, C> {
+    criterion: &'a C,
+    bands: usize,
+}
+
+impl<'a, C: Criterion> State<'a, C> {
+    #[inline(always)]
+    pub fn new(criterion: &'a C, bands: usize) -> Self {
+        Self { criterion, bands }
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        1 + self.bands + self.criterion.extra(self.bands)
+    }
+
+    #[inline(always)]
+    pub fn view<'s>(&self, state: &'s [f64]) -> Region<'s> {
+        let (sums, extra) = state[1..self.width()].split_at(self.bands);
+        Region { pixels: state[0], sums, extra }
+    }
+
+    /// Writes the state of one pixel, whose values `read` fills in.
+    #[inline(always)]
+    pub fn of_pixel<'s>(&self, pixel: usize, read: impl FnOnce(&mut [f64]), state: &'s mut [f64]) -> Region<'s> {
+        state[0] = 1.0;
+        let (sums, extra) = state[1..self.width()].split_at_mut(self.bands);
+        read(sums);
+        self.criterion.start(pixel, sums, extra);
+        Region { pixels: 1.0, sums, extra }
+    }
+
+    /// Writes the state of two regions together.
+    #[inline(always)]
+    pub fn combine(&self, a: Region, b: Region, border: C::Border, state: &mut [f64]) {
+        state[0] = a.pixels + b.pixels;
+        let (sums, extra) = state[1..self.width()].split_at_mut(self.bands);
+        sums.iter_mut().zip(a.sums).zip(b.sums).for_each(|((sum, a), b)| *sum = a + b);
+        self.criterion.join(a, b, border, extra);
+    }
+}
