@@ -1,0 +1,95 @@
+//! GeoJSON and CSV. A `level` column, counting from 1, tells the levels apart.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Field, Layer};
+use crate::Cause;
+use crate::raster::{Crs, Georeference};
+
+/// Writes the attributes alone.
+pub fn write_csv(path: &Path, layers: &[Layer]) -> Result<(), Cause> {
+    let mut file = BufWriter::new(File::create(path)?);
+    let names: Vec<&str> = layers.iter().take(1).flat_map(|layer| &layer.fields).map(|field| field.name).collect();
+    writeln!(file, "level,{}", names.join(","))?;
+    for (level, layer) in (1..).zip(layers) {
+        let line = |row: usize| -> std::io::Result<Vec<u8>> {
+            let mut line = format!("{level}").into_bytes();
+            for field in &layer.fields {
+                line.push(b',');
+                if !field.values[row].is_nan() {
+                    write_number(&mut line, field, row)?;
+                }
+            }
+            line.push(b'\n');
+            Ok(line)
+        };
+        layer.map_rows(line).try_for_each(|line| file.write_all(&line?))?;
+    }
+    Ok(file.flush()?)
+}
+
+/// Writes one feature collection, in the input's own coordinates.
+pub fn write_geojson(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(), Cause> {
+    let mut file = BufWriter::new(File::create(path)?);
+    let name = match georeference.crs() {
+        Crs::Epsg(4326) => "urn:ogc:def:crs:OGC:1.3:CRS84".into(),
+        Crs::Epsg(code) => format!("urn:ogc:def:crs:EPSG::{code}"),
+        Crs::Wkt(text) => text.clone(),
+        // Readers would take a file that names no system for longitude and latitude.
+        Crs::None | Crs::Unknown => r#"LOCAL_CS["Undefined Cartesian SRS",UNIT["unknown",1]]"#.into(),
+    };
+    write!(
+        file,
+        r#"{{"type":"FeatureCollection","crs":{},"features":["#,
+        json!({"type": "name", "properties": {"name": name}})
+    )?;
+    let (mut separator, mut first) = ("\n", 1);
+    for (level, layer) in (1..).zip(layers) {
+        for feature in layer.map_rows(|row| feature(layer, level, row, first + row, georeference)) {
+            file.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+            file.write_all(&feature?)?;
+        }
+        first += layer.len();
+    }
+    writeln!(file, "\n]}}")?;
+    Ok(file.flush()?)
+}
+
+fn feature(
+    layer: &Layer,
+    level: usize,
+    row: usize,
+    number: usize,
+    georeference: &Georeference,
+) -> std::io::Result<Vec<u8>> {
+    let mut text = Vec::with_capacity(2048);
+    // Ids repeat from level to level, so each feature also gets a number of its own.
+    write!(text, r#"{{"type":"Feature","id":{number},"properties":{{"level":{level}"#)?;
+    for field in &layer.fields {
+        write!(text, r#","{}":"#, field.name)?;
+        write_number(&mut text, field, row)?;
+    }
+    let (polygons, kind) =
+        (layer.placed(row, georeference), if layer.is_multipart { "MultiPolygon" } else { "Polygon" });
+    write!(text, r#"}},"geometry":{{"type":"{kind}","coordinates":"#)?;
+    if layer.is_multipart {
+        serde_json::to_writer(&mut text, &polygons)
+    } else {
+        serde_json::to_writer(&mut text, &polygons.first())
+    }?;
+    text.extend(b"}}");
+    Ok(text)
+}
+
+fn write_number(text: &mut Vec<u8>, field: &Field, row: usize) -> serde_json::Result<()> {
+    let value = field.values[row];
+    if field.is_integer && !value.is_nan() {
+        serde_json::to_writer(text, &(value as i64))
+    } else {
+        serde_json::to_writer(text, &value)
+    }
+}

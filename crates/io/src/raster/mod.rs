@@ -1,0 +1,17 @@
+//! Rasters in and out, by strips of whole rows.
+
+mod crs;
+mod file;
+mod georeference;
+mod layer;
+mod scene;
+mod tiff;
+mod write;
+
+pub use crs::Crs;
+pub use georeference::Georeference;
+pub use scene::{Scene, SceneOptions, Strip, read_bitmap};
+pub use write::{RasterLayout, RasterValue, RasterWriter};
+
+/// The endings of the files that hold pictures.
+pub const PICTURE_ENDINGS: [&str; 11] = ["tif", "tiff", "png", "jpg", "jpeg", "pgm", "ppm", "pbm", "pnm", "pam", "jp2"];

@@ -1,0 +1,187 @@
+//! One or more raster files as the bands of one picture.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::Georeference;
+use super::file::{Description, RasterFile};
+use super::layer::{Layer, fit};
+use crate::error::{at, refuse};
+use crate::photo::Bitmap;
+use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
+
+/// How to read a scene.
+#[derive(Debug, Clone, Default)]
+pub struct SceneOptions {
+    /// Which bands, counting from 1 through all the files. Default: all but alpha.
+    pub bands: Option<Vec<usize>>,
+    /// The value of missing pixels, in place of any that the files declare.
+    pub nodata: Option<f64>,
+    /// A raster that is 0 where pixels are to be left out.
+    pub mask: Option<PathBuf>,
+    /// Reads pages, or an array's first axis, as depth.
+    pub volume: bool,
+}
+
+/// Some rows of a scene.
+pub struct Strip {
+    /// (planes, rows, columns, bands), in standard order.
+    pub values: Array<'static>,
+    /// In raster order: true where every used band is valid and finite. `None` if that is everywhere.
+    pub valid: Option<Vec<bool>>,
+}
+
+/// An open scene. Coarser files over the same extent are repeated onto the finest grid.
+pub struct Scene {
+    layers: Vec<Layer>,
+    finest: usize,
+    mask: Option<Layer>,
+    options: SceneOptions,
+}
+
+impl Scene {
+    /// Opens the files and checks that they fit together.
+    pub fn open(paths: &[PathBuf], options: &SceneOptions) -> Result<Self, Error> {
+        let files =
+            paths.iter().map(|path| RasterFile::open(path, options.volume, true)).collect::<Result<Vec<_>, _>>()?;
+        let rank =
+            |file: &RasterFile| (memory::product(&file.description.size), file.description.georeference.is_placed());
+        let finest = (0..files.len()).rev().max_by_key(|&index| rank(&files[index]));
+        let finest = finest.ok_or_else(|| Cause::Unsuitable("no input".into()).at(Path::new("")))?;
+        let repeats = files.iter().map(|file| fit(file, &files[finest])).collect::<Result<Vec<_>, _>>()?;
+        let all: Vec<(usize, usize)> = files
+            .iter()
+            .enumerate()
+            .flat_map(|(index, file)| (0..file.description.bands).map(move |band| (index, band)))
+            .collect();
+        let chosen = match &options.bands {
+            None => all.iter().copied().filter(|&(file, band)| files[file].description.alpha != Some(band)).collect(),
+            Some(numbers) => {
+                let missing =
+                    |number| Cause::Unsuitable(format!("there is no band {number}; bands run from 1 to {}", all.len()));
+                let pick = |&number: &usize| {
+                    all.get(number.wrapping_sub(1)).copied().ok_or_else(|| missing(number).at(&paths[0]))
+                };
+                numbers.iter().map(pick).collect::<Result<Vec<_>, _>>()?
+            }
+        };
+        let mut layers: Vec<Layer> =
+            files.into_iter().zip(repeats).map(|(file, repeat)| Layer { file, repeat, bands: Vec::new() }).collect();
+        chosen.into_iter().enumerate().for_each(|(place, (file, band))| layers[file].bands.push((band, place)));
+        let mut scene = Self { layers, finest, mask: None, options: options.clone() };
+        scene.mask = options.mask.as_deref().map(|path| scene.open_overlay(path)).transpose()?;
+        Ok(scene)
+    }
+
+    fn open_overlay(&self, path: &Path) -> Result<Layer, Error> {
+        let file = RasterFile::open(path, self.options.volume, false)?;
+        let bands = (0..file.description.bands).filter(|&band| file.description.alpha != Some(band)).zip(0..).collect();
+        Ok(Layer { repeat: fit(&file, &self.layers[self.finest].file)?, file, bands })
+    }
+
+    /// Planes, rows and columns.
+    pub fn size(&self) -> [usize; 3] {
+        self.layers[self.finest].file.description.size
+    }
+
+    /// The number of bands in use.
+    pub fn bands(&self) -> usize {
+        self.layers.iter().map(|layer| layer.bands.len()).sum()
+    }
+
+    /// The type that holds every band in use.
+    pub fn number_type(&self) -> NumberType {
+        self.used().fold(NumberType::U8, |common, layer| common.common(layer.file.description.number_type))
+    }
+
+    /// The georeferencing of the finest file.
+    pub fn georeference(&self) -> &Georeference {
+        &self.layers[self.finest].file.description.georeference
+    }
+
+    /// The memory that all its pixels take.
+    pub fn bytes(&self) -> u64 {
+        memory::product(&self.size()).saturating_mul((self.bands() * self.number_type().size() + 1) as u64)
+    }
+
+    fn used(&self) -> impl Iterator<Item = &Layer> {
+        self.layers.iter().filter(|layer| !layer.bands.is_empty())
+    }
+
+    /// Reads the whole scene.
+    pub fn read(&self) -> Result<Strip, Error> {
+        at(&self.layers[self.finest].file.path, || memory::ensure(self.bytes(), ""))?;
+        self.read_rows(0..self.size()[1])
+    }
+
+    /// Reads some rows of every plane.
+    pub fn read_rows(&self, rows: Range<usize>) -> Result<Strip, Error> {
+        let ([planes, _, columns], bands) = (self.size(), self.bands());
+        let mut values = Array::zeros(self.number_type(), &[planes, rows.len(), columns, bands]);
+        let mut valid = vec![true; planes * rows.len() * columns];
+        for layer in self.used() {
+            let nodata = self.options.nodata.or(layer.file.description.nodata);
+            layer.read(rows.clone(), nodata, &mut values, &mut valid)?;
+        }
+        if let Some(mask) = &self.mask {
+            let mut marks =
+                Array::zeros(mask.file.description.number_type, &[planes, rows.len(), columns, mask.bands.len()]);
+            mask.read(rows, mask.file.description.nodata, &mut marks, &mut valid)?;
+            typed!(&marks, |marks| for (valid, marks) in valid.iter_mut().zip(marks.rows()) {
+                *valid &= marks.iter().any(|&mark| Into::<f64>::into(mark) != 0.0);
+            });
+        }
+        Ok(Strip { values, valid: valid.contains(&false).then_some(valid) })
+    }
+
+    /// Reads a label raster on the scene's grid. Equal pixels get equal labels, and so do missing ones.
+    pub fn read_labels(&self, path: &Path) -> Result<Vec<u32>, Error> {
+        let (layer, [planes, rows, columns]) = (self.open_overlay(path)?, self.size());
+        let mut values = Array::zeros(layer.file.description.number_type, &[planes, rows, columns, layer.bands.len()]);
+        let mut valid = vec![true; planes * rows * columns];
+        layer.read(0..rows, layer.file.description.nodata, &mut values, &mut valid)?;
+        Ok(typed!(&values, |values| number_pixels(values.as_slice().unwrap_or_default(), &valid)))
+    }
+}
+
+fn number_pixels<T: Number>(values: &[T], valid: &[bool]) -> Vec<u32> {
+    let (mut numbers, mut last) = (FxHashMap::<&[u8], u32>::default(), (&[][..], 0));
+    let number = |(pixel, &valid): (_, &bool)| {
+        if valid && pixel != last.0 {
+            let next = numbers.len() as u32 + 1;
+            last = (pixel, *numbers.entry(bytemuck::cast_slice::<T, u8>(pixel)).or_insert(next));
+        }
+        if valid { last.1 } else { 0 }
+    };
+    values.chunks_exact((values.len() / valid.len()).max(1)).zip(valid).map(number).collect()
+}
+
+/// Reads a grey or colour picture as 8 bits a channel, with alpha only if some pixel is not opaque.
+pub fn read_bitmap(path: &Path) -> Result<Bitmap, Error> {
+    let file = RasterFile::open(path, false, true)?;
+    let Description { size: [_, rows, columns], bands, alpha, number_type, .. } = file.description;
+    let colours = bands - usize::from(alpha.is_some());
+    at(path, || match (colours, number_type) {
+        (1 | 3, NumberType::U8 | NumberType::U16) => memory::ensure(memory::product(&[rows, columns, 24]), ""),
+        _ => refuse!("has {colours} bands of {number_type:?}; a grey or RGB picture of 8 or 16 bits is needed"),
+    })?;
+    let mut values: Vec<u8> = match file.read(0..rows)?.0 {
+        Array::U8(values) => values.as_standard_layout().into_owned().into_raw_vec_and_offset().0,
+        values => typed!(values, |values| values
+            .iter()
+            .map(|&value| (Into::<f64>::into(value) / 257.0).round() as u8)
+            .collect()),
+    };
+    let mut channels = bands;
+    if alpha.is_some() {
+        let pixels = values.chunks_exact(bands);
+        if pixels.clone().all(|pixel| pixel[colours] == 255) {
+            (channels, values) = (colours, pixels.flat_map(|pixel| &pixel[..colours]).copied().collect());
+        } else if colours == 1 {
+            (channels, values) = (4, pixels.flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]]).collect());
+        }
+    }
+    Ok(Bitmap { columns, rows, channels, values, profile: file.description.profile.clone() })
+}

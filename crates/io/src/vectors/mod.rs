@@ -1,0 +1,158 @@
+//! Files of vectors, codebooks and labels.
+
+mod blocks;
+mod dialect;
+mod table;
+mod write;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use memmap2::Mmap;
+use ndarray::{ArrayD, ArrayView2, s};
+
+pub use self::blocks::{blocks_of_bitmap, blocks_of_strip};
+use self::table::Table;
+pub use self::table::TableOptions;
+pub use self::write::{LabelWriter, write_codebook};
+use crate::error::{at, refuse};
+use crate::npy::{self, Npy};
+use crate::{Array, Cause, Error, Number, NumberType, extension, memory};
+
+/// About how many values make a batch.
+const BATCH: usize = 1 << 23;
+
+enum Source {
+    Npy(Npy),
+    /// `.fvecs` or `.bvecs`: each row is its length, then its values.
+    Vecs {
+        bytes: Mmap,
+        dims: usize,
+        number_type: NumberType,
+    },
+    Table(Box<Table>),
+}
+
+/// A file whose rows are vectors.
+pub struct VectorFile {
+    path: PathBuf,
+    source: Source,
+    position: usize,
+}
+
+impl VectorFile {
+    /// Opens `.npy`, `.fvecs`, `.bvecs` or, with any other ending, a text table.
+    pub fn open(path: &Path, options: &TableOptions) -> Result<Self, Error> {
+        let source = at(path, || {
+            let ending = extension(path);
+            if matches!(ending.as_str(), "npy" | "fvecs" | "bvecs") && options.columns.is_some() {
+                refuse!("--columns applies only to text tables");
+            }
+            match ending.as_str() {
+                "npy" => Npy::open(npy::map(path)?).map(Source::Npy),
+                "fvecs" => open_vecs(npy::map(path)?, NumberType::F32),
+                "bvecs" => open_vecs(npy::map(path)?, NumberType::U8),
+                _ => Ok(Source::Table(Table::open(path, options)?.into())),
+            }
+        })?;
+        Ok(Self { path: path.into(), source, position: 0 })
+    }
+
+    /// What the user should know of how the file is read.
+    pub fn notices(&self) -> Vec<String> {
+        let Source::Table(table) = &self.source else { return Vec::new() };
+        table.notices.iter().map(|notice| format!("{}: {notice}", self.path.display())).collect()
+    }
+
+    /// The names of the columns in use, if the file has any.
+    pub fn column_names(&self) -> Option<&[String]> {
+        if let Source::Table(table) = &self.source { table.names.as_deref() } else { None }
+    }
+
+    /// Whether it is an array of three or more axes, and so a picture or a product quantiser.
+    pub fn has_many_axes(&self) -> bool {
+        matches!(&self.source, Source::Npy(npy) if npy.layout.shape.len() > 2)
+    }
+
+    /// Everything that is left, as (vectors, dimensions) unless it has more axes. Arrays are mapped, not copied.
+    pub fn read_all(&mut self) -> Result<Array<'_>, Error> {
+        let path = self.path.clone();
+        self.read(usize::MAX)?.ok_or_else(|| Cause::Unsuitable("holds no vectors".into()).at(&path))
+    }
+
+    /// The next few megabytes of vectors, or `None` at the end.
+    pub fn read_batch(&mut self) -> Result<Option<Array<'_>>, Error> {
+        self.read(BATCH)
+    }
+
+    fn read(&mut self, values: usize) -> Result<Option<Array<'_>>, Error> {
+        let mut next_rows = |len: usize, dims: usize| {
+            let rows = self.position..len.min(self.position.saturating_add(values.div_ceil(dims)));
+            self.position = rows.end;
+            Some(rows).filter(|rows| !rows.is_empty())
+        };
+        let read = match &mut self.source {
+            Source::Table(table) => table.read(values),
+            Source::Npy(npy) => match npy.layout.shape[..] {
+                [] => Err(Cause::Unsuitable("holds one number, not an array".into())),
+                [len] => next_rows(len, 1).map(|rows| Ok(npy.read(0, rows)?.with_axis(1))).transpose(),
+                [len, dims, ..] => next_rows(len, dims).map(|rows| npy.read(0, rows)).transpose(),
+            },
+            Source::Vecs { bytes, dims, number_type } => {
+                let read = if *number_type == NumberType::U8 { read_vecs::<u8> } else { read_vecs::<f32> };
+                next_rows(bytes.len() / (4 + *dims * number_type.size()), *dims)
+                    .map(|rows| read(bytes, *dims, rows))
+                    .transpose()
+            }
+        };
+        read.map_err(|cause| cause.at(&self.path))
+    }
+}
+
+fn open_vecs(bytes: Mmap, number_type: NumberType) -> Result<Source, Cause> {
+    let dims = bytes.first_chunk().map_or(0, |&length| u32::from_le_bytes(length)) as usize;
+    if dims == 0 || !bytes.len().is_multiple_of(4 + dims * number_type.size()) {
+        return Err(Cause::damaged(format!("{} bytes are no whole number of vectors of {dims} values", bytes.len())));
+    }
+    Ok(Source::Vecs { bytes, dims, number_type })
+}
+
+fn read_vecs<T: Number>(bytes: &[u8], dims: usize, rows: Range<usize>) -> Result<Array<'_>, Cause> {
+    let (prefix, width) = (4 / size_of::<T>(), 4 + dims * size_of::<T>());
+    let bytes = &bytes[rows.start * width..rows.end * width];
+    if let Some(row) = bytes.chunks_exact(width).position(|row| row[..4] != (dims as u32).to_le_bytes()) {
+        return Err(Cause::damaged(format!("vector {} does not have the first one's {dims} values", rows.start + row)));
+    }
+    let values = bytemuck::try_cast_slice(bytes).map_err(Cause::damaged)?;
+    let whole = ArrayView2::from_shape((rows.len(), prefix + dims), values).map_err(Cause::damaged)?;
+    Ok(T::wrap(whole.slice_move(s![.., prefix..]).into_dyn().into()))
+}
+
+/// Several sets of vectors as one. Each comes with its file, for messages.
+pub fn concatenate<'a>(mut parts: Vec<(&Path, Array<'a>)>) -> Result<Array<'a>, Error> {
+    if parts.len() == 1 {
+        return Ok(parts.remove(0).1);
+    }
+    let Some((first_path, first)) = parts.first() else { return Ok(ArrayD::<u8>::zeros(vec![0, 0]).into()) };
+    let (dims, mut rows, mut number_type) = (first.shape()[1], 0, first.number_type());
+    for (path, part) in &parts {
+        if part.shape()[1] != dims {
+            let message = format!(
+                "its vectors have {} dimensions, but those of {} have {dims}",
+                part.shape()[1],
+                first_path.display()
+            );
+            return Err(Cause::Unsuitable(message).at(path));
+        }
+        (rows, number_type) = (rows + part.shape()[0], number_type.common(part.number_type()));
+    }
+    at(first_path, || {
+        memory::ensure(memory::product(&[rows, dims, number_type.size()]), "; one .npy file needs no copy")
+    })?;
+    let mut all = Array::zeros(number_type, &[rows, dims]);
+    parts.iter().fold(0, |row, (_, part)| {
+        all.paste(0, row, part);
+        row + part.shape()[0]
+    });
+    Ok(all)
+}

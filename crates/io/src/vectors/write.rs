@@ -1,0 +1,91 @@
+//! Writing codebooks and labels, as `.npy` or as text.
+
+use std::fs::File;
+use std::io::{BufWriter, Seek, Write};
+use std::path::Path;
+
+use ndarray::ArrayViewD;
+
+use crate::{Cause, npy};
+
+fn separator(ending: &str) -> &'static str {
+    match ending {
+        "tsv" => "\t",
+        "txt" => " ",
+        _ => ",",
+    }
+}
+
+/// Writes a codebook, as float32 if `single`. Text has one codevector a line, and enough digits to read back exactly.
+pub fn write_codebook(path: &Path, ending: &str, codebook: ArrayViewD<f64>, single: bool) -> Result<(), Cause> {
+    let mut file = BufWriter::new(File::create(path)?);
+    if ending == "npy" {
+        file.write_all(&npy::header(if single { "f4" } else { "f8" }, codebook.shape()))?;
+        for &value in codebook {
+            if single { file.write_all(&(value as f32).to_ne_bytes()) } else { file.write_all(&value.to_ne_bytes()) }?;
+        }
+    } else {
+        for row in codebook.rows() {
+            writeln!(
+                file,
+                "{}",
+                row.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(separator(ending))
+            )?;
+        }
+    }
+    Ok(file.flush()?)
+}
+
+/// Writes labels a batch at a time: one for each vector, or a product quantiser's row of codes.
+pub struct LabelWriter {
+    file: BufWriter<File>,
+    /// `None` for `.npy`.
+    separator: Option<&'static str>,
+    codes: Option<usize>,
+    as_bytes: bool,
+    written: usize,
+}
+
+impl LabelWriter {
+    /// `codes` is the number of subspaces, if any. Codes of up to 256 codevectors are uint8, and all else is uint32.
+    pub fn create(path: &Path, ending: &str, codes: Option<usize>, size: usize) -> Result<Self, Cause> {
+        let (file, separator) = (BufWriter::new(File::create(path)?), (ending != "npy").then(|| separator(ending)));
+        let mut writer = Self { file, separator, codes, as_bytes: codes.is_some() && size <= 256, written: 0 };
+        writer.write_header()?;
+        Ok(writer)
+    }
+
+    fn write_header(&mut self) -> std::io::Result<()> {
+        if self.separator.is_some() {
+            return Ok(());
+        }
+        let shape: Vec<usize> = [self.written / self.codes.unwrap_or(1)].into_iter().chain(self.codes).collect();
+        self.file.rewind()?;
+        self.file.write_all(&npy::header(if self.as_bytes { "u1" } else { "u4" }, &shape))
+    }
+
+    /// Adds the next labels.
+    pub fn write(&mut self, labels: &[u32]) -> Result<(), Cause> {
+        match self.separator {
+            Some(separator) => {
+                for (label, ends_row) in
+                    labels.iter().zip((1..=self.codes.unwrap_or(1)).rev().map(|left| left == 1).cycle())
+                {
+                    write!(self.file, "{label}{}", if ends_row { "\n" } else { separator })?;
+                }
+            }
+            None if self.as_bytes => {
+                self.file.write_all(&labels.iter().map(|&label| label as u8).collect::<Vec<u8>>())?
+            }
+            None => self.file.write_all(bytemuck::cast_slice(labels))?,
+        }
+        self.written += labels.len();
+        Ok(())
+    }
+
+    /// Completes the file.
+    pub fn finish(mut self) -> Result<(), Cause> {
+        self.write_header()?;
+        Ok(self.file.flush()?)
+    }
+}

@@ -1,0 +1,103 @@
+//! Regions as something to look at: pictures and the interactive page.
+
+mod page;
+
+use rayon::prelude::*;
+
+pub use self::page::Page;
+use crate::photo::Bitmap;
+use crate::raster::Strip;
+use crate::{NumberType, typed};
+
+/// How regions are drawn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Borders over the picture.
+    Outlines,
+    /// Each region in its mean colour.
+    Means,
+    /// Each region in a colour of its own.
+    Colors,
+}
+
+const OUTLINE: [u8; 3] = [255, 230, 0];
+
+/// A flat scene, with a way of showing its values as colours.
+pub struct View<'a> {
+    scene: &'a Strip,
+    rgb: [usize; 3],
+    /// For each channel, the values that are black and full.
+    stretch: [(f64, f64); 3],
+}
+
+impl<'a> View<'a> {
+    /// Shows the bands `rgb`, counting from 0. Any scene but an 8-bit photo is stretched from its 2nd to its 98th
+    /// percentile.
+    pub fn new(scene: &'a Strip, rgb: [usize; 3]) -> Self {
+        let mut view = Self { scene, rgb, stretch: [(0.0, 255.0); 3] };
+        let &[.., rows, columns, bands] = scene.values.shape() else { return view };
+        if scene.values.number_type() != NumberType::U8 || bands > 3 {
+            let valid = (0..rows * columns).filter(|&pixel| scene.valid.as_ref().is_none_or(|valid| valid[pixel]));
+            let probes: Vec<usize> = valid.step_by((rows * columns / 100_000) | 1).collect();
+            view.stretch = rgb.map(|band| {
+                let mut values: Vec<f64> = probes.iter().map(|&pixel| view.value(pixel, band)).collect();
+                values.sort_unstable_by(f64::total_cmp);
+                let at =
+                    |percent: usize| values.get(values.len().saturating_sub(1) * percent / 100).copied().unwrap_or(0.0);
+                if at(2) < at(98) { (at(2), at(98)) } else { (at(0), at(100)) }
+            });
+        }
+        view
+    }
+
+    fn size(&self) -> (usize, usize) {
+        (self.scene.values.shape()[1], self.scene.values.shape()[2])
+    }
+
+    fn value(&self, pixel: usize, band: usize) -> f64 {
+        typed!(&self.scene.values, |values| values.as_slice().unwrap_or_default()[pixel * values.shape()[3] + band]
+            .into())
+    }
+
+    /// The colour of a pixel whose bands have these values.
+    pub fn colour(&self, value: impl Fn(usize) -> f64) -> [u8; 3] {
+        std::array::from_fn(|channel| {
+            let (black, full) = self.stretch[channel];
+            ((value(self.rgb[channel]) - black) * 255.0 / (full - black) + 0.5) as u8
+        })
+    }
+
+    /// Fills a picture of every `step`th row and column with the colour of each of the scene's pixels.
+    fn paint(&self, step: usize, colour: impl Fn(usize, usize) -> [u8; 3] + Sync) -> Bitmap {
+        let (rows, columns) = (self.size().0.div_ceil(step), self.size().1.div_ceil(step));
+        let mut values = vec![0; rows * columns * 3];
+        values.par_chunks_mut(columns * 3).enumerate().for_each(|(row, out)| {
+            out.as_chunks_mut()
+                .0
+                .iter_mut()
+                .enumerate()
+                .for_each(|(column, out)| *out = colour(row * step, column * step));
+        });
+        Bitmap { columns, rows, channels: 3, values, profile: None }
+    }
+
+    /// Draws regions. `mean` gives a label's mean in a band. Nodata is black.
+    pub fn draw(&self, style: Style, labels: &[u32], mean: impl Fn(u32, usize) -> f64 + Sync) -> Bitmap {
+        let (rows, columns) = self.size();
+        let is_border = |row: usize, column: usize| {
+            let differs =
+                |step: usize| ![0, labels[row * columns + column]].contains(&labels[row * columns + column + step]);
+            (column + 1 < columns && differs(1)) || (row + 1 < rows && differs(columns))
+        };
+        self.paint(1, |row, column| match (labels[row * columns + column], style) {
+            (0, _) => [0; 3],
+            (label, Style::Means) => self.colour(|band| mean(label, band)),
+            (label, Style::Colors) => {
+                let [.., red, green, blue] = u64::from(label).wrapping_mul(0x9E37_79B9_7F4A_7C15).to_le_bytes();
+                [red, green, blue].map(|channel| 48 + channel / 5 * 4)
+            }
+            _ if is_border(row, column) => OUTLINE,
+            _ => self.colour(|band| self.value(row * columns + column, band)),
+        })
+    }
+}
