@@ -44,5 +44,5 @@ pub use error::Error;
 pub use product::{ProductQuantiser, assign_product, train_product};
 pub use run::{Observer, Round};
 pub use settings::{Effort, Method, Settings};
-pub use train::{Trained, train};
+pub use train::{Trained, memory_needed, train};
 pub use vectors::{Element, MAX_DIMENSIONS, MAX_MAGNITUDE, MAX_VECTORS, Vectors};

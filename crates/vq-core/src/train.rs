@@ -79,6 +79,19 @@ pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
     })
 }
 
+/// About how many bytes training takes at its peak, beyond the vectors themselves.
+pub fn memory_needed(vectors: usize, dimensions: usize, settings: &Settings) -> u64 {
+    let size = settings.size.min(vectors);
+    let sampled = if settings.method == Method::Auto {
+        auto::largest_sample(settings.effort, size, vectors, dimensions)
+    } else {
+        0
+    };
+    let bytes =
+        28.0 * vectors as f64 + sampled as f64 * (4 * dimensions + 32) as f64 + size as f64 * (80 * dimensions) as f64;
+    bytes as u64
+}
+
 fn train_as_in_the_paper<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
     let start = start.unwrap_or_else(|| random_codebook(job.vectors, settings.size, settings.seed));
     let mut cells = Cells::new(job, start)?;

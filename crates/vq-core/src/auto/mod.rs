@@ -68,6 +68,15 @@ fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> (Stage, Opt
     (first, Some(Stage { tolerance: 2e-5, patience: 1, ..large }))
 }
 
+pub(crate) fn largest_sample(effort: Effort, size: usize, count: usize, dims: usize) -> usize {
+    let (first, second) = stages(effort, size, count, dims);
+    if effort == Effort::Best {
+        count
+    } else {
+        count.min((2 * first.vectors).max(second.map_or(0, |stage| stage.vectors)))
+    }
+}
+
 pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
     let (size, mut rng) = (settings.size, Rng::with_seed(settings.seed));
     let (first, second) = stages(settings.effort, size, job.vectors.len(), job.vectors.dimensions());

@@ -1,0 +1,146 @@
+//! Where vectors come from.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use ndarray::ArrayD;
+use vqseg_io::raster::{PICTURE_ENDINGS, Scene, SceneOptions};
+use vqseg_io::vectors::{TableOptions, VectorFile, blocks_of_strip};
+use vqseg_io::{Array, extension, memory};
+
+use crate::console::Console;
+use crate::usage::{block, positive, usage};
+
+#[derive(clap::Args)]
+pub struct InputArgs {
+    /// .npy, .fvecs, .bvecs, text tables or pictures. Several files are one set
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Of a table: use these columns, by name or by number from 1, such as x,y or 2-9
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Input")]
+    columns: Option<Vec<String>>,
+    /// Of a table: its decimal mark, where the numbers do not show it
+    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"], help_heading = "Input")]
+    decimal: Option<String>,
+    /// Of a picture: take blocks of this size instead of pixels
+    #[arg(long, value_name = "ROWSxCOLUMNS", value_parser = block, help_heading = "Input")]
+    block: Option<[usize; 2]>,
+    /// Of a picture: use these bands, counting from 1
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = positive, help_heading = "Input")]
+    bands: Option<Vec<usize>>,
+    /// Of a picture: the value of missing pixels
+    #[arg(long, value_name = "V", allow_hyphen_values = true, help_heading = "Input")]
+    nodata: Option<f64>,
+    /// Of a picture: leave out the pixels where this raster is 0
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub mask: Option<PathBuf>,
+    /// Compare by angle, with codevectors of unit length
+    #[arg(long, help_heading = "Input")]
+    pub cosine: bool,
+}
+
+/// Some vectors. For a picture, `blocks` has the rows they came from and which of the blocks there were valid.
+pub struct Batch<'a> {
+    pub vectors: Array<'a>,
+    pub blocks: Option<(Range<usize>, Vec<bool>)>,
+}
+
+pub enum Input {
+    Rows(VectorFile),
+    Picture { scene: Box<Scene>, block: [usize; 2], next_row: usize },
+}
+
+impl InputArgs {
+    pub fn open(&self, console: &Console) -> Result<Vec<Input>> {
+        let inputs = self.inputs.iter().map(|path| self.open_one(path, console)).collect::<Result<Vec<_>>>()?;
+        let named = inputs.iter().zip(&self.inputs).filter_map(|(input, path)| match input {
+            Input::Rows(file) => {
+                Some((file.column_names()?.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>(), path))
+            }
+            Input::Picture { .. } => None,
+        });
+        for pair in named.collect::<Vec<_>>().windows(2).filter(|pair| pair[0].0 != pair[1].0 && self.columns.is_none())
+        {
+            bail!(
+                "{}: its columns differ from those of {}; choose them with --columns",
+                pair[1].1.display(),
+                pair[0].1.display()
+            );
+        }
+        Ok(inputs)
+    }
+
+    fn open_one(&self, path: &PathBuf, console: &Console) -> Result<Input> {
+        let (ending, wants_picture) = (
+            extension(path),
+            self.block.is_some() || self.bands.is_some() || self.nodata.is_some() || self.mask.is_some(),
+        );
+        if !PICTURE_ENDINGS.contains(&ending.as_str()) && !(ending == "npy" && wants_picture) {
+            if wants_picture {
+                return Err(usage(format!(
+                    "{}: --block, --bands, --nodata and --mask apply only to pictures",
+                    path.display()
+                )));
+            }
+            let options = TableOptions {
+                columns: self.columns.clone(),
+                decimal_comma: self.decimal.as_ref().map(|mark| mark == "comma"),
+            };
+            let file = VectorFile::open(path, &options)?;
+            if !file.has_many_axes() {
+                file.notices().into_iter().for_each(|notice| console.notice(notice));
+                return Ok(Input::Rows(file));
+            }
+        }
+        if self.columns.is_some() {
+            return Err(usage(format!(
+                "{}: --columns applies only to text tables; a picture has --bands",
+                path.display()
+            )));
+        }
+        let options =
+            SceneOptions { bands: self.bands.clone(), nodata: self.nodata, mask: self.mask.clone(), volume: false };
+        let scene = Scene::open(std::slice::from_ref(path), &options)?.into();
+        Ok(Input::Picture { scene, block: self.block.unwrap_or([1, 1]), next_row: 0 })
+    }
+}
+
+impl Input {
+    pub fn read_all(&mut self, path: &Path) -> Result<Batch<'_>> {
+        match self {
+            Self::Rows(file) => Ok(Batch { vectors: file.read_all()?, blocks: None }),
+            Self::Picture { scene, block, .. } => {
+                memory::ensure(scene.bytes().saturating_mul(2), "").map_err(|cause| cause.at(path))?;
+                let (vectors, used) = blocks_of_strip(scene.read()?, *block);
+                Ok(Batch { vectors, blocks: Some((0..scene.size()[1], used)) })
+            }
+        }
+    }
+
+    /// The next few megabytes.
+    pub fn read_batch(&mut self) -> Result<Option<Batch<'_>>> {
+        match self {
+            Self::Rows(file) => Ok(file.read_batch()?.map(|vectors| Batch { vectors, blocks: None })),
+            Self::Picture { scene, block, next_row } => {
+                let [_, height, width] = scene.size();
+                let step =
+                    (1_usize << 23).div_ceil(width * scene.bands()).next_multiple_of(256).next_multiple_of(block[0]);
+                let rows = *next_row..height.min(*next_row + step);
+                if rows.is_empty() {
+                    return Ok(None);
+                }
+                *next_row = rows.end;
+                let (vectors, used) = blocks_of_strip(scene.read_rows(rows.clone())?, *block);
+                Ok(Some(Batch { vectors, blocks: Some((rows, used)) }))
+            }
+        }
+    }
+}
+
+/// A small file of numbers, such as a codebook or weights.
+pub fn read_numbers(path: &Path, console: &Console) -> Result<ArrayD<f64>> {
+    let mut file = VectorFile::open(path, &TableOptions::default())?;
+    file.notices().into_iter().for_each(|notice| console.notice(notice));
+    Ok(file.read_all()?.to_f64())
+}

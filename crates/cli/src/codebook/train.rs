@@ -1,0 +1,193 @@
+//! `vqseg train`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use ndarray::{ArrayD, Ix2};
+use serde_json::json;
+use vq_core::{Settings, Trained, Vectors};
+use vqseg_io::plot::{Chart, Marks};
+use vqseg_io::vectors::{concatenate, write_codebook};
+use vqseg_io::{extension, memory};
+
+use super::input::{InputArgs, read_numbers};
+use super::labels::{LIST_ENDINGS, LabelTarget, check_ending};
+use super::{Training, renumber, vectors};
+use crate::Context;
+use crate::console::{Phase, Summary, counted, short};
+use crate::usage::{ending_among, positive};
+
+const EXAMPLES: &str = "Examples:
+  vqseg train vectors.npy -k 1024 -o codebook.npy --labels labels.npy
+  vqseg train table.csv --columns height,weight -k 5 -o centres.csv
+  vqseg train picture.png --block 4x4 -k 256 --method realloc --plot rounds.svg
+  vqseg train embeddings.fvecs -k 256 --subspaces 16 -o pq.npy";
+
+/// Train a codebook: k-means that escapes local minima
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// How many codevectors
+    #[arg(short = 'k', long, value_name = "M", value_parser = positive, required_unless_present = "init")]
+    size: Option<usize>,
+    /// Write the codebook (.npy, .csv)
+    #[arg(short, long, value_name = "CODEBOOK")]
+    output: Option<PathBuf>,
+    /// Write each vector's label (.npy, .csv), or a picture's class raster (.tif)
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// Draw the error against time, and the cells' distortions (.svg)
+    #[arg(long, value_name = "FILE", conflicts_with = "subspaces")]
+    plot: Option<PathBuf>,
+    /// Start from this codebook
+    #[arg(long, value_name = "FILE", conflicts_with = "subspaces")]
+    init: Option<PathBuf>,
+    /// A weight for each vector
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// Train a product quantiser: a codebook for each of S equal runs of dimensions
+    #[arg(long, value_name = "S", value_parser = positive, conflicts_with = "cosine")]
+    subspaces: Option<usize>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    training: Training,
+}
+
+/// A plain codebook or a product quantiser.
+struct Outcome {
+    codebook: ArrayD<f64>,
+    labels: Vec<u32>,
+    mse: f64,
+    distinct: usize,
+    charts: Vec<Chart>,
+}
+
+impl Args {
+    fn check(&self, context: &Context) -> Result<()> {
+        let codebook_endings = if self.subspaces.is_some() { &LIST_ENDINGS[..1] } else { &LIST_ENDINGS };
+        self.output.as_deref().map(|path| ending_among(path, codebook_endings)).transpose()?;
+        self.labels.as_deref().map(check_ending).transpose()?;
+        self.plot.as_deref().map(|path| ending_among(path, &["svg"])).transpose()?;
+        let read = self.input.inputs.iter().chain(&self.input.mask).chain(&self.init).chain(&self.weights);
+        Ok(context.outputs.check(self.output.iter().chain(&self.labels).chain(&self.plot), read)?)
+    }
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<Summary> {
+    let (console, paths) = (&context.console, &args.input.inputs);
+    args.check(context)?;
+    console.stage("Reading");
+    let mut inputs = console.timed(Phase::Read, || args.input.open(console))?;
+    let target = args.labels.as_deref().map(|path| LabelTarget::new(path, &inputs, args.subspaces)).transpose()?;
+    let (mut blocks, mut ends) = (None, Vec::new());
+    let array = console.timed(Phase::Read, || -> Result<_> {
+        let mut parts = Vec::new();
+        for (input, path) in inputs.iter_mut().zip(paths) {
+            let batch = input.read_all(path)?;
+            ends.push(ends.last().unwrap_or(&0) + batch.vectors.shape()[0]);
+            blocks = batch.blocks;
+            parts.push((path.as_path(), batch.vectors));
+        }
+        Ok(concatenate(parts)?)
+    })?;
+    let read = |path: &Option<PathBuf>| path.as_deref().map(|path| read_numbers(path, console)).transpose();
+    let weights: Option<Vec<f64>> = read(&args.weights)?.map(|weights| weights.into_iter().collect());
+    let start = read(&args.init)?
+        .map(ArrayD::into_dimensionality::<Ix2>)
+        .transpose()
+        .ok()
+        .context("--init needs a codebook with two axes")?;
+    let size = args.size.or(start.as_ref().map(|start| start.nrows())).unwrap_or(1);
+
+    let all = vectors(&array, args.input.cosine)?;
+    let all = weights.as_deref().map_or(all.clone(), |weights| all.weighted(weights));
+    let observer = console.progress("Training");
+    let settings = Settings {
+        start: start.as_ref().map(|start| start.view()),
+        observer: Some(&observer),
+        ..args.training.settings(size)
+    };
+    let needed = vq_core::memory_needed(all.len(), all.dimensions(), &settings)
+        + memory::product(&[all.len(), 4, args.subspaces.unwrap_or(0)]);
+    memory::ensure(needed, "; train on a sample, then assign all the vectors").map_err(|cause| cause.at(&paths[0]))?;
+    let outcome =
+        console.timed(Phase::Compute, || train(args, &all, &settings)).map_err(|error| blame(args, &ends, error))?;
+    if outcome.distinct < size {
+        let made =
+            if args.subspaces.is_some() { "a subspace is filled up with repeats of" } else { "the codebook has only" };
+        console
+            .notice(format!("{made} {}: there are no more distinct vectors", counted(outcome.distinct, "codevector")));
+    }
+
+    console.stage("Writing");
+    let size = outcome.codebook.shape()[outcome.codebook.ndim() - 2];
+    console.timed(Phase::Write, || -> Result<()> {
+        if let Some(target) = &args.output {
+            context.outputs.write(target, |path| {
+                write_codebook(path, &extension(target), outcome.codebook.view(), all.has_f32_codebook())
+            })?;
+        }
+        if let Some(target) = &args.plot {
+            context
+                .outputs
+                .write(target, |path| Ok(std::fs::write(path, vqseg_io::plot::svg(&outcome.charts, 2)?)?))?;
+        }
+        let Some(mut sink) = target.map(|target| target.open(&context.outputs, size)).transpose()? else {
+            return Ok(());
+        };
+        sink.write(&outcome.labels, blocks.as_ref())?;
+        sink.finish()
+    })?;
+    let (count, dims, mse) = (all.len(), all.dimensions(), outcome.mse);
+    let each =
+        args.subspaces.map_or_else(String::new, |subspaces| format!(" in each of {}", counted(subspaces, "subspace")));
+    Ok(Summary {
+        text: format!(
+            "{} of {}\n{}{each}: MSE {}",
+            counted(count, "vector"),
+            counted(dims, "dimension"),
+            counted(size, "codevector"),
+            short(mse)
+        ),
+        json: json!({ "vectors": count, "dimensions": dims, "size": size, "subspaces": args.subspaces, "mse": mse }),
+    })
+}
+
+fn train(args: &Args, vectors: &Vectors, settings: &Settings) -> Result<Outcome, vq_core::Error> {
+    if let Some(subspaces) = args.subspaces {
+        let vq_core::ProductQuantiser { codebooks, codes, mse, distinct } =
+            vq_core::train_product(vectors, subspaces, settings)?;
+        return Ok(Outcome {
+            codebook: codebooks.into_dyn(),
+            labels: codes.into_raw_vec_and_offset().0,
+            mse,
+            distinct,
+            charts: Vec::new(),
+        });
+    }
+    let Trained { codebook, labels, distortions, mse, history, .. } = vq_core::train(vectors, settings)?;
+    let errors = history.iter().map(|round| (round.seconds, round.mse)).collect();
+    let chart = |title: &str, axes, marks| Chart { title: title.into(), axes, logarithmic: false, marks };
+    let charts = vec![
+        chart("Error against time", ["seconds", "MSE"], Marks::Lines(vec![(String::new(), errors)])),
+        chart("The cells' distortions", ["distortion", "cells"], Marks::Histogram(distortions, 0.0)),
+    ];
+    Ok(Outcome { distinct: codebook.nrows(), codebook: codebook.into_dyn(), labels, mse, charts })
+}
+
+/// Names the file that an error is about. `ends` holds the number of vectors up to the end of each input.
+fn blame(args: &Args, ends: &[usize], error: vq_core::Error) -> anyhow::Error {
+    use vq_core::Error::*;
+    let (path, first) = match error {
+        Value { row, .. } | NoDirection { row } => {
+            let input = ends.partition_point(|&end| end <= row);
+            (args.input.inputs.get(input), input.checked_sub(1).map_or(0, |before| ends[before]))
+        }
+        WeightCount { .. } | Weight { .. } | NoWeight => (args.weights.as_ref(), 0),
+        Codebook(_) | CodebookDimensions { .. } | StartSize { .. } => (args.init.as_ref(), 0),
+        _ => (None, 0),
+    };
+    anyhow::Error::new(renumber(error, -(first as isize)))
+        .context(path.unwrap_or(&args.input.inputs[0]).display().to_string())
+}
