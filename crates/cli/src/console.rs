@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
+pub use vqseg_io::plot::short;
 
 const TICKS: u64 = 1000;
 
@@ -105,12 +106,6 @@ fn report(kind: &str, message: &str) {
 
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
-}
-
-/// Five significant digits.
-pub fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.4e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }
 
 /// A count with its noun.

@@ -156,7 +156,7 @@ fn decode_indices(coded: &[u8], roots: &[u8], down: usize, across: usize) -> Res
     let damaged = || Cause::damaged("its indices do not decode");
     let words: Vec<u32> = coded.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let (mut coder, model) = (Coder::from_compressed(words).map_err(|_| damaged())?, model(roots)?);
-let mut indices: Vec<u32> = Vec::new();
+    let mut indices: Vec<u32> = Vec::new();
     for symbol in coder.decode_iid_symbols(down * across, &model) {
         let index = match symbol.map_err(|_| damaged())? {
             repeat @ 0..REPEATS => *indices.get(indices.len().wrapping_sub([1, across][repeat])).ok_or_else(damaged)?,

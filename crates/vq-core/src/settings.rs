@@ -67,6 +67,11 @@ impl Settings<'_> {
             observer: None,
         }
     }
+
+    /// These settings, with an observer that may live for less time than they do.
+    pub fn observed<'b>(&'b self, observer: Observer<'b>) -> Settings<'b> {
+        Settings { start: self.start.as_ref().map(|start| start.view()), observer: Some(observer), ..*self }
+    }
 }
 
 impl FromStr for Method {

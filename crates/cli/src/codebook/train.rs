@@ -129,9 +129,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
             })?;
         }
         if let Some(target) = &args.plot {
-            context
-                .outputs
-                .write(target, |path| Ok(std::fs::write(path, vqseg_io::plot::svg(&outcome.charts, 2)?)?))?;
+            context.outputs.write(target, |path| Ok(std::fs::write(path, vqseg_io::plot::svg(&outcome.charts)?)?))?;
         }
         let Some(mut sink) = target.map(|target| target.open(&context.outputs, size)).transpose()? else {
             return Ok(());
@@ -168,9 +166,9 @@ fn train(args: &Args, vectors: &Vectors, settings: &Settings) -> Result<Outcome,
     }
     let Trained { codebook, labels, distortions, mse, history, .. } = vq_core::train(vectors, settings)?;
     let errors = history.iter().map(|round| (round.seconds, round.mse)).collect();
-    let chart = |title: &str, axes, marks| Chart { title: title.into(), axes, logarithmic: false, marks };
+    let chart = |title: &str, axes, marks| Chart { title: title.into(), axes, marks };
     let charts = vec![
-        chart("Error against time", ["seconds", "MSE"], Marks::Lines(vec![(String::new(), errors)])),
+        chart("Error against time", ["seconds", "MSE"], Marks::Line(errors)),
         chart("The cells' distortions", ["distortion", "cells"], Marks::Histogram(distortions, 0.0)),
     ];
     Ok(Outcome { distinct: codebook.nrows(), codebook: codebook.into_dyn(), labels, mse, charts })

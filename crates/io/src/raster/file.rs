@@ -90,7 +90,8 @@ impl RasterFile {
 
     /// Some rows of every plane as (planes, rows, columns, bands), and the file's own mask of them, if it has one.
     pub fn read(&self, rows: Range<usize>) -> Result<(Array<'_>, Option<Vec<bool>>), Error> {
-        at(&self.path, || match &self.source { Source::Tiff(tiff) => tiff.read(&self.description, rows),
+        at(&self.path, || match &self.source {
+            Source::Tiff(tiff) => tiff.read(&self.description, rows),
             Source::Decoded(array) => Ok((array.part(1, rows), None)),
             Source::Npy(npy) => {
                 let array = if self.volume { npy.read(1, rows)? } else { npy.read(0, rows)?.with_axis(0) };

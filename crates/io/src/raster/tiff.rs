@@ -85,7 +85,8 @@ impl Tiff {
         Ok((description, Self { file, pages, channels, mask, colours, sparse }))
     }
 
-    pub fn read<'a>(&self,
+    pub fn read<'a>(
+        &self,
         description: &Description,
         rows: Range<usize>,
     ) -> Result<(Array<'a>, Option<Vec<bool>>), Cause> {

@@ -120,8 +120,10 @@ impl Dialect {
 /// Numbers such as 1,5 and 1.5 show the decimal mark. One such as 1,234 does not.
 fn shows_decimal_comma(sample: &[u8], separator: u8) -> Result<bool, Cause> {
     let [point, comma] = [false, true].map(|decimal_comma| Dialect { separator, decimal_comma });
-    if separator == b',' && !sample.contains(&b'"') { return Ok(false); }
-let (mut for_point, mut for_comma, mut doubtful) = (0, 0, None);
+    if separator == b',' && !sample.contains(&b'"') {
+        return Ok(false);
+    }
+    let (mut for_point, mut for_comma, mut doubtful) = (0, 0, None);
     point.for_each_row(sample, |_, row| {
         for cell in row.iter().filter(|cell| cell.contains(&b',') || cell.contains(&b'.')) {
             match (point.number(cell), comma.number(cell)) {

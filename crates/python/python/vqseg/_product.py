@@ -1,0 +1,57 @@
+"""Product quantisers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core
+from ._inputs import Array
+from ._vectors import checked, codebook_type, options, to_data, whole_number
+
+
+class ProductQuantizer(TransformerMixin, BaseEstimator):
+    """One codebook for each of `n_subspaces` equal runs of dimensions. The other arguments are as in `KMeans`.
+
+    Attributes:
+        codebooks_: (n_subspaces, n_clusters, features / n_subspaces).
+        mse_: The mean squared error of one value.
+    """
+
+    def __init__(
+        self,
+        n_subspaces: int = 8,
+        n_clusters: int = 256,
+        *,
+        method: str = "auto",
+        effort: str = "normal",
+        random_state: Any = None,
+        time_limit: float | None = None,
+    ) -> None:
+        self.n_subspaces = n_subspaces
+        self.n_clusters = n_clusters
+        self.method = method
+        self.effort = effort
+        self.random_state = random_state
+        self.time_limit = time_limit
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "ProductQuantizer":
+        """Trains the codebooks."""
+        X = np.asarray(checked(self, X, reset=True))
+        subspaces = whole_number("n_subspaces", self.n_subspaces)
+        codebooks, self.mse_ = _core.train_product(to_data(X, sample_weight, False), options(self), subspaces)
+        self.codebooks_ = codebooks.astype(codebook_type(X), copy=False)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The codes, as (vectors, n_subspaces). They are uint8 for up to 256 codevectors."""
+        check_is_fitted(self)
+        data = to_data(np.asarray(checked(self, X, reset=False)), None, False)
+        codes = _core.assign_product(data, self.codebooks_.astype(np.float64))
+        return codes.astype(np.uint8) if self.codebooks_.shape[1] <= 256 else codes
+
+    def inverse_transform(self, codes: Any) -> Array:
+        """The vectors that the codes stand for."""
+        check_is_fitted(self)
+        return self.codebooks_[np.arange(len(self.codebooks_)), np.asarray(codes)].reshape(len(codes), -1)

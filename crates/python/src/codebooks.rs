@@ -1,0 +1,139 @@
+//! vq-core, for Python.
+
+use std::time::Duration;
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
+use pyo3::prelude::*;
+use vq_core::{Settings, Vectors};
+use vqseg_io::memory;
+
+use crate::error::{Result, invalid};
+use crate::pool::run;
+
+macro_rules! any_matrix {
+    ($($variant:ident($type:ty)),*) => {
+        #[derive(FromPyObject)]
+        enum Matrix<'py> {
+            $($variant(PyReadonlyArray2<'py, $type>)),*
+        }
+
+        impl Matrix<'_> {
+            fn vectors(&self) -> Vectors<'_> {
+                match self {
+                    $(Self::$variant(array) => Vectors::new(array.as_array())),*
+                }
+            }
+        }
+    };
+}
+any_matrix!(F64(f64), F32(f32), U8(u8), I64(i64), I32(i32), U16(u16), I16(i16), I8(i8), U32(u32), U64(u64));
+
+/// The vectors, their weights, and whether they are compared by angle.
+#[derive(FromPyObject)]
+pub struct Data<'py>(Matrix<'py>, Option<PyReadonlyArray1<'py, f64>>, bool);
+
+impl Data<'_> {
+    fn vectors(&self) -> Result<Vectors<'_>> {
+        let vectors = if self.2 { self.0.vectors().by_angle() } else { self.0.vectors() };
+        Ok(if let Some(weights) = &self.1 { vectors.weighted(weights.as_slice()?) } else { vectors })
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Options<'py> {
+    size: usize,
+    method: String,
+    effort: String,
+    seed: u64,
+    time_limit: Option<f64>,
+    start: Option<PyReadonlyArray2<'py, f64>>,
+    max_steps: Option<usize>,
+    tolerance: f64,
+}
+
+impl Options<'_> {
+    fn settings(&self, vectors: &Vectors) -> Result<Settings<'_>> {
+        let time_limit = self.time_limit.map(Duration::try_from_secs_f64).transpose();
+        let settings = Settings {
+            method: self.method.parse()?,
+            effort: self.effort.parse()?,
+            seed: self.seed,
+            time_limit: time_limit.map_err(|_| invalid("time_limit must be a number of seconds, at least 0"))?,
+            start: self.start.as_ref().map(|start| start.as_array()),
+            max_steps: self.max_steps.unwrap_or(usize::MAX),
+            tolerance: self.tolerance,
+            ..Settings::new(self.size)
+        };
+        memory::ensure(vq_core::memory_needed(vectors.len(), vectors.dimensions(), &settings), "; pass a Dask array")?;
+        Ok(settings)
+    }
+}
+
+type Labels<'py> = Bound<'py, PyArray1<u32>>;
+type Weights<'py> = Bound<'py, PyArray1<f64>>;
+type Table<'py, T = f64> = Bound<'py, PyArray2<T>>;
+
+/// The codebook, the labels, the cells' weights, the total error, and the number of rounds.
+#[pyfunction]
+pub fn train<'py>(
+    py: Python<'py>,
+    data: Data,
+    options: Options,
+) -> Result<(Table<'py>, Labels<'py>, Weights<'py>, f64, usize)> {
+    let vectors = data.vectors()?;
+    let settings = options.settings(&vectors)?;
+    let trained = run(py, |observer| Ok(vq_core::train(&vectors, &settings.observed(observer))?))?;
+    let (error, rounds) = (trained.distortions.iter().sum(), trained.history.len().saturating_sub(2).max(1));
+    Ok((
+        trained.codebook.into_pyarray(py),
+        trained.labels.into_pyarray(py),
+        trained.weights.into_pyarray(py),
+        error,
+        rounds,
+    ))
+}
+
+#[pyfunction]
+pub fn train_product<'py>(
+    py: Python<'py>,
+    data: Data,
+    options: Options,
+    subspaces: usize,
+) -> Result<(Bound<'py, PyArray3<f64>>, f64)> {
+    let vectors = data.vectors()?;
+    let settings = options.settings(&vectors)?;
+    let quantiser = run(py, |observer| Ok(vq_core::train_product(&vectors, subspaces, &settings.observed(observer))?))?;
+    Ok((quantiser.codebooks.into_pyarray(py), quantiser.mse))
+}
+
+#[pyfunction]
+pub fn assign<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>) -> Result<(Labels<'py>, f64)> {
+    let (vectors, codebook) = (data.vectors()?, codebook.as_array());
+    let found = run(py, |_| Ok(vq_core::assign(&vectors, codebook)?))?;
+    Ok((found.labels.into_pyarray(py), found.distortion))
+}
+
+#[pyfunction]
+pub fn assign_product<'py>(py: Python<'py>, data: Data, codebooks: PyReadonlyArray3<f64>) -> Result<Table<'py, u32>> {
+    let (vectors, codebooks) = (data.vectors()?, codebooks.as_array());
+    Ok(run(py, |_| Ok(vq_core::assign_product(&vectors, codebooks)?))?.0.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn cell_sums<'py>(
+    py: Python<'py>,
+    data: Data,
+    codebook: PyReadonlyArray2<f64>,
+) -> Result<(Weights<'py>, Table<'py>, f64)> {
+    let (vectors, codebook) = (data.vectors()?, codebook.as_array());
+    let sums = run(py, |_| Ok(vq_core::cell_sums(&vectors, codebook)?))?;
+    Ok((sums.weights.into_pyarray(py), sums.offsets.into_pyarray(py), sums.distortion))
+}
+
+#[pyfunction]
+pub fn distances<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>) -> Result<Table<'py>> {
+    let (vectors, codebook) = (data.vectors()?, codebook.as_array());
+    memory::ensure(memory::product(&[vectors.len(), codebook.nrows(), 8]), "")?;
+    Ok(run(py, |_| Ok(vq_core::distances(&vectors, codebook)?))?.into_pyarray(py))
+}

@@ -1,0 +1,60 @@
+//! `cargo xtask`: datasets, the papers' experiments, and benchmarks.
+
+mod bench;
+mod datasets;
+mod reproduce;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+
+use crate::datasets::Store;
+
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    task: Task,
+    /// Take data from this folder instead of downloading it
+    #[arg(long, global = true, value_name = "DIR")]
+    from: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Fetch and check the files in datasets/manifest.toml
+    Datasets,
+    /// Run the experiments of both papers, and write target/reproduce/report.md
+    Reproduce,
+    /// Run the peers and vqseg side by side, and update docs/benchmarks.md
+    Bench {
+        /// Include the runs that take minutes
+        #[arg(long)]
+        slow: bool,
+        /// The suites to run [default: all]
+        suites: Vec<String>,
+    },
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
+}
+
+fn main() -> Result<()> {
+    let cli = Cli::parse();
+    let manifest = std::fs::read_to_string(root().join("datasets/manifest.toml"))?;
+    let store = Store::new(&manifest, root().join("datasets/downloads"), cli.from.clone())?;
+    match cli.task {
+        Task::Datasets => {
+            let missing = store.fetch_all();
+            ensure!(missing == 0, "{missing} files are missing");
+            println!("All files are in datasets/downloads.");
+            Ok(())
+        }
+        Task::Reproduce => reproduce::run(&store, &root().join("target/reproduce")),
+        Task::Bench { slow, suites } => {
+            store.fetch_all();
+            bench::run(&suites, slow, cli.from.as_deref())
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Beaulieu and Goldberg (1983): the 4x4 example and the Landsat experiment.
+
+use anyhow::Result;
+use ndarray::{Ix4, array, s};
+use seg_core::{Cut, Initial, Picture, Settings, Statistics, merge_tree};
+use vqseg_io::photo::Bitmap;
+use vqseg_io::raster::{Scene, SceneOptions, Strip};
+use vqseg_io::view::{Style, View};
+
+use super::Report;
+
+/// The paper's numbers for the initial regions, in raster order.
+const NAMES: [u32; 7] = [1, 6, 2, 4, 5, 7, 3];
+/// Its merges, with the costs of its Table 1 as exact fractions.
+const MERGES: [([u32; 2], f64); 6] = [
+    ([2, 5], 6.0 / 5.0),
+    ([1, 8], 147.0 / 40.0),
+    ([3, 7], 54.0 / 5.0),
+    ([6, 9], 1089.0 / 40.0),
+    ([4, 11], 5329.0 / 110.0),
+    ([10, 12], 13456.0 / 55.0),
+];
+
+pub(super) fn small_example(report: &mut Report) -> Result<()> {
+    let grey = array![[1_u8, 1, 1, 6], [2, 10, 3, 6], [2, 2, 3, 10], [13, 13, 13, 10]];
+    let tree = merge_tree(&Picture::grey(grey.view())?, &Settings::default())?;
+    report.line("\n## 1983, the 4x4 example\n\nMerges and costs must be exact.\n\n| new region | made of | cost |\n|---|---|---|");
+    let mut drawings: Vec<Vec<String>> = (1..=7).map(|name| vec![format!("P{name}")]).collect();
+    for (merge, (pair, cost)) in tree.merges().into_iter().zip(MERGES) {
+        let [a, b] = merge.regions.map(|region| NAMES.get(region as usize).copied().unwrap_or(region + 1));
+        let name = format!("P{}", drawings.len() + 1);
+        if [a.min(b), a.max(b)] != pair {
+            report.failures.push(format!("{name} is made of P{a} and P{b}, and in the paper of {pair:?}"));
+        }
+        let cell = report.compare(&format!("the cost of {name}"), merge.cost, cost, 0.0);
+        report.line(format!("| {name} | P{a} + P{b} | {cell} |"));
+        let branch = |child: u32, marks: [&'static str; 2]| {
+            drawings[child as usize - 1]
+                .iter()
+                .enumerate()
+                .map(move |(row, line)| format!("{}{line}", marks[row.min(1)]))
+        };
+        drawings.push([name].into_iter().chain(branch(a, ["├─ ", "│  "])).chain(branch(b, ["└─ ", "   "])).collect());
+    }
+    let total = report.compare("the total error", tree.parts().costs.iter().sum(), 336.0, 1e-12);
+    report.line(format!("| total | | {total} |\n\n```text\n{}\n```", drawings[drawings.len() - 1].join("\n")));
+    Ok(())
+}
+
+pub(super) fn landsat(report: &mut Report) -> Result<()> {
+    let options = SceneOptions { bands: Some(vec![3, 4]), ..SceneOptions::default() };
+    let scene = Scene::open(&[crate::root().join("datasets/samples/landsat.tif")], &options)?.read()?;
+    let crop = scene.values.to_f64().into_dimensionality::<Ix4>()?.slice(s![.., 40..104, 60..124, ..]).to_owned();
+    let picture = Picture::volume(crop.view())?;
+    let tree = merge_tree(&picture, &Settings { initial: Initial::Tolerance(3.0), ..Settings::default() })?;
+    report.line("\n## 1983, the Landsat experiment\n\nA red and a near-infrared band of 64x64 pixels, from groups of pixels that differ by at most 3. The");
+    report.line("paper's scene is not available, so this is another one, and its figures are not expected to match.\n");
+    report.line("| regions | deviation, red | deviation, near infrared | outlines | means |\n|---|---|---|---|---|");
+
+    // Enlarged, so that outlines do not hide the pixels.
+    const ZOOM: usize = 5;
+    let enlarged = ndarray::Array4::from_shape_fn((1, 64 * ZOOM, 64 * ZOOM, 2), |(_, y, x, band)| {
+        crop[[0, y / ZOOM, x / ZOOM, band]]
+    });
+    let enlarged = Strip { values: enlarged.into_dyn().into(), valid: None };
+    let view = View::new(&enlarged, [1, 0, 0]);
+    let rows = [
+        (usize::MAX, "1453", ["", ""]),
+        (100, "100", ["3.51", "7.30"]),
+        (50, "50", ["4.45", "8.93"]),
+        (25, "25", ["5.44", "11.61"]),
+    ];
+    for (count, paper_count, paper) in rows {
+        let level = tree.cut(Cut::Count(count));
+        let statistics = Statistics::of(&picture, &level)?;
+        let labels: Vec<u32> = (0..64 * ZOOM * 64 * ZOOM)
+            .map(|at| level.labels()[at / (64 * ZOOM * ZOOM) * 64 + at / ZOOM % 64])
+            .collect();
+        let mut cells = vec![format!("{} / {paper_count}", level.regions())];
+        for (error, paper) in statistics.squared_errors().into_iter().zip(paper) {
+            cells.push(format!(
+                "{:.2} / {}",
+                (error / 4096.0).sqrt(),
+                if paper.is_empty() { "not given" } else { paper }
+            ));
+        }
+        for (style, name) in [(Style::Outlines, "outlines"), (Style::Means, "means")] {
+            let drawn: Bitmap = view.draw(style, &labels, |label, band| statistics.band(label, band).mean);
+            cells.push(report.figure(&format!("landsat-{}-{name}.png", level.regions()), drawn.encode("png")?)?);
+        }
+        report.line(format!("| {} |", cells.join(" | ")));
+    }
+    Ok(())
+}
