@@ -176,9 +176,14 @@ fn nodata(ifd: &Ifd) -> Option<f64> {
 }
 
 fn palette(ifd: &Ifd) -> Result<Option<Vec<[u8; 3]>>, Cause> {
-    let map = ifd.color_map().map_err(Cause::damaged)?.filter(|_| ifd.samples_per_pixel() == 1);
-    let colour = |((red, green), blue): ((&u16, &u16), &u16)| [red, green, blue].map(|value| (value >> 8) as u8);
-    Ok(map.map(|map| map.red().iter().zip(map.green()).zip(map.blue()).map(colour).collect()))
+    let Some(map) = ifd.color_map().map_err(Cause::damaged)?.filter(|_| ifd.samples_per_pixel() == 1) else {
+        return Ok(None);
+    };
+    // Writers scale 8-bit colours by 257, or by 256.
+    let scale =
+        if [map.red(), map.green(), map.blue()].concat().iter().all(|value| value % 256 == 0) { 256 } else { 257 };
+    let colour = |((red, green), blue): ((&u16, &u16), &u16)| [red, green, blue].map(|value| (value / scale) as u8);
+    Ok(Some(map.red().iter().zip(map.green()).zip(map.blue()).map(colour).collect()))
 }
 
 /// How many consecutive pages are the channels of one plane, by ImageJ's description.

@@ -1,0 +1,110 @@
+use std::process::Command;
+
+use crate::scratch::Scratch;
+
+#[test]
+fn empty_cut_off_and_mislabelled_files_get_one_line() {
+    let scratch = Scratch::new();
+    scratch.json("segment cat.png -n 9 -o whole.jpg -o whole.npy --save-tree whole.npz");
+    scratch.json("compress cat.png -k 9 -o whole.vq");
+    scratch.json("decompress whole.vq -o whole.ppm");
+    scratch.write("whole.fvecs", [2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0].repeat(9));
+    let readers = [
+        ("cat.png", "segment {} -n 5 -o out.tif"),
+        ("landsat.tif", "segment {} -n 5 -o out.tif"),
+        ("whole.jpg", "palette {} -o out.png"),
+        ("whole.ppm", "compress {} -o out.vq"),
+        ("whole.npy", "train {} -k 2 -o out.npy"),
+        ("whole.fvecs", "train {} -k 2 -o out.npy"),
+        ("whole.vq", "decompress {} -o out.png"),
+        ("whole.npz", "segment cat.png --tree {} -n 5 -o out.tif"),
+    ];
+    for (source, line) in readers {
+        let (bytes, name) = (scratch.read(source), format!("bad.{}", source.split_once('.').unwrap().1));
+        for broken in [&[][..], &bytes[..7], &bytes[..bytes.len() / 2], b"<html>Not found</html>"] {
+            scratch.write(&name, broken);
+            scratch.refuses(&line.replace("{}", &name), &name);
+        }
+    }
+    scratch.write("band.jp2", b"\0\0\0\x0CjP  \r\n\x87\n");
+    scratch.refuses("segment band.jp2 -n 5", "gdal_translate");
+}
+
+/// A TIFF of one strip, which is sparse if it has no bytes.
+fn tiff(side: u32, strip_rows: u32, strip_bytes: u32) -> Vec<u8> {
+    let strips = side.div_ceil(strip_rows);
+    let tags = [
+        (256_u16, 1, side),
+        (257, 1, side),
+        (258, 1, 8),
+        (262, 1, 1),
+        (273, strips, 98),
+        (278, 1, strip_rows),
+        (279, strips, if strips > 1 { 98 } else { strip_bytes }),
+    ];
+    let mut bytes = b"II*\0\x08\0\0\0\x07\0".to_vec();
+    for (tag, count, value) in tags {
+        let kind: u16 = if [258, 262].contains(&tag) { 3 } else { 4 };
+        bytes
+            .extend([&tag.to_le_bytes()[..], &kind.to_le_bytes(), &count.to_le_bytes(), &value.to_le_bytes()].concat());
+    }
+    bytes.resize(100 + 4 * strips as usize, 0);
+    bytes
+}
+
+#[test]
+fn absurd_headers_are_refused_before_any_allocation() {
+    let scratch = Scratch::new();
+    let header = format!("{:<117}\n", "{'descr': '|u1', 'fortran_order': False, 'shape': (1000000, 1000000), }");
+    scratch.write("huge.npy", [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes()].concat());
+    scratch.write("huge.pgm", "P5\n1000000 1000000\n255\n");
+    scratch.write("huge.tif", tiff(1_000_000, 1_000_000, 2));
+    scratch.write("huge.fvecs", [255; 12]);
+    for name in ["huge.npy", "huge.pgm", "huge.tif"] {
+        scratch.refuses(&format!("segment {name} -n 5"), name);
+    }
+    scratch.refuses("train huge.fvecs -k 5", "huge.fvecs");
+    scratch.write("mosaic.tif", tiff(500_000, 100, 0));
+    scratch.refuses("segment mosaic.tif -n 5", "pass --tiled");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_old_output_and_nothing_else() {
+    let scratch = Scratch::new();
+    for name in ["out.tif", "out.npy", "out.gpkg", "out.geojson", "out.png"] {
+        scratch.write(name, "old");
+        let (before, script) =
+            (scratch.files(), format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" segment cat.png -n 3000 -f -o {name}"));
+        let output = Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_vqseg")])
+            .current_dir(scratch.path(""))
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), scratch.read(name), scratch.files()), (Some(1), b"old".into(), before));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_while_writing_leaves_the_old_output_and_nothing_else() {
+    use std::io::Write;
+    let scratch = Scratch::new();
+    scratch.write("codebook.csv", "1\n2\n");
+    scratch.write("labels.csv", "old");
+    let before = scratch.files();
+    // `assign` streams, so an open pipe holds it in the middle of writing.
+    let mut child = scratch
+        .command("assign /dev/stdin --codebook codebook.csv -o labels.csv -f")
+        .stdin(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    pipe.write_all("1.000000000000000000000000000000\n".repeat(300_000).as_bytes()).unwrap();
+    assert_ne!(scratch.files(), before);
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(
+        (child.wait().unwrap().code(), scratch.read("labels.csv"), scratch.files()),
+        (Some(130), b"old".into(), before)
+    );
+}

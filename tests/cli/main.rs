@@ -1,0 +1,10 @@
+//! The binary, end to end.
+
+mod bad_input;
+mod codebooks;
+mod docs;
+mod pictures;
+mod regions;
+mod scratch;
+mod stored_files;
+mod tables;

@@ -1,0 +1,81 @@
+use ndarray::{Array2, array};
+
+use crate::scratch::Scratch;
+
+/// With as many codevectors as rows, the codebook is the table.
+fn read(text: impl AsRef<[u8]>, options: &str) -> Array2<f64> {
+    let scratch = Scratch::new();
+    scratch.write("table.csv", text);
+    scratch.json(&format!("train table.csv -k 100 -o out.npy {options}"));
+    scratch.load("out.npy")
+}
+
+#[test]
+fn tables_as_people_save_them() {
+    let utf16: Vec<u8> =
+        "\u{feff}x\ty\r\n1.5\t-2\r\n1200\t4.25\r\n3\t5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let tables: [&[u8]; 16] = [
+        b"1.5,-2\n1200,4.25\n3,5",
+        b"\xEF\xBB\xBFx,y\r\n1.5,-2\r\n\r\n1200,4.25\r\n3,5\r\n,\r\n",
+        b"Survey of 2024\n\nx;y\n1,5;-2\n1.200,0;4,25\n3;5\n",
+        b"Survey,2024,\nx,y\n1.5,-2,\n1200,4.25,\n3,5,\n",
+        b"sep=;\nx;y\n1,5;-2\n1200;4,25\n3;5\n",
+        b"   1.5    -2\n 1.2e3  4.25\n     3    +5\n",
+        b"# x y\n1.5 -2\n1200 4.25\n3 5\n",
+        b"1,5 -2\n1200 4,25\n3 5\n",
+        b"x , y\r1.5 , -2\r1200 , 4.25\r3 , 5\r",
+        b"\"x\",\"y\"\n\"1.5\",\"-2\"\n\"1,200\",\"4.25\"\n\"3\",\"5\"\n",
+        b"city,x,y\n\"M\xFCnster,\nWest\",1.5,-2\nNew York,1200,4.25\n# 3,3,5\n",
+        b",x,y\n0,1.5,-2\n1,1200,4.25\n2,3,5\n",
+        b"0,1\n1.5,-2\n1200,4.25\n3,5\n",
+        b"x|y\n1.5|-2\n1200|4.25\n3|5\n",
+        "x;y\n1,5;\u{2212}2\n1\u{a0}200;4,25\n3;5\n".as_bytes(),
+        &utf16,
+    ];
+    for table in tables {
+        assert_eq!(
+            read(table, ""),
+            array![[1.5, -2.0], [1200.0, 4.25], [3.0, 5.0]],
+            "{}",
+            String::from_utf8_lossy(table)
+        );
+    }
+    assert_eq!(read("a;b\n1,234;2\n", "--decimal comma"), array![[1.234, 2.0]]);
+    assert_eq!(read("id,X,y\n7,1,2\n", "--columns y,x"), array![[2.0, 1.0]]);
+}
+
+#[test]
+fn doubtful_tables_name_their_cause() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("x,y\n1,2\n3,oops\n5,6\n", "line 3, column 2 holds \"oops\""),
+        ("1,oops\n3,4\n5,6\n", "line 1"),
+        ("x,y\n1,2\n\n3,\n5,6\n", "line 4, column 2 is empty"),
+        ("x,y\n1,2\nNaN,4\n", "line 3, column 1"),
+        ("1,2\n3,4,5\n6,7\n", "line 2 has 3 cells"),
+        ("a;b\n1,234;2\n", "--decimal"),
+        ("value\n1,5\n2,25\n", "decimal commas"),
+        ("only,words\n", "holds no numbers"),
+    ];
+    for (table, cause) in cases {
+        scratch.write("table.csv", table);
+        scratch.refuses("train table.csv -k 1", cause);
+    }
+    scratch.write("table.csv", "1,".repeat(5 << 20));
+    scratch.refuses("train table.csv -k 1", "longer than the limit");
+}
+
+#[test]
+fn long_tables_are_read_across_their_chunks() {
+    let (scratch, rows) = (Scratch::new(), 400_000);
+    let text: String = (0..rows).map(|row| format!("\"row\r\n{row} of many\",{},{row}\r\n", row % 2)).collect();
+    scratch.write("long.csv", &text);
+    assert_eq!(scratch.json("train long.csv -k 1 -o mean.npy")["vectors"], rows);
+    assert!(
+        (scratch.load::<f64, ndarray::Ix2>("mean.npy") - array![[0.5, 199_999.5]])
+            .iter()
+            .all(|error| error.abs() < 1e-6)
+    );
+    scratch.write("long.csv", text + "end,1,x\r\n");
+    scratch.refuses("assign long.csv --codebook mean.npy -o labels.npy", "line 800001, column 3");
+}

@@ -1,0 +1,230 @@
+"""Our rasters and polygons, as rasterio, pyogrio and shapely read them."""
+
+import numpy as np
+import pandas as pd
+import pyogrio.raw
+import pytest
+import rasterio
+import rasterio.features
+import rasterio.warp
+import shapely
+import tifffile
+from conftest import DATA, SAMPLES, cli, refusal
+from rasterio import Affine
+from rasterio.control import GroundControlPoint
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags
+
+pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+NORTH_UP = Affine(10, 0, 500_000, 0, -10, 4_000_000)
+
+
+def write(name, values, **profile):
+    """`values` is (bands, rows, columns)."""
+    size = dict(zip(["count", "height", "width"], values.shape))
+    profile = {"crs": "EPSG:32633", "transform": NORTH_UP, "dtype": values.dtype, **size, **profile}
+    with rasterio.open(name, "w", driver="GTiff", **profile) as file:
+        file.write(values)
+    return name
+
+
+def noise(bands=3, rows=40, columns=56, dtype="uint8"):
+    return np.random.default_rng(0).integers(1, 120, (bands, rows, columns)).astype(dtype)
+
+
+def as_gdal_reads(path):
+    with rasterio.open(path) as file:
+        bands = [band for band, kind in zip(file.indexes, file.colorinterp) if kind != ColorInterp.alpha]
+        values = file.read(bands).astype("f8")
+        valid = (file.read_masks(bands) > 0).all(axis=0) & np.isfinite(values).all(axis=0)
+        if file.colorinterp[0] == ColorInterp.palette and not file.tags(1, "IMAGE_STRUCTURE").get("NBITS"):
+            colours = np.array([file.colormap(1)[index][:3] for index in sorted(file.colormap(1))])
+            values = colours[values[0].astype(int)].transpose(2, 0, 1)
+        if ColorInterp.alpha in file.colorinterp and MaskFlags.alpha not in file.mask_flag_enums[0]:
+            valid &= file.read(file.colorinterp.index(ColorInterp.alpha) + 1) > 0
+        return values, valid, file.compression is not None and file.compression.name in ("jpeg", "webp")
+
+
+def assert_same_crs(found, expected, point):
+    moved = rasterio.warp.transform(CRS.from_user_input(found), expected, *[[value] for value in point])
+    np.testing.assert_allclose(np.ravel(moved), point, atol=1e-3)
+
+
+def check(paths, *options):
+    """Segments a scene, and checks every output against the input."""
+    outputs = ["-o", "out.tif", "-o", "out.gpkg", "-o", "out.geojson", "-o", "out.csv", "--means", "means.tif"]
+    summary = cli("segment", *paths, "-n", "150,20", *outputs, *options)
+    read = [as_gdal_reads(path) for path in paths]
+    values, valid = np.concatenate([part[0] for part in read]), np.all([part[1] for part in read], axis=0)
+    with rasterio.open(paths[0]) as source, rasterio.open("out.tif") as out, rasterio.open("means.tif") as means:
+        for file in out, means:
+            assert (file.transform, file.crs, file.shape) == (source.transform, source.crs, source.shape)
+            assert [point.asdict() for point in file.gcps[0]] == [point.asdict() for point in source.gcps[0]]
+        assert (out.dtypes[0], out.nodata, out.block_shapes[0]) == ("uint32", 0, (256, 256))
+        (fine, coarse), transform, crs, painted = out.read(), source.transform, source.crs, means.read()
+    np.testing.assert_array_equal(fine > 0, valid)
+    assert summary["bands"] == len(values)
+
+    table = pd.read_csv("out.csv", float_precision="round_trip").query("level == 1")
+    groups = pd.DataFrame(values[:, valid].T).groupby(fine[valid])
+    rounding = 3 if read[0][2] else 1e-9
+    for name, expected in [("mean", groups.mean()), ("std", groups.std(ddof=0)), ("min", groups.min())]:
+        atol = 10 * rounding if name == "min" else rounding
+        np.testing.assert_allclose(table.filter(regex=f"^{name}_"), expected, rtol=1e-6, atol=atol)
+    np.testing.assert_allclose(painted[0][valid], table.mean_1.to_numpy()[fine[valid] - 1], rtol=1e-6)
+    if coarse.max() < fine.max():
+        np.testing.assert_array_equal(table.parent.to_numpy()[fine[valid] - 1], coarse[valid])
+
+    for name, selection in [("out.gpkg", {"layer": "level_1"}), ("out.geojson", {"where": "level = 1"})]:
+        meta, _, geometry, columns = pyogrio.raw.read(name, **selection)
+        shapes, fields = shapely.from_wkb(geometry), dict(zip(meta["fields"], columns))
+        assert shapely.is_valid(shapes).all() and shapely.coverage_is_valid(shapes)
+        burnt = rasterio.features.rasterize(zip(shapes, fields["id"]), fine.shape, transform=transform, dtype="uint32")
+        np.testing.assert_array_equal(burnt, fine)
+        np.testing.assert_array_equal(fields["mean_1"], table.mean_1)
+        np.testing.assert_allclose(fields["area"], shapely.area(shapes), rtol=1e-5)
+        np.testing.assert_allclose(fields["perimeter"], shapely.length(shapes), rtol=1e-6)
+        centroids = shapely.get_coordinates(shapely.centroid(shapes))
+        np.testing.assert_allclose(centroids.T, [fields["centroid_x"], fields["centroid_y"]], rtol=1e-8)
+        if crs and not any("cannot be kept" in notice for notice in summary["notices"]):
+            assert_same_crs(meta["crs"], crs, centroids[0])
+    assert pyogrio.read_info("out.gpkg", layer="level_2")["capabilities"]["fast_spatial_filter"]
+    return summary
+
+
+@pytest.mark.parametrize("options", [[], ["--connectivity", 8], ["--refine", "--min-size", 20]])
+def test_the_landsat_sample(options):
+    check([SAMPLES / "landsat.tif"], *options)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "profile"),
+    [
+        ("uint8", {"compress": "lzw", "predictor": 2}),
+        ("int8", {"compress": "packbits"}),
+        ("uint16", {"tiled": True, "blockxsize": 16, "blockysize": 16, "compress": "zstd", "interleave": "band"}),
+        ("int16", {"bigtiff": "yes", "nodata": 7}),
+        ("uint32", {"endianness": "big"}),
+        ("int64", {"compress": "deflate"}),
+        ("float32", {"compress": "lerc"}),
+        ("float64", {"compress": "deflate", "predictor": 3}),
+        ("uint8", {"transform": Affine(8, 3, 500_000, 2, -9, 4_000_000)}),
+        ("uint8", {"transform": Affine(10, 0, 500_000, 0, 10, 4_000_000)}),
+        ("uint8", {"crs": "EPSG:4326", "transform": Affine(1e-4, 0, 11, 0, -1e-4, 48)}),
+        ("uint8", {"crs": None, "transform": None}),
+    ],
+)
+def test_storage_and_transforms(dtype, profile):
+    check([write("in.tif", noise(dtype=dtype), **profile)])
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "+proj=tmerc +lat_0=10 +lon_0=173 +k=0.9996 +x_0=1600000 +y_0=1000 +ellps=GRS80",
+        "+proj=utm +zone=52 +south +ellps=WGS84",
+        "+proj=lcc +lat_0=20 +lon_0=-79 +lat_1=34 +lat_2=36 +x_0=609601 +datum=NAD83 +units=us-ft",
+        "+proj=aea +lat_0=23 +lon_0=-91 +lat_1=29.5 +lat_2=45.5 +datum=WGS84",
+        "+proj=laea +lat_0=51 +lon_0=11 +x_0=4321000 +y_0=3210000 +ellps=GRS80",
+        "+proj=sinu +lon_0=0 +R=6371007.181",
+        "+proj=stere +lat_0=-90 +lat_ts=-70 +lon_0=12 +datum=WGS84",
+        "+proj=merc +lon_0=100 +lat_ts=-41 +datum=WGS84",
+        "+proj=moll +lon_0=5 +datum=WGS84",
+    ],
+)
+def test_a_crs_without_a_code_is_kept(definition):
+    assert check([write("in.tif", noise(), crs=definition)])["notices"] == []
+
+
+def test_pixel_is_point_and_control_points():
+    with rasterio.open(write("point.tif", noise()), "r+") as file:
+        file.update_tags(AREA_OR_POINT="Point")
+    check(["point.tif"])
+    points = [GroundControlPoint(row, column, 10 + column, 50 - row) for row, column in [(0, 0), (9, 0), (0, 9)]]
+    assert "control points" in check([write("gcp.tif", noise(), transform=None, gcps=points)])["notices"][0]
+
+
+def test_every_way_to_mark_missing_pixels():
+    floats = noise(2, dtype="float32")
+    floats[0, :5], floats[1, 9, 9] = -3.4e38, np.nan
+    assert check([write("float.tif", floats, nodata=-3.4e38)])["pixels"] == 35 * 56 - 1
+
+    four = noise(4)
+    four[3, :, :6] = 0
+    assert check([write("alpha.tif", four, photometric="RGB", alpha="YES")])["pixels"] == 40 * 50
+    assert check([write("infrared.tif", four, photometric="RGB", alpha="UNSPECIFIED")])["bands"] == 4
+
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True), rasterio.open(write("mask.tif", noise()), "r+") as file:
+        file.write_mask(four[3] > 0)
+        file.build_overviews([2])
+    assert check(["mask.tif"])["pixels"] == 40 * 50
+
+    holed = noise(1, 32, 32)
+    holed[:, :16, 16:] = 200
+    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True, "nodata": 200}
+    assert check([write("sparse.tif", holed, **tiles)])["pixels"] == 3 * 256
+    assert "no valid pixel" in refusal("segment", write("none.tif", noise() * 0, nodata=0), "-n", 5)
+
+
+def test_only_used_bands_make_a_pixel_missing():
+    values = noise()
+    values[2, :10] = 0
+    write("in.tif", values, nodata=0)
+    assert [cli("segment", "in.tif", "-n", 5, "--bands", bands)["pixels"] for bands in ("2,1", "3")] == [2240, 1680]
+
+
+def test_one_file_a_band():
+    check([write("a.tif", noise(1), nodata=5), write("b.tif", -noise(1, dtype="int16"), nodata=-7)])
+    coarse = noise(1, 20, 28, "uint16")
+    write("20m.tif", coarse, transform=NORTH_UP * Affine.scale(2))
+    write("10m.tif", coarse.repeat(2, 1).repeat(2, 2))
+    for name in "10m", "20m":
+        cli("segment", f"{name}.tif", "a.tif", "-n", 9, "-o", f"{name}.npy", "-o", f"{name}.csv")
+    np.testing.assert_array_equal(np.load("10m.npy"), np.load("20m.npy"))
+    assert pd.read_csv("10m.csv").equals(pd.read_csv("20m.csv"))
+
+    for profile in {"transform": NORTH_UP * Affine.translation(1, 0)}, {"crs": "EPSG:32634"}:
+        message = refusal("segment", "a.tif", write("other.tif", noise(1), **profile), "-n", 9)
+        assert message.count("56 x 40 pixels") == 2
+
+
+def test_class_rasters_lie_over_the_input():
+    values = noise()
+    values[:, :4] = 0
+    write("in.tif", values, nodata=0)
+    cli("train", "in.tif", "-k", 4, "-o", "codebook.csv", "--labels", "trained.tif")
+    cli("assign", "in.tif", "--codebook", "codebook.csv", "-o", "assigned.tif")
+    cli("segment", "in.tif", "-n", 50, "--classes", 4, "--class-map", "regions.tif", "-o", "out.csv", "-o", "out.npy")
+    rasters = []
+    for name in "trained.tif", "assigned.tif", "regions.tif":
+        with rasterio.open(name) as file:
+            assert (file.transform, file.crs) == (NORTH_UP, "EPSG:32633")
+            rasters.append(file.read(1))
+            assert not rasters[-1][:4].any() and set(rasters[-1][4:].ravel()) == {1, 2, 3, 4}
+    np.testing.assert_array_equal(rasters[0], rasters[1])
+    np.testing.assert_array_equal(rasters[2][4:], pd.read_csv("out.csv")["class"].to_numpy()[np.load("out.npy")[4:] - 1])
+
+
+def test_stacks_go_in_and_come_out():
+    stack = np.random.default_rng(0).integers(0, 999, (5, 2, 9, 11), "uint16")
+    tifffile.imwrite("stack.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    np.save("stack.npy", stack.transpose(0, 2, 3, 1))
+    assert "--volume" in refusal("segment", "stack.tif", "-n", 6)
+    cli("segment", "stack.tif", "--volume", "-n", "30,6", "-o", "out.tif")
+    cli("segment", "stack.npy", "--volume", "-n", "30,6", "-o", "out.npy")
+    np.testing.assert_array_equal(tifffile.imread("out.tif").transpose(0, 2, 3, 1), np.load("out.npy"))
+
+
+REFUSED = {"all-nodata.tif": "no valid pixel", "seq-1c-8b-multipage-adeefdcc.tiff": "--volume"}
+REAL = [path for folder in ("scenes", "formats") for path in sorted((DATA / folder).iterdir())] if DATA else []
+
+
+@pytest.mark.parametrize("path", REAL, ids=lambda path: path.name)
+def test_real_files(path):
+    paths = sorted(path.glob("*.[tT][iI][fF]")) if path.is_dir() else [path]
+    if path.name in REFUSED:
+        assert REFUSED[path.name] in refusal("segment", path, "-n", 5)
+    elif paths and paths[0].suffix.lower() in (".tif", ".tiff"):
+        check(paths)
+    else:
+        assert cli("segment", *(paths or sorted(path.glob("*corrected.npy"))), "-n", 2)["levels"][0]["regions"] > 1
