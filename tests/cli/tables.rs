@@ -55,6 +55,7 @@ fn doubtful_tables_name_their_cause() {
         ("1,2\n3,4,5\n6,7\n", "line 2 has 3 cells"),
         ("a;b\n1,234;2\n", "--decimal"),
         ("value\n1,5\n2,25\n", "decimal commas"),
+        ("name,x\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals"),
         ("only,words\n", "holds no numbers"),
     ];
     for (table, cause) in cases {

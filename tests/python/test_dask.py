@@ -4,10 +4,9 @@ import signal
 import dask.array as da
 import numpy as np
 import pytest
+import vqseg
 from conftest import SAMPLES, cli
 from distributed import Client, LocalCluster
-
-import vqseg
 
 
 @pytest.fixture(scope="module")

@@ -202,7 +202,9 @@ def test_class_rasters_lie_over_the_input():
             rasters.append(file.read(1))
             assert not rasters[-1][:4].any() and set(rasters[-1][4:].ravel()) == {1, 2, 3, 4}
     np.testing.assert_array_equal(rasters[0], rasters[1])
-    np.testing.assert_array_equal(rasters[2][4:], pd.read_csv("out.csv")["class"].to_numpy()[np.load("out.npy")[4:] - 1])
+    np.testing.assert_array_equal(
+        rasters[2][4:], pd.read_csv("out.csv")["class"].to_numpy()[np.load("out.npy")[4:] - 1]
+    )
 
 
 def test_stacks_go_in_and_come_out():

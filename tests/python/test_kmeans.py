@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import vqseg
 from conftest import DATA, cli
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
@@ -10,13 +11,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-import vqseg
-
 VECTORS = np.random.default_rng(0).normal(size=(3000, 8)).astype("f4")
 EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "scikit-learn's own KMeans is excused too"}
 
 
-@parametrize_with_checks([vqseg.KMeans(2), vqseg.KMeans()], expected_failed_checks=lambda _: EXCUSED, xfail_strict=False)
+@parametrize_with_checks(
+    [vqseg.KMeans(2), vqseg.KMeans()], expected_failed_checks=lambda _: EXCUSED, xfail_strict=False
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -25,7 +26,9 @@ def test_scikit_learns_checks(estimator, check):
 @pytest.mark.parametrize("method", ["auto", "gla", "realloc"])
 def test_results_equal_the_command_lines(method):
     np.save("vectors.npy", VECTORS)
-    summary = cli("train", "vectors.npy", "-k", 40, "--method", method, "--seed", 3, "-o", "out.npy", "--labels", "l.npy")
+    summary = cli(
+        "train", "vectors.npy", "-k", 40, "--method", method, "--seed", 3, "-o", "out.npy", "--labels", "l.npy"
+    )
     model = vqseg.KMeans(40, method=method, random_state=3).fit(VECTORS)
     np.testing.assert_array_equal(model.cluster_centers_, np.load("out.npy"), strict=True)
     np.testing.assert_array_equal(model.labels_, np.load("l.npy"))
@@ -56,7 +59,9 @@ def test_repeats_fill_up_a_small_set():
 
 
 def test_cosine_and_product_quantisers():
-    np.testing.assert_allclose(np.linalg.norm(vqseg.KMeans(9, cosine=True).fit(VECTORS).cluster_centers_, axis=1), 1, 1e-6)
+    np.testing.assert_allclose(
+        np.linalg.norm(vqseg.KMeans(9, cosine=True).fit(VECTORS).cluster_centers_, axis=1), 1, 1e-6
+    )
     quantiser = vqseg.ProductQuantizer(4, 16).fit(VECTORS)
     codes = quantiser.transform(VECTORS)
     assert np.mean((quantiser.inverse_transform(codes) - VECTORS) ** 2) == pytest.approx(quantiser.mse_, 1e-5)

@@ -14,7 +14,7 @@ FLAGS = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 def test_the_page_shows_what_its_command_exports(cat):
-    name = "=\"it's\" <!--<script> $& /* data */.png".replace("/", "|")
+    name = '="it\'s" <!--<script> $& /* data */.png'.replace("/", "|")
     Path("<").mkdir()
     path = shutil.copy(SAMPLES / "cat.png", f"</script>{name}")
     cli("segment", path, "-n", 300, "--criterion", "mumford-shah", "-o", "page.html")
@@ -39,7 +39,9 @@ def test_the_page_shows_what_its_command_exports(cat):
 
         page.mouse.move(2 * 200 + 1, 2 * 100 + 1)
         labels = np.load("labels.npy")
-        assert page.inner_text("#region").startswith(f"id: {labels[100, 200]}\npixels: {np.sum(labels == labels[100, 200])}\n")
+        assert page.inner_text("#region").startswith(
+            f"id: {labels[100, 200]}\npixels: {np.sum(labels == labels[100, 200])}\n"
+        )
 
         page.mouse.wheel(0, -100)
         page.check("[value=means]")

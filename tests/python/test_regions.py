@@ -7,12 +7,11 @@ import higra
 import numpy as np
 import pandas as pd
 import pytest
+import vqseg
 from conftest import SAMPLES, cli, refusal, same_partition
 from PIL import Image
 from scipy import sparse
 from scipy.cluster import hierarchy
-
-import vqseg
 
 
 @pytest.mark.parametrize("name", ["cat.png", "camera.png"])
@@ -25,7 +24,9 @@ def test_regions_equal_higras_ward_tree(name):
     for count in 10, 100, 1000:
         # Higra numbers its nodes in the order of the merges.
         order = np.maximum(np.arange(theirs.num_vertices()) - (pixels - 1), 0)
-        assert same_partition(ours.cut(count), higra.labelisation_horizontal_cut_from_threshold(theirs, order, pixels - count))
+        assert same_partition(
+            ours.cut(count), higra.labelisation_horizontal_cut_from_threshold(theirs, order, pixels - count)
+        )
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,10 @@ def test_regions_equal_higras_ward_tree(name):
         ({"criterion": "mumford-shah", "lab": True, "refine": True}, "--criterion mumford-shah --lab --refine"),
         ({"criterion": "baatz", "shape": 0.4, "min_size": 30}, "--criterion baatz --shape 0.4 --min-size 30"),
         ({"band_weights": np.array([1, 2, 3]), "connectivity": 8}, "--band-weights 1,2,3 --connectivity 8"),
-        ({"band_weights": "standardize", "tolerance": 2, "nodata": 50}, "--band-weights standardize --tolerance 2 --nodata 50"),
+        (
+            {"band_weights": "standardize", "tolerance": 2, "nodata": 50},
+            "--band-weights standardize --tolerance 2 --nodata 50",
+        ),
     ],
 )
 def test_labels_equal_the_command_lines(cat, options, flags):
@@ -70,7 +74,9 @@ def test_trees_pass_between_python_and_the_command_line(cat):
     with pytest.raises(FileExistsError):
         tree.save("ours.npz")
 
-    cli("segment", SAMPLES / "cat.png", "--min-size", 10, "--boundaries", "zones.npy", "-n", 9, "--save-tree", "cli.npz")
+    cli(
+        "segment", SAMPLES / "cat.png", "--min-size", 10, "--boundaries", "zones.npy", "-n", 9, "--save-tree", "cli.npz"
+    )
     np.testing.assert_array_equal(vqseg.Tree.load("cli.npz", cat).cut(40), tree.cut(40))
     assert np.load("cli.npz")["version"] == 1 and np.load("cli.npz")["parents"].size == 300 * 451
     with pytest.raises(ValueError, match="another picture"):

@@ -58,7 +58,7 @@ pub fn compress(args: &CompressArgs, Context { console, outputs }: &Context) -> 
         let settings = Settings { observer: Some(&observer), ..args.training.settings(args.size as usize) };
         let codebook = vq_core::train(&Vectors::new(blocks.view()), &settings)?.codebook.round();
         // Rounding can change which codevector is nearest.
-        let indices = vq_core::assign(&Vectors::new(blocks.view()), codebook.view())?.labels;
+        let indices = vq_core::nearest(&Vectors::new(blocks.view()), codebook.view(), None)?;
         let (codebook, profile) = (codebook.iter().map(|&value| value as u8).collect(), bitmap.profile.clone());
         Ok(Compressed {
             columns: bitmap.columns,

@@ -59,6 +59,10 @@ macro_rules! typed {
 pub trait Number: bytemuck::Pod + Into<f64> + PartialEq + Send + Sync {
     /// The nearest value of this type.
     fn narrow(value: f64) -> Self;
+    /// The value as f64.
+    fn wide(self) -> f64 {
+        self.into()
+    }
     /// Hides the type.
     fn wrap(array: CowArray<'_, Self, IxDyn>) -> Array<'_>;
 }

@@ -108,10 +108,9 @@ pub fn train_product<'py>(
 }
 
 #[pyfunction]
-pub fn assign<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>) -> Result<(Labels<'py>, f64)> {
+pub fn nearest<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>) -> Result<Labels<'py>> {
     let (vectors, codebook) = (data.vectors()?, codebook.as_array());
-    let found = run(py, |_| Ok(vq_core::assign(&vectors, codebook)?))?;
-    Ok((found.labels.into_pyarray(py), found.distortion))
+    Ok(run(py, |observer| Ok(vq_core::nearest(&vectors, codebook, Some(observer))?))?.into_pyarray(py))
 }
 
 #[pyfunction]

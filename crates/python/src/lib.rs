@@ -9,7 +9,7 @@ mod tiles;
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::codebooks::{assign, assign_product, cell_sums, distances, train, train_product};
+    use crate::codebooks::{assign_product, cell_sums, distances, nearest, train, train_product};
     #[pymodule_export]
     use crate::regions::Tree;
     #[pymodule_export]

@@ -70,6 +70,7 @@ pub struct Tree {
     picture: Option<u64>,
 }
 
+type Labels<'py> = Bound<'py, PyArray1<u32>>;
 type Columns<'py> = Vec<(String, bool, Bound<'py, PyArray1<f64>>)>;
 
 #[pymethods]
@@ -165,12 +166,7 @@ impl Tree {
     }
 
     /// Each level's labels and count. With an image, they are refined.
-    fn cut<'py>(
-        &self,
-        py: Python<'py>,
-        cuts: Cuts,
-        refine: Option<Image>,
-    ) -> Result<Vec<(Bound<'py, PyArray1<u32>>, usize)>> {
+    fn cut<'py>(&self, py: Python<'py>, cuts: Cuts, refine: Option<Image>) -> Result<Vec<(Labels<'py>, usize)>> {
         let picture = refine.as_ref().map(Image::picture).transpose()?;
         let boundaries = refine.as_ref().map(|image| slice(&image.3)).transpose()?.flatten();
         let levels = run(py, |observer| match picture {
@@ -209,7 +205,7 @@ impl Tree {
     }
 
     /// The initial labels, and the rows of a SciPy linkage matrix over them.
-    fn linkage<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f64>>)> {
+    fn linkage<'py>(&self, py: Python<'py>) -> Result<(Labels<'py>, Bound<'py, PyArray1<f64>>)> {
         let (initial, rows) = run(py, |_| {
             let initial = self.tree.initial();
             let (mut leaves, mut rows) = (vec![1.0; initial.regions()], Vec::new());

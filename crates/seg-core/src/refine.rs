@@ -17,7 +17,7 @@ pub(crate) fn refine(space: &Space, settings: &Settings, levels: Vec<Level>) -> 
     let Some(finest) = levels.iter().max_by_key(|level| level.regions) else { return Ok(levels) };
     let grid = Grid::new(finest.shape, space.picture.valid.as_deref(), settings);
     let parents: Vec<Vec<u32>> = levels.iter().map(|level| finest.parents(level)).collect();
-    let mut refiner = Refiner::new(space, &grid, finest, &parents, settings.min_size)?;
+    let mut refiner = Refiner::new(space, &grid, finest, &parents, settings)?;
     drop(levels);
 
     let labels = &refiner.labels;
@@ -69,7 +69,7 @@ impl<'a> Refiner<'a> {
         grid: &'a Grid,
         level: &Level,
         parents: &'a [Vec<u32>],
-        min_size: usize,
+        settings: &Settings,
     ) -> Result<Self, Error> {
         let (statistics, zeros) = (Statistics::of(&space.picture, level)?, vec![0.0; space.weights.len()]);
         let error: f64 =
@@ -91,8 +91,11 @@ impl<'a> Refiner<'a> {
                 .copied()
                 .chain(labels().flat_map(|label| statistics.bands(label).map(|band| band.mean)))
                 .collect(),
-            min_size: min_size.max(1) as f64,
-            lambda: error / statistics.total_pixels() as f64 / grid.mean_side(),
+            min_size: settings.min_size.max(1) as f64,
+            // Outlines that are smooth already would fray at the usual price.
+            lambda: if settings.rule.measures_borders() { 2.0 } else { 1.0 } * error
+                / statistics.total_pixels() as f64
+                / grid.mean_side(),
             adjacent: std::array::from_fn(|from| (0..27).map(|to| u32::from(is_step(from, to)) << to).sum()),
             value: zeros.clone(),
             zeros,

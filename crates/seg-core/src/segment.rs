@@ -8,7 +8,7 @@ use crate::grid::Grid;
 use crate::merge::{Start, Task, merge_all};
 use crate::refine::refine;
 use crate::space::{Space, with_criterion};
-use crate::{Connectivity, Cut, Error, Initial, Level, Picture, Rule, Settings, Tree};
+use crate::{Cut, Error, Initial, Level, Picture, Rule, Settings, Tree};
 
 /// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
 pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
@@ -23,7 +23,8 @@ pub fn merge_tree_with(picture: &Picture, settings: &Settings, criterion: &impl 
 /// Cuts nested levels from the picture's tree, in the order asked.
 ///
 /// With `refined`, border pixels of the finest level then move while squared error plus λ × border length falls, where
-/// λ is a pixel's mean squared error. Coarser levels follow. Counts, connectedness, minimum size and boundaries hold.
+/// λ is a pixel's mean squared error, or twice that under a criterion that measures borders.
+/// Coarser levels follow. Counts, connectedness, minimum size and boundaries hold.
 pub fn cut_levels(
     picture: &Picture,
     settings: &Settings,
@@ -66,9 +67,7 @@ fn merge_grid<C: Criterion>(
     criterion: &C,
     max_cost: f64,
 ) -> Result<Tree, Error> {
-    if C::Border::HAS_LENGTH && settings.connectivity == Connectivity::Corners {
-        return Err(Error::Combination("a criterion that measures borders", "diagonal neighbours"));
-    }
+    settings.connectivity.check(C::Border::HAS_LENGTH)?;
     let start = match settings.initial {
         Initial::FlatZones if C::MERGES_FLAT_ZONES_FIRST => Start::Tolerance(0.0),
         Initial::FlatZones | Initial::Pixels => Start::Pixels,
@@ -77,10 +76,18 @@ fn merge_grid<C: Criterion>(
     };
     let grid = &Grid::new(picture.shape, picture.valid.as_deref(), settings);
     let task = &Task { picture, start, min_size: settings.min_size, max_cost, observer: settings.observer };
+    // Each unrolled count is another copy of the loop to compile, so only the default criterion gets many.
+    if C::HAS_DRIFT {
+        match picture.bands {
+            4 => return merge_all::<C, 4>(grid, criterion, task),
+            6 => return merge_all::<C, 6>(grid, criterion, task),
+            8 => return merge_all::<C, 8>(grid, criterion, task),
+            _ => {}
+        }
+    }
     match picture.bands {
         1 => merge_all::<C, 1>(grid, criterion, task),
         3 => merge_all::<C, 3>(grid, criterion, task),
-        4 => merge_all::<C, 4>(grid, criterion, task),
         _ => merge_all::<C, 0>(grid, criterion, task),
     }
 }

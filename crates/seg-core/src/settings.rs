@@ -41,6 +41,10 @@ impl FromStr for Rule {
 }
 
 impl Rule {
+    pub(crate) fn measures_borders(self) -> bool {
+        matches!(self, Self::MumfordShah | Self::Baatz { .. })
+    }
+
     /// Sets those of Baatz's weights that are given. Other rules have none.
     pub fn with_shape(self, shape: Option<f64>, compactness: Option<f64>) -> Result<Self, Error> {
         match self {
@@ -95,6 +99,14 @@ pub enum Connectivity {
 }
 
 impl Connectivity {
+    /// Pixels that only touch have no border to measure.
+    pub(crate) fn check(self, measures_borders: bool) -> Result<(), Error> {
+        if measures_borders && self == Self::Corners {
+            return Err(Error::Combination("a criterion that measures borders", "diagonal neighbours"));
+        }
+        Ok(())
+    }
+
     /// From the number of neighbours.
     pub fn from_count(neighbours: usize, volume: bool) -> Result<Self, Error> {
         match (neighbours, volume) {
@@ -178,7 +190,7 @@ impl Settings<'_> {
         if self.lab && self.rule == Rule::Speckle {
             return Err(Error::Combination("speckle", "CIELAB"));
         }
-        Ok(())
+        self.connectivity.check(self.rule.measures_borders())
     }
 }
 

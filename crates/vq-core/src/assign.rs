@@ -7,10 +7,12 @@ use rayon::prelude::*;
 use crate::arithmetic::exact_distance;
 use crate::cells::{Cells, Job};
 use crate::frame::Frame;
+use crate::nearest::Nearest;
+use crate::partition::label_all;
 use crate::run::Run;
 use crate::tally::Tally;
 use crate::vectors::normalise;
-use crate::{Error, Vectors};
+use crate::{Error, Observer, Vectors};
 
 /// Each vector's nearest codevector.
 #[derive(Debug, Clone)]
@@ -37,6 +39,15 @@ pub struct CellSums {
 pub fn assign(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Assignment, Error> {
     let (labels, tally) = partition(vectors, codebook)?;
     Ok(Assignment { labels, distortion: tally.distortion() })
+}
+
+/// Like [`assign`], but quicker, since it does not add up the error. `observer` can interrupt it.
+pub fn nearest(vectors: &Vectors, codebook: ArrayView2<f64>, observer: Option<Observer>) -> Result<Vec<u32>, Error> {
+    with_job(vectors, codebook, observer, |job, codebook| {
+        let mut nearest = vec![Nearest::default(); vectors.len()];
+        label_all(job, &codebook, &mut nearest)?;
+        Ok(labels(&nearest))
+    })
 }
 
 /// The partition step on one part of a data set that is too large to hold at once.
@@ -66,12 +77,25 @@ pub fn distances(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Array2<
 }
 
 fn partition(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<(Vec<u32>, Tally), Error> {
+    with_job(vectors, codebook, None, |job, codebook| {
+        Cells::new(job, codebook).map(|cells| (labels(&cells.nearest), cells.tally))
+    })
+}
+
+fn with_job<T>(
+    vectors: &Vectors,
+    codebook: ArrayView2<f64>,
+    observer: Option<Observer>,
+    work: impl FnOnce(Job, Vec<f64>) -> Result<T, Error>,
+) -> Result<T, Error> {
     vectors.check_shape()?;
     let (codebook, magnitude) = checked_codebook(vectors, codebook)?;
     let frame = Frame::new(&codebook, vectors.dimensions(), magnitude);
-    let run = Run::new(None, None);
-    let cells = Cells::new(Job { vectors, frame: &frame, run: &run }, codebook)?;
-    Ok((cells.nearest.iter().map(|nearest| nearest.label).collect(), cells.tally))
+    work(Job { vectors, frame: &frame, run: &Run::new(None, observer) }, codebook)
+}
+
+pub(crate) fn labels(nearest: &[Nearest]) -> Vec<u32> {
+    nearest.iter().map(|nearest| nearest.label).collect()
 }
 
 /// A caller's codebook as one run of values, and its largest absolute value.
@@ -84,7 +108,7 @@ pub(crate) fn checked_codebook(vectors: &Vectors, codebook: ArrayView2<f64>) -> 
     rows.by_angle = vectors.by_angle;
     let magnitude =
         rows.check_shape().and_then(|()| rows.check_values()).map_err(|error| Error::Codebook(error.into()))?;
-    let mut values: Vec<f64> = codebook.iter().copied().collect();
+    let mut values = codebook.to_slice().map_or_else(|| codebook.iter().copied().collect(), <[f64]>::to_vec);
     if vectors.by_angle {
         // A stored unit codevector is left as it is, so that training and assigning give the same labels.
         let is_unit = |row: &[f64]| (row.iter().map(|value| value * value).sum::<f64>() - 1.0).abs() < 1e-6;

@@ -47,19 +47,13 @@ fn fill<S: Simd>(simd: S, values: &[f32]) -> Lanes<S> {
     [S::f32s::from_slice(simd, &values[..len]), S::f32s::from_slice(simd, &values[len..2 * len])]
 }
 
-/// A bound on the kernel's rounding error in a squared distance, for a vector of the given squared norm.
-#[inline(always)]
-pub(crate) fn rounding_error(dims: usize, norm: f32, distance: f32) -> f32 {
-    // Each of about dims + 8 roundings is relative to |x|² + |c|² + 2|x||c|, and |c| ≤ |x| + √distance.
-    (dims + 8) as f32 * (0.55 * f32::EPSILON) * (6.0 * norm + 3.0 * distance.abs()) + 1e-30
-}
-
 /// Codevectors in the form that the kernel reads: -2c and |c|², relative to an origin, padded to whole tiles.
 #[derive(Default)]
 pub(crate) struct Candidates {
     rows: Vec<f32>,
     norms: Vec<f32>,
     pub ids: Vec<u32>,
+    largest_norm: f32,
 }
 
 impl Candidates {
@@ -78,7 +72,17 @@ impl Candidates {
             update_each(row, codevector, origin, |_, value, origin| 2.0 * (origin - value));
             self.norms.push(squared_distance(simd, codevector, origin));
         }
+        self.largest_norm = self.norms.iter().fold(0.0, |largest, &norm| if norm > largest { norm } else { largest });
         self.norms.resize(padded, f32::INFINITY);
+    }
+
+    /// A bound on the kernel's rounding error in a squared distance, for a vector of the given squared norm.
+    #[inline(always)]
+    pub fn rounding_error(&self, dims: usize, norm: f32, distance: f32) -> f32 {
+        // Each of about dims + 8 roundings is relative to (|x| + |c|)². Beside a far outlier, |c| ≤ |x| + √distance is the better bound.
+        let (by_largest, by_distance) = (2.0 * (norm + self.largest_norm), 6.0 * norm + 3.0 * distance.abs());
+        (dims + 8) as f32 * (0.55 * f32::EPSILON) * if by_largest < by_distance { by_largest } else { by_distance }
+            + 1e-30
     }
 
     pub fn padded_len(&self) -> usize {
@@ -90,20 +94,22 @@ impl Candidates {
 pub(crate) struct BestTwo {
     pub best: [f32; MAX_LANES],
     pub second: [f32; MAX_LANES],
-    position: [f32; MAX_LANES],
+    position: [u32; MAX_LANES],
 }
 
 impl BestTwo {
     #[inline(always)]
     pub fn position(&self, lane: usize) -> usize {
-        self.position[lane].to_bits() as usize
+        self.position[lane] as usize
     }
 }
 
 /// Up to [`lanes`] vectors, transposed.
 #[derive(Default)]
 pub(crate) struct Block {
-    columns: Vec<f32>,
+    buffer: Vec<f32>,
+    /// Where in the buffer the columns begin: at a cache line, so that no load spans two.
+    start: usize,
     /// Each vector's squared distance from the origin.
     pub norms: [f32; MAX_LANES],
 }
@@ -113,11 +119,13 @@ impl Block {
     #[inline(always)]
     pub fn load<S: Simd>(&mut self, simd: S, vectors: &[f32], origin: &[f32], ids: &[u32]) {
         let (dims, width) = (origin.len(), lanes(simd));
-        self.columns.resize(dims * width, 0.0);
+        self.buffer.resize(dims * width + 16, 0.0);
+        self.start = self.buffer.as_ptr().align_offset(64).min(16);
+        let columns = &mut self.buffer[self.start..][..dims * width];
         for first in (0..width).step_by(4) {
             let row = |lane: usize| &vectors[ids[(first + lane).min(ids.len() - 1)] as usize * dims..][..dims];
             let rows = [row(0), row(1), row(2), row(3)];
-            for (quad, out) in self.columns.chunks_exact_mut(4 * width).enumerate().take(dims / 4) {
+            for (quad, out) in columns.chunks_exact_mut(4 * width).enumerate().take(dims / 4) {
                 let at = 4 * quad..4 * quad + 4;
                 let (ac_low, ac_high) = f32x4::from_slice(simd, &rows[0][at.clone()])
                     .interleave(f32x4::from_slice(simd, &rows[2][at.clone()]));
@@ -130,11 +138,11 @@ impl Block {
             }
             for dim in dims / 4 * 4..dims {
                 let column = [rows[0][dim], rows[1][dim], rows[2][dim], rows[3][dim]];
-                self.columns[dim * width + first..][..4].copy_from_slice(&column);
+                columns[dim * width + first..][..4].copy_from_slice(&column);
             }
         }
         let mut norms = [S::f32s::splat(simd, 0.0); 2];
-        for (column, &origin) in self.columns.chunks_exact_mut(width).zip(origin) {
+        for (column, &origin) in columns.chunks_exact_mut(width).zip(origin) {
             for (norm, half) in norms.iter_mut().zip(column.chunks_exact_mut(width / 2)) {
                 let values = S::f32s::from_slice(simd, half) - origin;
                 values.store_slice(half);
@@ -144,10 +152,16 @@ impl Block {
         self.norms = spill::<S>(norms);
     }
 
-    /// Calls `visit` with each candidate's position and its |c|² − 2x·c: the squared distance less the vector's norm.
+    /// Calls `visit` with each tile's first position and its candidates' |c|² − 2x·c: the squared distance less the vector's norm.
     #[inline(always)]
-    fn score<S: Simd>(&self, simd: S, dims: usize, candidates: &Candidates, mut visit: impl FnMut(usize, Lanes<S>)) {
-        let columns = &self.columns[..dims * lanes(simd)];
+    fn score<S: Simd>(
+        &self,
+        simd: S,
+        dims: usize,
+        candidates: &Candidates,
+        mut visit: impl FnMut(usize, [Lanes<S>; TILE]),
+    ) {
+        let columns = &self.buffer[self.start..][..dims * lanes(simd)];
         let tiles = candidates.rows.chunks_exact(TILE * dims).zip(candidates.norms.as_chunks::<TILE>().0);
         for (tile, (rows, norms)) in tiles.enumerate() {
             let row = |index: usize| &rows[index * dims..][..dims];
@@ -163,46 +177,58 @@ impl Block {
                     sums[index] = [column[0].mul_add(value, sums[index][0]), column[1].mul_add(value, sums[index][1])];
                 }
             }
-            // Written out, because a loop would keep the sums in memory.
-            let first = tile * TILE;
-            visit(first, sums[0]);
-            visit(first + 1, sums[1]);
-            visit(first + 2, sums[2]);
-            visit(first + 3, sums[3]);
-            visit(first + 4, sums[4]);
-            visit(first + 5, sums[5]);
+            visit(tile * TILE, sums);
         }
     }
 
     /// The two least squared distances, each first multiplied by its candidate's factor if there are `factors`.
+    ///
+    /// Scores form a table with a row for each tile. The runner-up lies in another row or in another column than the
+    /// best, so it is enough to rank the minima of rows and of columns, which takes half the operations.
     #[inline(always)]
     pub fn best_two<S: Simd>(&self, simd: S, dims: usize, candidates: &Candidates, factors: Option<&[f32]>) -> BestTwo {
         let norms = fill(simd, &self.norms);
-        let mut best = [S::f32s::splat(simd, f32::INFINITY); 2];
-        let (mut second, mut position) = (best, [S::f32s::splat(simd, 0.0); 2]);
+        let (mut rows, mut columns) = ([Ranking::new(simd); 2], [[S::f32s::splat(simd, f32::INFINITY); 2]; TILE]);
         self.score(
             simd,
             dims,
             candidates,
             #[inline(always)]
-            |at, scores| {
-                let here = S::f32s::splat(simd, f32::from_bits(at as u32));
+            |first, mut scores| {
                 for half in 0..2 {
-                    let score = match factors {
-                        Some(factors) => (scores[half] + norms[half]) * factors[at],
-                        None => scores[half],
-                    };
-                    position[half] = score.simd_lt(best[half]).select(here, position[half]);
-                    second[half] = second[half].min(best[half].max(score));
-                    best[half] = best[half].min(score);
+                    for index in 0..TILE {
+                        if let Some(factors) = factors {
+                            scores[index][half] =
+                                (scores[index][half] + norms[half]) * factors[first..first + TILE][index];
+                        }
+                        columns[index][half] = columns[index][half].min(scores[index][half]);
+                    }
+                    let pair = |index: usize| [scores[index][half], scores[index + 1][half]];
+                    let [[a, b], [c, d], [e, f]] = [pair(0), pair(2), pair(4)];
+                    rows[half].enter(simd, a.min(b).min(c.min(d)).min(e.min(f)), first);
                 }
             },
         );
-        if factors.is_none() {
-            best = [best[0] + norms[0], best[1] + norms[1]];
-            second = [second[0] + norms[0], second[1] + norms[1]];
+        let mut position = [0; MAX_LANES];
+        for half in 0..2 {
+            let mut by_column = Ranking::new(simd);
+            for (index, column) in columns.iter().enumerate() {
+                by_column.enter(simd, column[half], index);
+            }
+            rows[half].second = rows[half].second.min(by_column.second);
+            if factors.is_none() {
+                (rows[half].best, rows[half].second) = (rows[half].best + norms[half], rows[half].second + norms[half]);
+            }
+            // In a tie the row and the column may be those of different candidates.
+            let at = (rows[half].position.to_bits() + by_column.position.to_bits())
+                .min(S::u32s::splat(simd, candidates.ids.len().max(1) as u32 - 1));
+            at.store_slice(&mut position[half * S::f32s::LEN..][..S::f32s::LEN]);
         }
-        BestTwo { best: spill::<S>(best), second: spill::<S>(second), position: spill::<S>(position) }
+        BestTwo {
+            best: spill::<S>([rows[0].best, rows[1].best]),
+            second: spill::<S>([rows[0].second, rows[1].second]),
+            position,
+        }
     }
 
     /// Lists, as (lane, id) in the candidates' order, the candidates within each lane's finite squared distance.
@@ -223,14 +249,41 @@ impl Block {
             dims,
             candidates,
             #[inline(always)]
-            |at, scores| {
-                let low = scores[0].simd_le(limits[0]).to_bitmask();
-                let mut hits = low | scores[1].simd_le(limits[1]).to_bitmask() << S::f32s::LEN;
-                while hits != 0 {
-                    out.push((hits.trailing_zeros(), candidates.ids[at]));
-                    hits &= hits - 1;
+            |first, scores| {
+                for (index, scores) in scores.into_iter().enumerate() {
+                    let low = scores[0].simd_le(limits[0]).to_bitmask();
+                    let mut hits = low | scores[1].simd_le(limits[1]).to_bitmask() << S::f32s::LEN;
+                    while hits != 0 {
+                        out.push((hits.trailing_zeros(), candidates.ids[first + index]));
+                        hits &= hits - 1;
+                    }
                 }
             },
         );
+    }
+}
+
+/// In each lane, the two least values so far and the position of the least.
+#[derive(Clone, Copy)]
+struct Ranking<S: Simd> {
+    best: S::f32s,
+    second: S::f32s,
+    /// An integer's bits.
+    position: S::f32s,
+}
+
+impl<S: Simd> Ranking<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let nothing = S::f32s::splat(simd, f32::INFINITY);
+        Self { best: nothing, second: nothing, position: S::f32s::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, simd: S, values: S::f32s, position: usize) {
+        self.position =
+            values.simd_lt(self.best).select(S::f32s::splat(simd, f32::from_bits(position as u32)), self.position);
+        self.second = self.second.min(self.best.max(values));
+        self.best = self.best.min(values);
     }
 }

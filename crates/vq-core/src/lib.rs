@@ -39,7 +39,7 @@ mod tally;
 mod train;
 mod vectors;
 
-pub use assign::{Assignment, CellSums, assign, cell_sums, distances};
+pub use assign::{Assignment, CellSums, assign, cell_sums, distances, nearest};
 pub use error::Error;
 pub use product::{ProductQuantiser, assign_product, train_product};
 pub use run::{Observer, Round};

@@ -4,7 +4,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use crate::arithmetic::exact_distance;
 use crate::frame::Frame;
-use crate::kernel::{Block, Candidates, MAX_LANES, lanes, rounding_error, vectorized};
+use crate::kernel::{Block, Candidates, MAX_LANES, lanes, vectorized};
 use crate::vectors::is_usable;
 
 /// A vector's cell, with bounds on distances in the frame's units.
@@ -91,9 +91,9 @@ impl<'a> Searcher<'a> {
             let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
             for lane in 0..lanes(simd) {
                 let (norm, best, second) = (block.norms[lane], two.best[lane], two.second[lane].min(MAX_NORM));
-                least[lane] = (best - rounding_error(dims, norm, best)).max(0.0).sqrt();
-                own[lane] = (best + rounding_error(dims, norm, best)).sqrt();
-                rival[lane] = (second - rounding_error(dims, norm, second)).max(0.0).sqrt();
+                least[lane] = (best - self.candidates.rounding_error(dims, norm, best)).max(0.0).sqrt();
+                own[lane] = (best + self.candidates.rounding_error(dims, norm, best)).sqrt();
+                rival[lane] = (second - self.candidates.rounding_error(dims, norm, second)).max(0.0).sqrt();
             }
             for (lane, found) in found.iter_mut().enumerate() {
                 let label = self.candidates.ids[two.position(lane)];
@@ -101,7 +101,7 @@ impl<'a> Searcher<'a> {
                 let (norm, best) = (block.norms[lane], two.best[lane]);
                 if !(own[lane] < rival[lane] && norm < MAX_NORM) {
                     close_calls.push(rows[lane]);
-                    limits.push(best + 3.0 * rounding_error(dims, norm, best));
+                    limits.push(best + 3.0 * self.candidates.rounding_error(dims, norm, best));
                 }
             }
         }

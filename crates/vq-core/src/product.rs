@@ -1,8 +1,12 @@
 //! Product quantisers: one codebook for each run of dimensions.
 
-use ndarray::{Array2, Array3, ArrayView1, ArrayView3, Axis};
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Error, Settings, Vectors, assign, train};
+use ndarray::{Array2, Array3, ArrayView1, ArrayView3};
+use rayon::prelude::*;
+
+use crate::{Error, Settings, Trained, Vectors, assign, train};
 
 /// A product quantiser, and the codes of its training vectors.
 #[derive(Debug, Clone)]
@@ -23,26 +27,37 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
     if settings.start.is_some() {
         return Err(Error::ProductWith("a given start"));
     }
-    let mut quantiser = ProductQuantiser {
-        codebooks: Array3::zeros((subspaces, settings.size, width)),
-        codes: Array2::zeros((vectors.len(), subspaces)),
-        mse: 0.0,
-        distinct: settings.size,
-    };
-    for subspace in 0..subspaces {
-        let observer = |done: f64| {
-            let done = (subspace as f64 + done) / subspaces as f64;
-            settings.observer.map_or(std::ops::ControlFlow::Continue(()), |observer| observer(done))
-        };
-        let time_limit = settings.time_limit.map(|limit| limit / subspaces as u32);
-        let part = vectors.subspace(subspace * width..(subspace + 1) * width);
-        let trained = train(&part, &Settings { time_limit, observer: Some(&observer), start: None, ..*settings })?;
-        quantiser.codebooks.index_axis_mut(Axis(0), subspace).assign(&trained.padded_codebook(settings.size));
-        quantiser.codes.column_mut(subspace).assign(&ArrayView1::from(&trained.labels));
-        quantiser.mse += trained.mse / subspaces as f64;
-        quantiser.distinct = quantiser.distinct.min(trained.codebook.nrows());
+    if settings.size > 1 << 16 {
+        return Err(Error::ProductWith("more than 65536 codevectors"));
     }
-    Ok(quantiser)
+    let done = AtomicUsize::new(0);
+    let observer = |_: f64| {
+        let share = done.load(Ordering::Relaxed) as f64 / subspaces as f64;
+        settings.observer.map_or(ControlFlow::Continue(()), |observer| observer(share))
+    };
+    let time_limit = settings.time_limit.map(|limit| limit / subspaces as u32);
+    let train_one = |subspace: usize| {
+        let part = vectors.subspace(subspace * width..(subspace + 1) * width);
+        let trained = train(&part, &Settings { time_limit, ..settings.observed(&observer) });
+        done.fetch_add(1, Ordering::Relaxed);
+        trained
+    };
+    // Small codebooks keep the threads busier side by side, but then they could not share a time limit fairly.
+    let all: Vec<_> = if time_limit.is_none() && vectors.len() <= 1 << 20 {
+        (0..subspaces).into_par_iter().map(train_one).collect()
+    } else {
+        (0..subspaces).map(train_one).collect()
+    };
+    let all: Vec<Trained> = all.into_iter().collect::<Result<_, _>>()?;
+    let codevector = |(subspace, row, dim): (usize, usize, usize)| {
+        all[subspace].codebook[[row % all[subspace].codebook.nrows(), dim]]
+    };
+    Ok(ProductQuantiser {
+        codebooks: Array3::from_shape_fn((subspaces, settings.size, width), codevector),
+        codes: Array2::from_shape_fn((vectors.len(), subspaces), |(row, subspace)| all[subspace].labels[row]),
+        mse: all.iter().map(|trained| trained.mse).sum::<f64>() / subspaces as f64,
+        distinct: all.iter().map(|trained| trained.codebook.nrows()).min().unwrap_or(0),
+    })
 }
 
 /// Each vector's codes, as (vectors, subspaces), and the total squared error.

@@ -1,8 +1,8 @@
 //! The whole job, from vectors to a codebook.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
-use crate::assign::{checked_codebook, to_array};
+use crate::assign::{checked_codebook, labels, to_array};
 use crate::cells::{Cells, Job};
 use crate::frame::Frame;
 use crate::gla::gla;
@@ -26,14 +26,6 @@ pub struct Trained {
     pub mse: f64,
     /// The error of the start, after each round, and at the end.
     pub history: Vec<Round>,
-}
-
-impl Trained {
-    /// The codebook with exactly `size` rows, filled up with repeats. No vector is ever assigned to a repeat.
-    pub fn padded_codebook(&self, size: usize) -> Array2<f64> {
-        let rows: Vec<usize> = (0..self.codebook.nrows()).cycle().take(size).collect();
-        self.codebook.select(Axis(0), &rows)
-    }
 }
 
 /// Trains a codebook. See the [crate's example](crate).
@@ -71,7 +63,7 @@ pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
     run.advance(1.0)?;
     Ok(Trained {
         codebook: to_array(&codebook, dims),
-        labels: nearest.iter().map(|nearest| nearest.label).collect(),
+        labels: labels(&nearest),
         weights: tally.cells.iter().map(|cell| cell.weight).collect(),
         distortions: tally.cells.iter().map(|cell| cell.distortion).collect(),
         mse: tally.mse(),

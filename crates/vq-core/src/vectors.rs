@@ -72,13 +72,22 @@ pub struct Vectors<'a> {
     weights: Option<&'a [f64]>,
     pub(crate) fits_f32: bool,
     pub(crate) by_angle: bool,
+    pub(crate) is_subspace: bool,
 }
 
 impl<'a> Vectors<'a> {
     /// Each row of `array` is a vector.
     pub fn new<T: Element>(array: ArrayView2<'a, T>) -> Self {
         let (len, dims) = array.dim();
-        Self { rows: Arc::new(array), len, columns: 0..dims, weights: None, fits_f32: T::FITS_F32, by_angle: false }
+        Self {
+            rows: Arc::new(array),
+            len,
+            columns: 0..dims,
+            weights: None,
+            fits_f32: T::FITS_F32,
+            by_angle: false,
+            is_subspace: false,
+        }
     }
 
     /// Gives each vector a weight, which counts like that many copies of it.
@@ -112,7 +121,7 @@ impl<'a> Vectors<'a> {
     }
 
     pub(crate) fn subspace(&self, columns: Range<usize>) -> Self {
-        Self { columns, ..self.clone() }
+        Self { is_subspace: columns != self.columns, columns, ..self.clone() }
     }
 
     #[inline(always)]

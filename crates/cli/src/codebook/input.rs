@@ -60,7 +60,8 @@ impl InputArgs {
             }
             Input::Picture { .. } => None,
         });
-        for pair in named.collect::<Vec<_>>().windows(2).filter(|pair| pair[0].0 != pair[1].0 && self.columns.is_none())
+        if let Some(pair) =
+            named.collect::<Vec<_>>().windows(2).find(|pair| pair[0].0 != pair[1].0 && self.columns.is_none())
         {
             bail!(
                 "{}: its columns differ from those of {}; choose them with --columns",
@@ -76,7 +77,8 @@ impl InputArgs {
             extension(path),
             self.block.is_some() || self.bands.is_some() || self.nodata.is_some() || self.mask.is_some(),
         );
-        if !PICTURE_ENDINGS.contains(&ending.as_str()) && !(ending == "npy" && wants_picture) {
+        let is_picture = PICTURE_ENDINGS.contains(&ending.as_str()) || (ending == "npy" && wants_picture);
+        if !is_picture {
             if wants_picture {
                 return Err(usage(format!(
                     "{}: --block, --bands, --nodata and --mask apply only to pictures",

@@ -51,7 +51,7 @@ impl Group {
         let rounded = Array2::from_shape_fn((entries.len(), self.values.ncols()), |(row, channel)| {
             premultiplied(entries[row], channel).into()
         });
-        for (&place, label) in self.places.iter().zip(vq_core::assign(&self.vectors(), rounded.view())?.labels) {
+        for (&place, label) in self.places.iter().zip(vq_core::nearest(&self.vectors(), rounded.view(), None)?) {
             nearest[place] = (palette.len() + label as usize) as u8;
         }
         palette.extend(entries);

@@ -20,7 +20,7 @@ pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour],
     });
     let centre = |(cell, channel): (usize, usize)| ((cell >> (BITS * channel)) << (8 - BITS)) as u8 + (1 << (7 - BITS));
     let cells = Array2::from_shape_fn((1 << (3 * BITS), 3), centre);
-    let nearest = vq_core::assign(&Vectors::new(cells.view()), entries.view())?.labels;
+    let nearest = vq_core::nearest(&Vectors::new(cells.view()), entries.view(), None)?;
 
     // Sixteenths of the error carried to this row and the next, with a margin at each end.
     let (mut here, mut below) = (vec![[0_i32; 3]; columns + 2], vec![[0_i32; 3]; columns + 2]);
@@ -31,7 +31,7 @@ pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour],
                 continue;
             }
             let wanted = [0, 1, 2]
-                .map(|channel| (i32::from(colour[channel]) + (here[column + 1][channel] + 8 >> 4)).clamp(0, 255));
+                .map(|channel| (i32::from(colour[channel]) + ((here[column + 1][channel] + 8) >> 4)).clamp(0, 255));
             let cell: usize = (0..3).map(|channel| (wanted[channel] as usize >> (8 - BITS)) << (BITS * channel)).sum();
             *index = (first_opaque + nearest[cell] as usize) as u8;
             for channel in 0..3 {

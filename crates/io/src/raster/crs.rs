@@ -70,6 +70,9 @@ const NORTHING: &[u16] = &[3083, 3087, 3091];
 const SCALE: &[u16] = &[3092, 3093];
 const USER_DEFINED: u16 = 32767;
 
+/// A name in well-known text, and the keys that may hold its value.
+type Parameter = (&'static str, &'static [u16]);
+
 pub(super) struct GeoKeys<'a> {
     /// (key, the tag that holds its value or 0, count, the value or its offset).
     entries: &'a [[u16; 4]],
@@ -198,7 +201,7 @@ impl<'a> GeoKeys<'a> {
         let centre = [("latitude_of_center", LATITUDE), ("longitude_of_center", LONGITUDE)];
         let parallels = [("standard_parallel_1", PARALLEL_1), ("standard_parallel_2", PARALLEL_2)];
         let scale = [("scale_factor", SCALE)];
-        let (method, parameters): (_, [&[(&str, &[u16])]; 2]) = match self.code(METHOD)? {
+        let (method, parameters): (_, [&[Parameter]; 2]) = match self.code(METHOD)? {
             1 => ("Transverse_Mercator", [&origin, &scale]),
             7 if self.number(PARALLEL_1).is_some() => ("Mercator_2SP", [&origin[1..], &parallels[..1]]),
             7 => ("Mercator_1SP", [&origin[1..], &scale]),

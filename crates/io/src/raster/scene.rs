@@ -130,7 +130,7 @@ impl Scene {
                 Array::zeros(mask.file.description.number_type, &[planes, rows.len(), columns, mask.bands.len()]);
             mask.read(rows, mask.file.description.nodata, &mut marks, &mut valid)?;
             typed!(&marks, |marks| for (valid, marks) in valid.iter_mut().zip(marks.rows()) {
-                *valid &= marks.iter().any(|&mark| Into::<f64>::into(mark) != 0.0);
+                *valid &= marks.iter().any(|&mark| mark.wide() != 0.0);
             });
         }
         Ok(Strip { values, valid: valid.contains(&false).then_some(valid) })
@@ -169,10 +169,7 @@ pub fn read_bitmap(path: &Path) -> Result<Bitmap, Error> {
     })?;
     let mut values: Vec<u8> = match file.read(0..rows)?.0 {
         Array::U8(values) => values.as_standard_layout().into_owned().into_raw_vec_and_offset().0,
-        values => typed!(values, |values| values
-            .iter()
-            .map(|&value| (Into::<f64>::into(value) / 257.0).round() as u8)
-            .collect()),
+        values => typed!(values, |values| values.iter().map(|&value| (value.wide() / 257.0).round() as u8).collect()),
     };
     let mut channels = bands;
     if alpha.is_some() {

@@ -83,6 +83,23 @@ impl Dialect {
         Ok(())
     }
 
+    /// The fast path, for text that is nothing but rows of `width` finite numbers. Returns false at anything else.
+    pub fn read_plain(self, mut text: &[u8], width: usize, values: &mut Vec<f64>) -> bool {
+        while !text.is_empty() && !self.decimal_comma {
+            for left in (0..width).rev() {
+                let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(text) else { return false };
+                text = match &text[length..] {
+                    _ if !value.is_finite() => return false,
+                    [separator, rest @ ..] if left > 0 && *separator == self.separator => rest,
+                    [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | rest @ [] if left == 0 => rest,
+                    _ => return false,
+                };
+                values.push(value);
+            }
+        }
+        text.is_empty()
+    }
+
     #[inline]
     pub fn number(self, cell: &[u8]) -> Option<f64> {
         if !self.decimal_comma
@@ -142,5 +159,31 @@ fn shows_decimal_comma(sample: &[u8], separator: u8) -> Result<bool, Cause> {
             "the comma in '{cell}' could mark decimals or thousands; pass --decimal comma or --decimal point"
         ))),
         _ => Ok(for_comma > for_point),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fast_path_reads_what_the_general_one_does() {
+        let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+        for separator in [b',', BLANKS, b'\t'].into_iter().cycle().take(20_000) {
+            let dialect = Dialect { separator, decimal_comma: false };
+            let mut text = format!("1.5{0}-2e3\n70{0}.4\r\n5{0}6", char::from(separator)).into_bytes();
+            let (at, byte) = (rng.usize(..text.len()), rng.choice(*b"09.,; \t\r\n\"#-e").unwrap());
+            text.insert(at, byte);
+            let (mut fast, mut general) = (Vec::new(), Vec::new());
+            if dialect.read_plain(&text, 2, &mut fast) {
+                let read = dialect.for_each_row(&text, |_, cells| {
+                    general.extend(cells.iter().map(|cell| dialect.number(cell).unwrap()));
+                    if cells.len() == 2 { Ok(()) } else { Err(()) }
+                });
+                assert_eq!((read, fast), (Ok(()), general));
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 1000);
     }
 }

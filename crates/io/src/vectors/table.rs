@@ -61,7 +61,7 @@ impl Text {
     }
 
     fn line_at(&self, offset: usize) -> usize {
-        let count = |end: u8| self.buffer[..offset].iter().filter(|&&byte| byte == end).count();
+        let count = |end: u8| memchr::memchr_iter(end, &self.buffer[..offset]).count();
         self.lines + 1 + count(b'\n').max(count(b'\r'))
     }
 
@@ -73,10 +73,10 @@ impl Text {
 
 /// The end of the last line break that is outside quotes.
 fn last_row_end(text: &[u8]) -> usize {
-    let mut quotes = text.iter().filter(|&&byte| byte == b'"').count();
+    let mut quotes = memchr::memchr_iter(b'"', text).count();
     let ends_row = |at: usize| {
         quotes -= usize::from(text[at] == b'"');
-        quotes % 2 == 0
+        quotes.is_multiple_of(2)
             && (text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1).is_some_and(|&next| next != b'\n')))
     };
     (0..text.len()).rposition(ends_row).map_or(0, |at| at + 1)
@@ -154,10 +154,22 @@ impl Table {
 
     fn parse(&self, start: usize, end: usize) -> Result<Vec<f64>, Cause> {
         let mut values = Vec::with_capacity((end - start) / 6);
+        if self.columns.iter().copied().eq(0..self.width)
+            && self.dialect.read_plain(&self.text.buffer[start..end], self.width, &mut values)
+        {
+            return Ok(values);
+        }
+        values.clear();
         self.dialect.for_each_row(&self.text.buffer[start..end], |offset, cells| {
             let line = || self.text.line_at(start + offset);
             if cells.len() > self.width {
                 refuse!("line {} has {} cells, but the table has {} columns", line(), cells.len(), self.width);
+            }
+            if ["total", "totals", "sum", "grand total"]
+                .iter()
+                .any(|word| cells[0].eq_ignore_ascii_case(word.as_bytes()))
+            {
+                refuse!("line {} looks like a row of totals, not a vector; remove or rename it", line());
             }
             for &column in &self.columns {
                 let cell = cells.get(column).copied().unwrap_or_default();
@@ -227,7 +239,8 @@ fn numeric_columns(body: &[Row], width: usize, header: Option<&Vec<String>>, not
         let (cells, numbers) = (filled().count(), filled().filter(|row| row.numbers[column].is_some()).count());
         let name = header.and_then(|header| header.get(column));
         let reason = match () {
-            () if cells == 0 => return false,
+            () if cells == 0 && name.is_none_or(String::is_empty) => return false,
+            () if cells == 0 => "is empty at the top",
             () if 2 * numbers < cells => "holds text",
             () if column == 0 && name.is_some_and(String::is_empty) && width > 1 => "has no name, like a row index",
             () => return true,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 pub use self::page::Page;
 use crate::photo::Bitmap;
 use crate::raster::Strip;
-use crate::{NumberType, typed};
+use crate::{Number, NumberType, typed};
 
 /// How regions are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl<'a> View<'a> {
 
     fn value(&self, pixel: usize, band: usize) -> f64 {
         typed!(&self.scene.values, |values| values.as_slice().unwrap_or_default()[pixel * values.shape()[3] + band]
-            .into())
+            .wide())
     }
 
     /// The colour of a pixel whose bands have these values.

@@ -47,7 +47,9 @@ def total_sums(vectors: Any, weights: Any, cosine: bool, codebook: Array) -> tup
 
 def train(vectors: Any, weights: Any, cosine: bool, options: dict[str, Any], kind: Any) -> tuple[Array, float, int]:
     """The codebook, whose values fit the type `kind`, its total error, and the number of passes."""
-    summaries = dask.compute(*(dask.delayed(_summarise)(*block, cosine, options) for block in _blocks(vectors, weights)))
+    summaries = dask.compute(
+        *(dask.delayed(_summarise)(*block, cosine, options) for block in _blocks(vectors, weights))
+    )
     points, point_weights = (np.concatenate(part) for part in zip(*summaries))
     codebook = _core.train(to_data(points, point_weights, cosine), options)[0]
     passes, last_error, tolerance = 0, np.inf, options["tolerance"] or 1e-3

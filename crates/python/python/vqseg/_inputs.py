@@ -61,7 +61,7 @@ def to_image(
     grid, data = values.shape[:-1], np.ma.getdata(values)
     if data.dtype.kind not in "buif":
         raise TypeError(f"the image holds {data.dtype}; integers or real numbers are needed")
-    valid = [] if mask is None else [np.asarray(same_grid("the mask", mask, grid), dtype=bool)]
+    valid: list[Any] = [] if mask is None else [np.asarray(same_grid("the mask", mask, grid), dtype=bool)]
     if np.ma.is_masked(values):
         valid.append(~np.ma.getmaskarray(values).any(axis=-1))
     if nodata is not None:

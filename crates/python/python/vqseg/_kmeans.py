@@ -13,16 +13,9 @@ from . import _core
 from ._inputs import Array, is_dask
 from ._vectors import checked, codebook_type, options, to_data, whole_number
 
-BATCH = 1 << 34
-"""Multiplications in one native call of `predict`, so that Ctrl-C is heard between calls."""
-
 
 def _assign(X: Array, codebook: Array, cosine: bool) -> Array:
-    step = max(1, BATCH // codebook.size)
-    if len(X) > step and not np.isfinite(X.sum(dtype=np.float64)):
-        step = len(X)  # One call then names the bad row by its place in the whole.
-    parts = [_core.assign(to_data(X[row : row + step], None, cosine), codebook)[0] for row in range(0, len(X), step)]
-    return (parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.uint32), *parts])).view(np.int32)
+    return _core.nearest(to_data(X, None, cosine), codebook).view(np.int32) if len(X) else np.empty(0, np.int32)
 
 
 def _distances(X: Array, codebook: Array, cosine: bool) -> Array:
@@ -102,7 +95,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """Trains the codebook."""
         X = checked(self, X, reset=True)
         steps = None if self.max_iter is None else whole_number("max_iter", self.max_iter)
-        settings = options(self) | {"start": self._start(X), "max_steps": steps, "tolerance": self.tol}
+        settings: dict[str, Any] = options(self) | {"start": self._start(X), "max_steps": steps, "tolerance": self.tol}
         runs = 1 if self.n_init == "auto" else whole_number("n_init", self.n_init)
         if is_dask(X):
             from . import _dask_codebooks
@@ -153,4 +146,4 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             from . import _dask_codebooks
 
             return -_dask_codebooks.total_sums(X, sample_weight, self.cosine, codebook)[2]
-        return -_core.assign(to_data(X, sample_weight, self.cosine), codebook)[1]
+        return -_core.cell_sums(to_data(X, sample_weight, self.cosine), codebook)[2]

@@ -48,7 +48,7 @@ def merge_tree(
     """Merges the cheapest adjacent regions until none are left.
 
     Args:
-        image: (rows, columns) or (rows, columns, bands), of any number type. Masked, NaN and infinite pixels are nodata.
+        image: (rows, columns) or (rows, columns, bands), of any type. Masked, NaN and infinite pixels are nodata.
         channel_axis: The axis of bands, if it is not the last.
         mask: True where pixels are to be segmented, as in scikit-image.
         nodata: The value of missing pixels.

@@ -43,7 +43,12 @@ class Tree:
         return np.stack(labels, axis=-1) if is_list else labels[0]
 
     def attributes(
-        self, n_regions: int | None = None, *, max_cost: float | None = None, refine: bool = False, transform: Any = None
+        self,
+        n_regions: int | None = None,
+        *,
+        max_cost: float | None = None,
+        refine: bool = False,
+        transform: Any = None,
     ) -> dict[str, Array]:
         """One level's regions as columns, ready for `pandas.DataFrame`.
 
@@ -53,7 +58,9 @@ class Tree:
         numbers: Sequence[float] = (0, 1, 0, 0, 0, 1) if transform is None else transform
         numbers = transform.to_gdal() if hasattr(transform, "to_gdal") else numbers
         columns = self._native.attributes(self._need_image(), labels.ravel(), numbers)
-        return {name: values.astype(np.int64) if whole else values for name, whole, values in columns if name != "parent"}
+        return {
+            name: values.astype(np.int64) if whole else values for name, whole, values in columns if name != "parent"
+        }
 
     def linkage(self) -> tuple[Array, Array]:
         """A SciPy linkage matrix, and the initial partition. The matrix's leaf `k` is the region with label `k + 1`.

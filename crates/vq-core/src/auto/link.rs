@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::search::Search;
 use crate::arithmetic::squared_distance;
-use crate::kernel::{Block, Candidates, MAX_LANES, lanes, rounding_error, vectorized};
+use crate::kernel::{Block, Candidates, MAX_LANES, lanes, vectorized};
 
 impl Search<'_> {
     /// How many neighbours a cell has. More cells touch each other in more dimensions.
@@ -57,7 +57,7 @@ impl Search<'_> {
         let mut limits = [f32::NAN; MAX_LANES];
         for (lane, &cell) in cells.iter().enumerate() {
             let radius = self.search_radius(simd, dims, cell, &all.ids, &mut near[lane]);
-            limits[lane] = radius + 2.0 * rounding_error(dims, block.norms[lane], radius);
+            limits[lane] = radius + 2.0 * all.rounding_error(dims, block.norms[lane], radius);
             near[lane].clear();
         }
         block.within(simd, dims, all, &limits, hits);

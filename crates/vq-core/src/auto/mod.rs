@@ -79,7 +79,10 @@ pub(crate) fn largest_sample(effort: Effort, size: usize, count: usize, dims: us
 
 pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
     let (size, mut rng) = (settings.size, Rng::with_seed(settings.seed));
-    let (first, second) = stages(settings.effort, size, job.vectors.len(), job.vectors.dimensions());
+    let (mut first, mut second) = stages(settings.effort, size, job.vectors.len(), job.vectors.dimensions());
+    if is_light(job, settings) {
+        (first.vectors, first.tolerance, second) = (first.vectors.max(128 * size), 2e-3, None);
+    }
     let (mut cells, second) = match start {
         Some(start) => (Cells::new(job, start)?, second.or(Some(first))),
         None => {
@@ -108,6 +111,12 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
         keep_searching(&mut cells, settings, &mut rng)?;
     }
     Ok(cells)
+}
+
+/// A product quantiser trains many codebooks. At normal effort each gets one stage, for 1% more error in a quarter of
+/// the time.
+fn is_light(job: Job, settings: &Settings) -> bool {
+    job.vectors.is_subspace && settings.effort == Effort::Normal && settings.size > FEW_CELLS
 }
 
 fn on_sphere(job: Job, mut codebook: Vec<f64>) -> Vec<f64> {
@@ -153,6 +162,7 @@ fn finish(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
     cells.job.run.record(cells.tally.mse());
     let (steps, tolerance) = match settings.effort {
         _ if cells.job.vectors.by_angle => (20, 2e-4),
+        _ if is_light(cells.job, settings) => (1, 0.0),
         Effort::Fast => (1, 0.0),
         Effort::Normal | Effort::Best => (20, if cells.size() > FEW_CELLS { 2e-4 } else { 3e-5 }),
     };

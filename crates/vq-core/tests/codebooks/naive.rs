@@ -75,6 +75,7 @@ pub fn checked<T: Element>(data: ArrayView2<T>, settings: &Settings) -> Trained 
     assert_close(trained.mse, errors.iter().sum::<f64>() / data.len() as f64);
     assert!(trained.weights.iter().all(|&weight| weight > 0.0));
     assert_eq!(assign(&Vectors::new(data), trained.codebook.view()).unwrap().labels, labels);
+    assert_eq!(vq_core::nearest(&Vectors::new(data), trained.codebook.view(), None).unwrap(), labels);
     assert!(!T::FITS_F32 || trained.codebook.iter().all(|&value| f64::from(value as f32) == value));
     trained
 }
