@@ -11,8 +11,11 @@ use vqseg_io::photo::Bitmap;
 use vqseg_io::vectors::blocks_of_bitmap;
 
 fn sample(name: &str) -> Bitmap {
-    vqseg_io::raster::read_bitmap(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/samples").join(name))
-        .unwrap()
+    vqseg_io::raster::read_bitmap(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/samples").join(name),
+        drop,
+    )
+    .unwrap()
 }
 
 fn regions(criterion: &mut Criterion) {

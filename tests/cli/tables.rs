@@ -14,7 +14,8 @@ fn read(text: impl AsRef<[u8]>, options: &str) -> Array2<f64> {
 fn tables_as_people_save_them() {
     let utf16: Vec<u8> =
         "\u{feff}x\ty\r\n1.5\t-2\r\n1200\t4.25\r\n3\t5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let tables: [&[u8]; 16] = [
+    let tables: [&[u8]; 17] = [
+        b",0,1\n0,1.5,-2\n1,1200,4.25\n2,3,5\n",
         b"1.5,-2\n1200,4.25\n3,5",
         b"\xEF\xBB\xBFx,y\r\n1.5,-2\r\n\r\n1200,4.25\r\n3,5\r\n,\r\n",
         b"Survey of 2024\n\nx;y\n1,5;-2\n1.200,0;4,25\n3;5\n",
@@ -56,6 +57,7 @@ fn doubtful_tables_name_their_cause() {
         ("a;b\n1,234;2\n", "--decimal"),
         ("value\n1,5\n2,25\n", "decimal commas"),
         ("name,x\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals"),
+        ("x\n1\n\"\"\n3\n", "line 3, column 1 is empty"),
         ("only,words\n", "holds no numbers"),
     ];
     for (table, cause) in cases {

@@ -1,5 +1,7 @@
 """Our rasters and polygons, as rasterio, pyogrio and shapely read them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyogrio.raw
@@ -10,6 +12,7 @@ import rasterio.warp
 import shapely
 import tifffile
 from conftest import DATA, SAMPLES, cli, refusal
+from PIL import Image
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
@@ -164,6 +167,30 @@ def test_every_way_to_mark_missing_pixels():
     tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True, "nodata": 200}
     assert check([write("sparse.tif", holed, **tiles)])["pixels"] == 3 * 256
     assert "no valid pixel" in refusal("segment", write("none.tif", noise() * 0, nodata=0), "-n", 5)
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32633", "EPSG:4326", "+proj=laea +lat_0=51 +lon_0=11 +ellps=GRS80"])
+def test_files_beside_the_raster(crs):
+    transform = Affine(0.5, 0, 11, 0, -0.25, 48)
+    write("plain.tif", noise(), crs=crs, transform=transform, nodata=7, profile="BASELINE")
+    assert Path("plain.tif.aux.xml").exists() and cli("segment", "plain.tif", "-n", 5, "-o", "out.tif")["pixels"] < 2240
+    with rasterio.open("out.tif") as out:
+        assert out.transform == transform
+        assert_same_crs(out.crs, crs, (12, 47))
+
+    write("world.tif", noise(), crs=None, transform=None)
+    Path("world.tfw").write_text("10\r\n0\r\n0\r\n-10\r\n505\r\n995\r\n")
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open("world.tif", "r+") as file:
+        file.write_mask(np.indices(file.shape)[0] >= 10)
+    assert Path("world.tif.msk").exists() and check(["world.tif"])["pixels"] == 30 * 56
+
+
+def test_premultiplied_colours_and_huge_labels():
+    tifffile.imwrite("in.tif", np.full((4, 4, 4), [128, 0, 0, 128], "u1"), photometric="rgb", extrasamples=[1])
+    cli("palette", "in.tif", "-o", "out.png")
+    assert Image.open("out.png").convert("RGBA").getpixel((0, 0)) == (255, 0, 0, 128)
+    np.save("cells.npy", 2**60 + np.eye(4, dtype="i8"))
+    assert "2^53" in refusal("segment", "in.tif", "-n", 1, "--boundaries", "cells.npy")
 
 
 def test_only_used_bands_make_a_pixel_missing():

@@ -59,6 +59,7 @@ def test_any_type_order_and_mask(cat):
     np.testing.assert_array_equal(masked > 0, mask)
     np.testing.assert_array_equal(vqseg.segment(np.ma.masked_array(small, np.dstack([~mask] * 3)), 20), masked)
     np.testing.assert_array_equal(vqseg.segment(np.where(mask[..., None], small, np.nan), 20), masked)
+    np.testing.assert_array_equal(vqseg.segment(small, 20, mask=np.where(mask, 1, np.nan)), masked)
     assert vqseg.segment(small, 5, volume=True).shape == small.shape
 
 
@@ -106,7 +107,7 @@ def test_errors_and_notices_are_pythons(cat):
 def test_it_works_after_a_fork(cat):
     expected = vqseg.segment(cat, 9)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        np.testing.assert_array_equal(pool.apply_async(vqseg.segment, (cat, 9)).get(60), expected)
+        np.testing.assert_array_equal(pool.apply_async(vqseg.merge_tree, (cat,)).get(60).cut(9), expected)
 
 
 def test_ctrl_c_interrupts_while_other_threads_run():

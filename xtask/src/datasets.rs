@@ -103,7 +103,7 @@ impl Store {
     }
 
     fn derive(&self, Derivation { from, band }: &Derivation) -> Result<Vec<u8>> {
-        let colour = vqseg_io::raster::read_bitmap(&self.fetch(from)?)?;
+        let colour = vqseg_io::raster::read_bitmap(&self.fetch(from)?, drop)?;
         let grey = |pixel: &[u8]| match band {
             Band::Luma => {
                 ((19595 * u32::from(pixel[0]) + 38470 * u32::from(pixel[1]) + 7471 * u32::from(pixel[2]) + 32768) >> 16)

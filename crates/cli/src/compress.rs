@@ -48,7 +48,7 @@ pub struct DecompressArgs {
 pub fn compress(args: &CompressArgs, Context { console, outputs }: &Context) -> Result<Summary> {
     ending_among(&args.output, &["vq"])?;
     outputs.check([&args.output], [&args.image])?;
-    let bitmap = console.timed(Phase::Read, || read_bitmap(&args.image))?;
+    let bitmap = console.timed(Phase::Read, || read_bitmap(&args.image, |notice| console.notice(notice)))?;
     if bitmap.channels == 4 {
         bail!("{}: has transparency, which a .vq file cannot hold; `vqseg palette` keeps it", args.image.display());
     }
@@ -77,7 +77,7 @@ pub fn compress(args: &CompressArgs, Context { console, outputs }: &Context) -> 
     let mse = mean_squared_error(&bitmap.values, &Compressed::decode(&bytes)?.to_bitmap().values);
     let (bits, psnr) =
         (8.0 * bytes.len() as f64 / (bitmap.rows * bitmap.columns) as f64, 10.0 * (255.0 * 255.0 / mse).log10());
-    let quality = if mse > 0.0 { format!("PSNR {psnr:.2} dB") } else { "lossless".into() };
+    let quality = if mse > 0.0 { format!("PSNR {psnr:.2} dB") } else { "no error".into() };
     Ok(Summary {
         text: format!("{} bytes: {bits:.3} bits a pixel, {quality}", bytes.len()),
         json: json!({ "bytes": bytes.len(), "bits_per_pixel": bits, "psnr": psnr, "mse": mse }),

@@ -19,6 +19,11 @@ impl Photo {
         let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
         let most_pixels_a_byte = match reader.format() {
             Some(ImageFormat::Jpeg) if !jpeg_is_whole(bytes) => return Err(Cause::damaged("the JPEG has no end")),
+            Some(ImageFormat::Png)
+                if png::Decoder::new(Cursor::new(bytes)).read_info().is_ok_and(|png| png.info().is_animated()) =>
+            {
+                refuse!("is animated; save the frame that you want")
+            }
             Some(ImageFormat::Png | ImageFormat::Jpeg) => 1 << 14,
             Some(ImageFormat::Pnm) => 8,
             _ => refuse!(

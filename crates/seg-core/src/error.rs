@@ -33,6 +33,8 @@ pub enum Error {
     DamagedTree(&'static str),
     #[error("the tree was made with another setting of '{0}'; leave that option out, or merge anew")]
     Conflict(&'static str),
+    #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
+    TooSmall(f64),
     #[error("interrupted")]
     Interrupted,
 }

@@ -215,6 +215,9 @@ impl<'a> Picture<'a> {
             if let Some(&value) = [least, greatest].iter().find(|value| value.abs() > MAX_MAGNITUDE) {
                 return Err(Error::Magnitude(value));
             }
+            if (f64::MIN_POSITIVE..MAX_MAGNITUDE.recip()).contains(&greatest.max(-least)) {
+                return Err(Error::TooSmall(greatest.max(-least)));
+            }
         }
         let (pixels, step) = (self.shape.pixels(), self.shape.pixels().div_ceil(101));
         let first_valid = |from: usize| (from..pixels.min(from + step)).find(|&pixel| self.is_valid(pixel));

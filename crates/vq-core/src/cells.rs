@@ -87,11 +87,8 @@ impl<'a> Cells<'a> {
 
     /// Rounds the codebook to the precision in which it is stored, so that labels are true of the stored one.
     pub fn round_to_f32(&mut self) -> Result<(), Error> {
-        let round = |cells: &Self| cells.codebook.iter().map(|&value| f64::from(value as f32)).collect::<Vec<_>>();
-        self.replace(round(self))?;
-        self.fill_empty_cells()?;
-        // Unit vectors that filled empty cells are not f32 values yet.
-        self.replace(round(self))
+        self.replace(self.codebook.iter().map(|&value| f64::from(value as f32)).collect())?;
+        self.fill_empty_cells()
     }
 
     /// Gives each empty cell the furthest vector of one of the worst cells.

@@ -22,7 +22,7 @@ pub enum Error {
     NoDirection { row: usize },
     #[error("there are {weights} weights for {vectors} vectors")]
     WeightCount { weights: usize, vectors: usize },
-    #[error("weight {row} (counting from 0) is {value}; weights must be finite and not negative")]
+    #[error("weight {row} (counting from 0) is {value:e}; weights must be from 0 to 1e40")]
     Weight { row: usize, value: f64 },
     #[error("all weights are zero")]
     NoWeight,
@@ -38,6 +38,8 @@ pub enum Error {
     ProductWith(&'static str),
     #[error("unknown {what} '{name}'; choose from {choices}")]
     UnknownName { what: &'static str, name: String, choices: &'static str },
+    #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
+    TooSmall(f64),
     #[error("interrupted")]
     Interrupted,
 }

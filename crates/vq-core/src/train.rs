@@ -9,7 +9,7 @@ use crate::gla::gla;
 use crate::realloc::reallocate;
 use crate::run::Run;
 use crate::start::{distinct_vectors, random_codebook};
-use crate::{Error, Method, Round, Settings, Vectors, auto};
+use crate::{Error, MAX_MAGNITUDE, Method, Round, Settings, Vectors, auto};
 
 /// A codebook, and the partition of its training vectors.
 #[derive(Debug, Clone)]
@@ -37,6 +37,9 @@ pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
     }
     let dims = vectors.dimensions();
     let mut magnitude = vectors.check_values()?;
+    if magnitude > 0.0 && magnitude < MAX_MAGNITUDE.recip() {
+        return Err(Error::TooSmall(magnitude));
+    }
     let mut start = None;
     if let Some(given) = settings.start {
         if given.nrows() != settings.size {

@@ -147,6 +147,10 @@ impl<'a> Vectors<'a> {
         self.rows.read(rows, self.columns.clone(), out);
         if self.by_angle {
             out.chunks_exact_mut(self.dimensions()).for_each(normalise);
+            if self.fits_f32 {
+                // Directions that an f32 codebook cannot tell apart are one.
+                out.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+            }
         }
     }
 
@@ -214,6 +218,9 @@ pub(crate) fn is_usable(value: f64) -> bool {
 
 /// Scales to unit length. A zero vector becomes NaN, which the checks then report.
 pub(crate) fn normalise(vector: &mut [f64]) {
+    // Dividing by the largest value first makes multiples of one vector equal.
+    let largest = vector.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+    vector.iter_mut().for_each(|value| *value /= largest);
     let length = vector.iter().map(|value| value * value).sum::<f64>().sqrt();
     vector.iter_mut().for_each(|value| *value /= length);
 }

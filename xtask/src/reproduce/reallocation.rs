@@ -35,7 +35,7 @@ pub(super) fn run(report: &mut Report, store: &Store) -> Result<()> {
                 continue;
             }
         };
-        let blocks = blocks_of_bitmap(&read_bitmap(&path)?, [4, 4]);
+        let blocks = blocks_of_bitmap(&read_bitmap(&path, drop)?, [4, 4]);
         let run = |method, seed| train(&Vectors::new(blocks.view()), &Settings { method, seed, ..Settings::new(256) });
         let both = |seed| Ok([run(Method::Gla, seed)?, run(Method::Realloc, seed)?]);
         let runs: Vec<[Trained; 2]> = (0..RUNS).into_par_iter().map(both).collect::<Result<_>>()?;

@@ -36,13 +36,14 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     check_ending(&args.output)?;
     context.outputs.check([&args.output], args.input.inputs.iter().chain(&args.input.mask).chain([&args.codebook]))?;
     console.stage("Assigning");
-    let codebook = read_numbers(&args.codebook, console)?;
+    let mut inputs = console.timed(Phase::Read, || args.input.open(console))?;
+    let codebook = read_numbers(&args.codebook, &inputs, console)?;
     let (subspaces, size) = match *codebook.shape() {
         [size, _] => (None, size),
         [subspaces, size, _] => (Some(subspaces), size),
         _ => bail!("{}: a codebook has two axes, and a product quantiser three", args.codebook.display()),
     };
-    let mut inputs = console.timed(Phase::Read, || args.input.open(console))?;
+
     let mut sink = LabelTarget::new(&args.output, &inputs, subspaces)?.open(&context.outputs, size)?;
     let (mut count, mut dims, mut distortion) = (0, 0, 0.0);
     for (input, path) in inputs.iter_mut().zip(&args.input.inputs) {

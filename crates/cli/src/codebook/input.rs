@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use ndarray::ArrayD;
 use vqseg_io::raster::{PICTURE_ENDINGS, Scene, SceneOptions};
 use vqseg_io::vectors::{TableOptions, VectorFile, blocks_of_strip};
@@ -103,8 +103,13 @@ impl InputArgs {
         }
         let options =
             SceneOptions { bands: self.bands.clone(), nodata: self.nodata, mask: self.mask.clone(), volume: false };
-        let scene = Scene::open(std::slice::from_ref(path), &options)?.into();
-        Ok(Input::Picture { scene, block: self.block.unwrap_or([1, 1]), next_row: 0 })
+        let (scene, block) = (Scene::open(std::slice::from_ref(path), &options)?, self.block.unwrap_or([1, 1]));
+        ensure!(
+            block[0] <= scene.size()[1] && block[1] <= scene.size()[2],
+            "{}: is smaller than one block",
+            path.display()
+        );
+        Ok(Input::Picture { scene: scene.into(), block, next_row: 0 })
     }
 }
 
@@ -140,9 +145,18 @@ impl Input {
     }
 }
 
-/// A small file of numbers, such as a codebook or weights.
-pub fn read_numbers(path: &Path, console: &Console) -> Result<ArrayD<f64>> {
+/// A small file of numbers, such as a codebook or weights. If it names the columns of `inputs`, the order must agree.
+pub fn read_numbers(path: &Path, inputs: &[Input], console: &Console) -> Result<ArrayD<f64>> {
     let mut file = VectorFile::open(path, &TableOptions::default())?;
     file.notices().into_iter().for_each(|notice| console.notice(notice));
+    let named =
+        inputs.iter().filter_map(|input| if let Input::Rows(rows) = input { rows.column_names() } else { None });
+    for (theirs, own) in named.zip(file.column_names().into_iter().cycle()) {
+        ensure!(
+            theirs == own || !own.iter().all(|name| theirs.contains(name)),
+            "{}: its columns are {own:?}, but the input's are {theirs:?}; order them with --columns",
+            path.display()
+        );
+    }
     Ok(file.read_all()?.to_f64())
 }

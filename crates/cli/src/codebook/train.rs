@@ -80,6 +80,14 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     console.stage("Reading");
     let mut inputs = console.timed(Phase::Read, || args.input.open(console))?;
     let target = args.labels.as_deref().map(|path| LabelTarget::new(path, &inputs, args.subspaces)).transpose()?;
+    let read =
+        |path: &Option<PathBuf>, inputs| path.as_deref().map(|path| read_numbers(path, inputs, console)).transpose();
+    let weights: Option<Vec<f64>> = read(&args.weights, &[])?.map(|weights| weights.into_iter().collect());
+    let start = read(&args.init, &inputs)?
+        .map(ArrayD::into_dimensionality::<Ix2>)
+        .transpose()
+        .ok()
+        .context("--init needs a codebook with two axes")?;
     let (mut blocks, mut ends) = (None, Vec::new());
     let array = console.timed(Phase::Read, || -> Result<_> {
         let mut parts = Vec::new();
@@ -91,13 +99,6 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
         }
         Ok(concatenate(parts)?)
     })?;
-    let read = |path: &Option<PathBuf>| path.as_deref().map(|path| read_numbers(path, console)).transpose();
-    let weights: Option<Vec<f64>> = read(&args.weights)?.map(|weights| weights.into_iter().collect());
-    let start = read(&args.init)?
-        .map(ArrayD::into_dimensionality::<Ix2>)
-        .transpose()
-        .ok()
-        .context("--init needs a codebook with two axes")?;
     let size = args.size.or(start.as_ref().map(|start| start.nrows())).unwrap_or(1);
 
     let all = vectors(&array, args.input.cosine)?;

@@ -76,7 +76,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
 
 /// Returns the number of colours and the mean squared error of what was written.
 fn reduce(args: &Args, image: &Path, target: &Path, Context { console, outputs }: &Context) -> Result<(usize, f64)> {
-    let bitmap = console.timed(Phase::Read, || read_bitmap(image))?;
+    let bitmap = console.timed(Phase::Read, || read_bitmap(image, |notice| console.notice(notice)))?;
     let (palette, indices, error) = console.timed(Phase::Compute, || -> Result<_> {
         let histogram = Histogram::of(&bitmap);
         let (palette, nearest) = choose::palette(&histogram, &args.training.settings(args.size.into()))?;

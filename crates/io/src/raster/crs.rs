@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tiff_core::Tag;
+use tiff_core::{Tag, TagValue};
 
 /// A coordinate reference system.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -19,6 +19,24 @@ pub enum Crs {
 }
 
 impl Crs {
+    /// GeoTIFF's keys for it. A definition in text goes into a citation, where GDAL reads it.
+    pub(super) fn to_tags(&self) -> Vec<Tag> {
+        let directory =
+            |keys: [[u16; 4]; 2]| Tag::new(34735, TagValue::Short([[1, 1, 0, 2], keys[0], keys[1]].concat()));
+        match self {
+            Self::Epsg(code) if epsg_utils::epsg_to_wkt2((*code).into()).is_ok_and(|text| text.starts_with("GEOG")) => {
+                vec![directory([[MODEL_TYPE, 0, 1, 2], [GEOGRAPHIC_CRS, 0, 1, *code]])]
+            }
+            Self::Epsg(code) => vec![directory([[MODEL_TYPE, 0, 1, 1], [PROJECTED_CRS, 0, 1, *code]])],
+            Self::Wkt(text) => {
+                let citation = format!("ESRI PE String = {text}|");
+                let keys = [[MODEL_TYPE, 0, 1, USER_DEFINED], [PROJECTED_CITATION, 34737, citation.len() as u16, 0]];
+                vec![directory(keys), Tag::new(34737, TagValue::Ascii(citation))]
+            }
+            Self::None | Self::Unknown => Vec::new(),
+        }
+    }
+
     /// False only where two systems are known to differ.
     pub(super) fn may_equal(&self, other: &Self) -> bool {
         match (self, other) {

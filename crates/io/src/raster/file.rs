@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use image::DynamicImage;
 use ndarray::ArrayD;
 
-use super::Georeference;
 use super::tiff::Tiff;
+use super::{Georeference, sidecar};
 use crate::error::{at, refuse};
 use crate::npy::{self, Npy};
 use crate::photo::Photo;
-use crate::{Array, Cause, Error, Number, NumberType, memory};
+use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
 
 /// The most pixels of any raster, and the most along one side.
 const MAX_PIXELS: u64 = 1 << 38;
@@ -25,6 +25,7 @@ pub(super) struct Description {
     pub bands: usize,
     pub number_type: NumberType,
     pub alpha: Option<usize>,
+    pub is_premultiplied: bool,
     pub nodata: Option<f64>,
     pub georeference: Georeference,
     /// Reads are quickest at multiples of this many rows.
@@ -35,7 +36,17 @@ pub(super) struct Description {
 impl Description {
     pub fn plain([planes, rows, columns, bands]: [usize; 4], number_type: NumberType) -> Self {
         let (size, georeference) = ([planes, rows, columns], Georeference::default());
-        Self { size, bands, number_type, alpha: None, nodata: None, georeference, block_rows: 1, profile: None }
+        Self {
+            size,
+            bands,
+            number_type,
+            alpha: None,
+            is_premultiplied: false,
+            nodata: None,
+            georeference,
+            block_rows: 1,
+            profile: None,
+        }
     }
 
     pub fn check_limits(&self) -> Result<(), Cause> {
@@ -63,6 +74,8 @@ pub(super) struct RasterFile {
     pub description: Description,
     source: Source,
     volume: bool,
+    /// A mask in a file of its own.
+    mask: Option<Box<RasterFile>>,
 }
 
 impl RasterFile {
@@ -70,7 +83,7 @@ impl RasterFile {
     pub fn open(path: &Path, volume: bool, colours: bool) -> Result<Self, Error> {
         at(path, || {
             let bytes = npy::map(path)?;
-            let (description, source) = match &bytes[..] {
+            let (mut description, source) = match &bytes[..] {
                 [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => {
                     let (description, tiff) = Tiff::open(path, volume, colours)?;
                     (description, Source::Tiff(tiff.into()))
@@ -84,12 +97,29 @@ impl RasterFile {
                 _ => open_photo(Photo::decode(&bytes)?)?,
             };
             description.check_limits()?;
-            Ok(Self { path: path.into(), description, source, volume })
+            sidecar::apply(path, &mut description);
+            let mask = sidecar::beside(path, "msk")
+                .filter(|_| !volume)
+                .map(|mask| Self::open(&mask, false, false).map(Box::new));
+            let mask =
+                mask.transpose().map_err(|error| Cause::Unsuitable(format!("its mask cannot be read: {error}")))?;
+            if mask.as_ref().is_some_and(|mask| mask.description.size != description.size) {
+                refuse!("the .msk file beside it has another size");
+            }
+            Ok(Self { path: path.into(), description, source, volume, mask })
         })
     }
 
     /// Some rows of every plane as (planes, rows, columns, bands), and the file's own mask of them, if it has one.
     pub fn read(&self, rows: Range<usize>) -> Result<(Array<'_>, Option<Vec<bool>>), Error> {
+        let (values, mut valid) = self.read_own(rows.clone())?;
+        if let Some(mask) = &self.mask {
+            narrow(&mut valid, &mask.read_own(rows)?.0);
+        }
+        Ok((values, valid))
+    }
+
+    fn read_own(&self, rows: Range<usize>) -> Result<(Array<'_>, Option<Vec<bool>>), Error> {
         at(&self.path, || match &self.source {
             Source::Tiff(tiff) => tiff.read(&self.description, rows),
             Source::Decoded(array) => Ok((array.part(1, rows), None)),
@@ -99,6 +129,15 @@ impl RasterFile {
             }
         })
     }
+}
+
+/// Clears `valid` where any band of `mask` is 0.
+pub(super) fn narrow(valid: &mut Option<Vec<bool>>, mask: &Array) {
+    let valid = valid.get_or_insert_with(|| vec![true; mask.shape()[..3].iter().product()]);
+    typed!(mask, |mask| valid
+        .iter_mut()
+        .zip(mask.rows())
+        .for_each(|(valid, marks)| *valid &= marks.iter().all(|mark| mark.wide() != 0.0)));
 }
 
 fn open_npy(npy: Npy, volume: bool) -> Result<(Description, Source), Cause> {

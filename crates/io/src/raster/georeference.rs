@@ -1,6 +1,6 @@
 //! Where a raster lies on the earth.
 
-use tiff_core::Tag;
+use tiff_core::{Tag, TagValue};
 
 use super::crs::{Crs, GeoKeys};
 
@@ -39,6 +39,21 @@ impl Georeference {
         let transform = transform.filter(|t| t.iter().all(|value| value.is_finite()));
         let transform = transform.map(|[x, a, b, y, d, e]| [x - shift * (a + b), a, b, y - shift * (d + e), d, e]);
         Self { crs: if transform.is_some() { keys.crs() } else { Crs::None }, tags, transform }
+    }
+
+    /// Takes a transform, and perhaps a reference system, from outside the file.
+    pub(super) fn place(&mut self, transform: [f64; 6], crs: Option<Crs>) {
+        let [x, a, b, y, d, e] = transform;
+        self.tags.retain(|tag| !matches!(tag.code, PIXEL_SCALE | TIE_POINTS | TRANSFORMATION));
+        if let Some(crs) = &crs {
+            self.tags.retain(|tag| tag.code == RPC);
+            self.tags.extend(crs.to_tags());
+        }
+        let shift = if GeoKeys::from_tags(&self.tags).code(RASTER_TYPE) == Some(PIXEL_IS_POINT) { 0.5 } else { 0.0 };
+        let matrix =
+            [[a, b, 0.0, x + shift * (a + b)], [d, e, 0.0, y + shift * (d + e)], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
+        self.tags.push(Tag::new(TRANSFORMATION, TagValue::Double(matrix.concat())));
+        *self = Self::from_tags(&self.tags);
     }
 
     /// GDAL's geotransform. Without one, coordinates are columns and rows.

@@ -1,16 +1,19 @@
 //! Rasters in and out, by strips of whole rows.
 
+mod bitmap;
 mod crs;
 mod file;
 mod georeference;
 mod layer;
 mod scene;
+mod sidecar;
 mod tiff;
 mod write;
 
+pub use bitmap::read_bitmap;
 pub use crs::Crs;
 pub use georeference::Georeference;
-pub use scene::{Scene, SceneOptions, Strip, read_bitmap};
+pub use scene::{Scene, SceneOptions, Strip};
 pub use write::{RasterLayout, RasterValue, RasterWriter};
 
 /// The endings of the files that hold pictures.

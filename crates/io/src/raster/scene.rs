@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::Georeference;
-use super::file::{Description, RasterFile};
+use super::file::RasterFile;
 use super::layer::{Layer, fit};
-use crate::error::{at, refuse};
-use crate::photo::Bitmap;
+use crate::error::at;
 use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
 
 /// How to read a scene.
@@ -142,6 +141,13 @@ impl Scene {
         let mut values = Array::zeros(layer.file.description.number_type, &[planes, rows, columns, layer.bands.len()]);
         let mut valid = vec![true; planes * rows * columns];
         layer.read(0..rows, layer.file.description.nodata, &mut values, &mut valid)?;
+        if matches!(&values, Array::F64(values) if values.iter().zip(&valid).any(|(value, &valid)| valid && value.abs() >= 2_f64.powi(53)))
+        {
+            return Err(Cause::Unsuitable(
+                "holds labels of 2^53 or more, which cannot be told apart; number them from 1".into(),
+            )
+            .at(path));
+        }
         Ok(typed!(&values, |values| number_pixels(values.as_slice().unwrap_or_default(), &valid)))
     }
 }
@@ -156,29 +162,4 @@ fn number_pixels<T: Number>(values: &[T], valid: &[bool]) -> Vec<u32> {
         if valid { last.1 } else { 0 }
     };
     values.chunks_exact((values.len() / valid.len()).max(1)).zip(valid).map(number).collect()
-}
-
-/// Reads a grey or colour picture as 8 bits a channel, with alpha only if some pixel is not opaque.
-pub fn read_bitmap(path: &Path) -> Result<Bitmap, Error> {
-    let file = RasterFile::open(path, false, true)?;
-    let Description { size: [_, rows, columns], bands, alpha, number_type, .. } = file.description;
-    let colours = bands - usize::from(alpha.is_some());
-    at(path, || match (colours, number_type) {
-        (1 | 3, NumberType::U8 | NumberType::U16) => memory::ensure(memory::product(&[rows, columns, 24]), ""),
-        _ => refuse!("has {colours} bands of {number_type:?}; a grey or RGB picture of 8 or 16 bits is needed"),
-    })?;
-    let mut values: Vec<u8> = match file.read(0..rows)?.0 {
-        Array::U8(values) => values.as_standard_layout().into_owned().into_raw_vec_and_offset().0,
-        values => typed!(values, |values| values.iter().map(|&value| (value.wide() / 257.0).round() as u8).collect()),
-    };
-    let mut channels = bands;
-    if alpha.is_some() {
-        let pixels = values.chunks_exact(bands);
-        if pixels.clone().all(|pixel| pixel[colours] == 255) {
-            (channels, values) = (colours, pixels.flat_map(|pixel| &pixel[..colours]).copied().collect());
-        } else if colours == 1 {
-            (channels, values) = (4, pixels.flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]]).collect());
-        }
-    }
-    Ok(Bitmap { columns, rows, channels, values, profile: file.description.profile.clone() })
 }

@@ -8,12 +8,13 @@ use tiff_core::{ExtraSample, TiffSample};
 use tiff_reader::{Ifd, OpenOptions, ParseBudgets, TiffFile};
 
 use super::Georeference;
-use super::file::Description;
+use super::file::{Description, narrow};
 use crate::error::refuse;
 use crate::{Array, Cause, NumberType, memory};
 
 const SUBFILE_TYPE: u16 = 254;
 pub(super) const IMAGE_DESCRIPTION: u16 = 270;
+const IMAGE_DEPTH: u16 = 32997;
 const ICC_PROFILE: u16 = 34675;
 pub(super) const GDAL_NODATA: u16 = 42113;
 const REDUCED: u32 = 1;
@@ -54,6 +55,9 @@ impl Tiff {
             (file.ifds()[index].width(), file.ifds()[index].height()) == (first.width(), first.height())
         };
         let (pages, mask): (Vec<usize>, _) = (of_kind(0).collect(), of_kind(MASK).find(same_size));
+        if first.tag(IMAGE_DEPTH).and_then(|tag| tag.value.as_u32()).is_some_and(|depth| depth > 1) {
+            refuse!("holds a volume in one page; save it with a page for each plane");
+        }
         let channels = channels(first, pages.len())?;
         if pages.len() > channels && !volume {
             return Err(Cause::Ambiguous(format!("has {} pages; pass --volume to read them as a volume", pages.len())));
@@ -74,6 +78,7 @@ impl Tiff {
             extra.iter().position(|kind| matches!(kind, ExtraSample::AssociatedAlpha | ExtraSample::UnassociatedAlpha));
         description.alpha =
             alpha.filter(|_| colours.is_none()).and_then(|index| (samples + index).checked_sub(extra.len()));
+        description.is_premultiplied = extra.contains(&ExtraSample::AssociatedAlpha);
         description.nodata = nodata(first).filter(|_| colours.is_none());
         description.georeference = Georeference::from_tags(first.tags());
         description.block_rows = block_size(first)[0];
@@ -117,12 +122,7 @@ impl Tiff {
             values
         };
         if let Some(mask) = self.mask.filter(|_| planes == 1) {
-            let mask = self.read_page(mask, rows.clone())?.part(3, 0..1).to_f64();
-            valid
-                .get_or_insert_with(|| vec![true; mask.len()])
-                .iter_mut()
-                .zip(&mask)
-                .for_each(|(valid, &mask)| *valid &= mask != 0.0);
+            narrow(&mut valid, &self.read_page(mask, rows.clone())?);
         }
         for [block_rows, block_columns] in &self.sparse {
             for row in block_rows.start.max(rows.start)..block_rows.end.min(rows.end) {

@@ -5,6 +5,8 @@ use crate::Cause;
 /// Runs of blanks, as a separator.
 const BLANKS: u8 = b' ';
 
+type Visitor<'a, E> = dyn FnMut(usize, &[&[u8]]) -> Result<(), E> + 'a;
+
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
     separator: u8,
@@ -49,7 +51,7 @@ impl Dialect {
         text: &[u8],
         mut visit: impl FnMut(usize, &[&[u8]]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut visit_cells = |offset: usize, cells: &mut Vec<&[u8]>| {
+        let visit_cells = |offset: usize, cells: &mut Vec<&[u8]>, visit: &mut Visitor<E>| {
             while cells.pop_if(|cell| cell.is_empty()).is_some() {}
             let is_comment = |first: &[u8]| first == b"#" || first.starts_with(b"# ") || first.starts_with(b"##");
             if cells.first().is_none_or(|first| {
@@ -68,7 +70,7 @@ impl Dialect {
                 } else {
                     cells.extend(line.split(|&byte| byte == self.separator).map(<[u8]>::trim_ascii));
                 }
-                visit_cells(line.as_ptr() as usize - text.as_ptr() as usize, &mut cells)?;
+                visit_cells(line.as_ptr() as usize - text.as_ptr() as usize, &mut cells, &mut visit)?;
             }
             return Ok(());
         }
@@ -78,7 +80,12 @@ impl Dialect {
         while let Ok(true) = reader.read_byte_record(&mut record) {
             let start = record.position().map_or(0, |position| position.byte() as usize);
             let offset = start + text[start..].iter().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
-            visit_cells(offset, &mut record.iter().map(<[u8]>::trim_ascii).collect())?;
+            if record.len() == 1 && record[0].is_empty() {
+                // A lone "" is how one column spells a missing value.
+                visit(offset, &[b""])?;
+            } else {
+                visit_cells(offset, &mut record.iter().map(<[u8]>::trim_ascii).collect(), &mut visit)?;
+            }
         }
         Ok(())
     }

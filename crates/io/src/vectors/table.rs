@@ -123,6 +123,13 @@ impl Table {
             refuse!("has no column of numbers");
         }
         let names = header.map(|_| columns.iter().copied().map(name).collect());
+        let is_hollow = |line: &[u8]| {
+            line.len() + 2 > width && !line.trim_ascii().is_empty() && line.iter().all(|byte| b",; \r".contains(byte))
+        };
+        if text.buffer[body[0].offset..end.min(body[0].offset + (1 << 20))].split(|&byte| byte == b'\n').any(is_hollow)
+        {
+            notices.push("rows whose cells are all empty are skipped, and get no label".into());
+        }
         text.consume(body[0].offset);
         Ok(Self { text, dialect, width, columns, names, notices })
     }
@@ -205,13 +212,14 @@ fn find_start(rows: &[Row], dialect: Dialect, text: &Text) -> Result<Option<(Opt
         first = header + 1;
     }
     let width = rows[first].cells.len();
-    // pandas names its columns 0, 1, 2 and so on.
-    let named = rows[first].cells.iter().skip_while(|cell| cell.is_empty());
-    if usual > 1 && named.zip(0..).all(|(cell, number)| *cell == number.to_string()) && first + 1 < rows.len() {
-        let has_fractions = rows[first + 1..].iter().flat_map(|row| &row.cells).any(|cell| cell.contains(['.', ',']));
-        if has_fractions || rows[first].cells[0].is_empty() {
-            return Ok(Some((Some(first), first + 1)));
-        }
+    // pandas names its columns 0, 1, 2 and so on, after a nameless index if there is one.
+    let counts_up = |cells: &[String]| cells.iter().zip(0..).all(|(cell, number)| *cell == number.to_string());
+    if first > 0 && rows[first - 1].cells[0].is_empty() && counts_up(&rows[first - 1].cells[1..]) {
+        return Ok(Some((Some(first - 1), first)));
+    }
+    let has_fractions = rows[first + 1..].iter().flat_map(|row| &row.cells).any(|cell| cell.contains(['.', ',']));
+    if usual > 1 && counts_up(&rows[first].cells) && has_fractions {
+        return Ok(Some((Some(first), first + 1)));
     }
     let Some(above) = first.checked_sub(1) else { return Ok(Some((None, first))) };
     let row = &rows[above];

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 
 from . import _core
-from ._inputs import Array
+from ._inputs import Array, aligned
 from ._vectors import to_data
 
 SUMMARY = 8
@@ -26,7 +26,7 @@ def _sums(block: Array, weights: Array | None, cosine: bool, codebook: Array) ->
     """For each cell its offsets, its weight, and an equal share of the error, so that blocks simply add up."""
     if len(block) == 0 or (weights is not None and not weights.any()):
         return np.zeros((1, len(codebook), block.shape[1] + 2))
-    cell_weights, offsets, error = _core.cell_sums(to_data(block, weights, cosine), codebook)
+    cell_weights, offsets, error = _core.cell_sums(to_data(block, weights, cosine), aligned(codebook))
     return np.column_stack([offsets, cell_weights, np.full(len(codebook), error / len(codebook))])[None]
 
 
@@ -34,7 +34,7 @@ def _blocks(vectors: Any, weights: Any) -> list[tuple[Any, Any]]:
     blocks = vectors.rechunk({1: -1}).to_delayed().ravel()
     if weights is None:
         return [(block, None) for block in blocks]
-    return list(zip(blocks, da.asarray(weights).rechunk(vectors.chunks[:1]).to_delayed()))
+    return list(zip(blocks, da.broadcast_to(weights, vectors.shape[:1]).rechunk(vectors.chunks[:1]).to_delayed()))
 
 
 def total_sums(vectors: Any, weights: Any, cosine: bool, codebook: Array) -> tuple[Array, Array, float]:

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 
 from . import _core
-from ._inputs import Array, Cuts, same_grid, to_image, warn_of_unmet_counts
+from ._inputs import Array, Cuts, aligned, same_grid, to_image, warn_of_unmet_counts
 
 
 def _plan(size: list[int], side: int, samples: list[Any], recipe: str, counts: list[int], costs: list[float]) -> Any:
@@ -23,7 +23,7 @@ def _stitch(plan: bytes, graphs: list[bytes], recipe: str, counts: list[int], co
 
 
 def _paint(labels: bytes, lookups: list[Array], shape: tuple[int, ...]) -> Array:
-    return np.stack([_core.paint_tile(labels, lookup) for lookup in lookups], axis=-1).reshape(shape)
+    return np.stack([_core.paint_tile(labels, aligned(lookup)) for lookup in lookups], axis=-1).reshape(shape)
 
 
 def segment_in_tiles(values: Any, mask: Any, nodata: float | None, recipe: str, cuts: Cuts, side: int) -> Any:

@@ -29,6 +29,11 @@ class Cuts(NamedTuple):
     costs: list[float]
 
 
+def aligned(array: ArrayLike, kind: Any = None) -> Array:
+    """In the layout that native code needs. An array that came over a socket may start at any byte."""
+    return np.require(array, kind, ["C", "A", "E"])
+
+
 def is_dask(array: Any) -> bool:
     return type(array).__module__.startswith("dask.array")
 
@@ -61,13 +66,13 @@ def to_image(
     grid, data = values.shape[:-1], np.ma.getdata(values)
     if data.dtype.kind not in "buif":
         raise TypeError(f"the image holds {data.dtype}; integers or real numbers are needed")
-    valid: list[Any] = [] if mask is None else [np.asarray(same_grid("the mask", mask, grid), dtype=bool)]
+    valid: list[Any] = [] if mask is None else [abs(np.ma.filled(same_grid("the mask", mask, grid), 0)) > 0]
     if np.ma.is_masked(values):
         valid.append(~np.ma.getmaskarray(values).any(axis=-1))
     if nodata is not None:
         valid.append((data != (data.dtype.type(nodata) if data.dtype.kind == "f" else nodata)).all(axis=-1))
     kind = next((kind for kind in _PIXEL_TYPES if np.can_cast(data.dtype, kind)), _PIXEL_TYPES[-1])
-    data = np.require(data, kind, ["C", "A", "E"])
+    data = aligned(data, kind)
 
     def labels(name: str, raster: ArrayLike | None) -> Array | None:
         if raster is None:

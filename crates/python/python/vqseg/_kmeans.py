@@ -10,16 +10,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._inputs import Array, is_dask
+from ._inputs import Array, aligned, is_dask
 from ._vectors import checked, codebook_type, options, to_data, whole_number
 
 
 def _assign(X: Array, codebook: Array, cosine: bool) -> Array:
-    return _core.nearest(to_data(X, None, cosine), codebook).view(np.int32) if len(X) else np.empty(0, np.int32)
+    return (
+        _core.nearest(to_data(X, None, cosine), aligned(codebook)).view(np.int32) if len(X) else np.empty(0, np.int32)
+    )
 
 
 def _distances(X: Array, codebook: Array, cosine: bool) -> Array:
-    return _core.distances(to_data(X, None, cosine), codebook).astype(codebook_type(X), copy=False)
+    return _core.distances(to_data(X, None, cosine), aligned(codebook)).astype(codebook_type(X), copy=False)
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -118,7 +120,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _checked(self, X: Any) -> tuple[Any, Array]:
         check_is_fitted(self)
         X = checked(self, X, reset=False)
-        return X.rechunk({1: -1}) if is_dask(X) else X, np.asarray(self.cluster_centers_, np.float64)
+        return X.rechunk({1: -1}) if is_dask(X) else X, aligned(self.cluster_centers_, np.float64)
 
     def predict(self, X: Any) -> Any:
         """Each vector's nearest codevector, exactly."""

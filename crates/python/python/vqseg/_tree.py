@@ -1,8 +1,10 @@
 """The tree of all merges."""
 
 import json
+import tempfile
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,17 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"<vqseg.Tree of shape {self.shape}, with {self.counts[0]} to {self.counts[1]} regions>"
+
+    def __getstate__(self) -> tuple[bytes, Image | None, tuple[int, ...]]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := Path(folder, "tree.npz"))
+            return path.read_bytes(), self._image, self.shape
+
+    def __setstate__(self, state: tuple[bytes, Image | None, tuple[int, ...]]) -> None:
+        stored, self._image, self.shape = state
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "tree.npz")).write_bytes(stored)
+            self._native = _core.Tree.load(path)
 
     @property
     def counts(self) -> tuple[int, int]:

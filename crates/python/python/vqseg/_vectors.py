@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from ._inputs import Array, is_dask
+from ._inputs import Array, aligned, is_dask
 
 
 def checked(estimator: Any, X: Any, *, reset: bool) -> Any:
@@ -30,7 +30,7 @@ def to_data(X: Array, weights: Any, cosine: bool) -> tuple[Array, Array | None, 
     X = np.require(X, X.dtype.newbyteorder("=") if is_native else codebook_type(X), ["A", "E"])
     if weights is not None:
         weights = np.asarray(weights, np.float64)
-        weights = np.full(len(X), weights) if weights.ndim == 0 else np.ascontiguousarray(weights)
+        weights = np.full(len(X), weights) if weights.ndim == 0 else aligned(weights)
         if weights.ndim != 1:
             raise ValueError("sample_weight must have one axis")
     return X, weights, bool(cosine)

@@ -102,6 +102,19 @@ fn extreme_shapes_work() {
 }
 
 #[test]
+fn multiples_are_one_direction() {
+    let data = array![[1.0, 1.0], [3.0, 3.0], [1.0, 0.0]];
+    let single = data.mapv(|value| value as f32);
+    for vectors in [Vectors::new(data.view()), Vectors::new(single.view())] {
+        assert_eq!(train(&vectors.by_angle(), &Settings::new(3)).unwrap().labels, [0, 0, 1]);
+    }
+    assert_eq!(
+        train(&Vectors::new((data * 1e-170).view()), &Settings::new(2)).unwrap_err(),
+        Error::TooSmall(3.0 * 1e-170)
+    );
+}
+
+#[test]
 fn strides_change_nothing() {
     let data = blobs(6, 300, 6, 4, 0.1);
     let strided = data.slice(s![..;-2, 1..;2]);
