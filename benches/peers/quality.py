@@ -75,9 +75,9 @@ def achievable_accuracy(truths: Array, labels: Array) -> float:
 
 
 def higra_cutter(picture: Array, criterion: str) -> Callable[[int], Array]:
-    tree, altitudes = with_higra(picture, criterion)
+    tree, _ = with_higra(picture, criterion)
     order = np.maximum(np.arange(tree.num_vertices()) - (tree.num_leaves() - 1), 0)
-    cuts = higra.HorizontalCutExplorer(tree, order if criterion == "variance" else altitudes)
+    cuts = higra.HorizontalCutExplorer(tree, order)
     return lambda count: measure.label(cuts.horizontal_cut_from_num_regions(count).labelisation_leaves(tree) + 1)
 
 
