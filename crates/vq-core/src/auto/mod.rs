@@ -92,17 +92,20 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
                 if job.vectors.len() < 2 * first.vectors { usize::MAX } else { first.vectors },
                 &mut rng,
             );
-            let codebook = improve(Search::undivided(job, &sample), size, first, &mut rng)?;
-            let second = second.filter(|_| !sample.is_whole);
+            let (codebook, sample_mse) = improve(Search::undivided(job, &sample), size, first, &mut rng)?;
+            let is_whole = sample.is_whole;
             drop(sample);
-            (Cells::new(job, on_sphere(job, codebook))?, second)
+            let cells = Cells::new(job, on_sphere(job, codebook))?;
+            // An error far above the sample's means heavy tails, which only a sample that favours far vectors sees.
+            let for_tails = (cells.tally.mse() > 1.5 * sample_mse).then_some(Stage { worthwhile: 2e-2, ..first });
+            (cells, second.or(for_tails).filter(|_| !is_whole))
         }
     };
     cells.fill_empty_cells()?;
     job.run.advance(0.4)?;
     if let Some(stage) = second.filter(|_| size > 1 && !job.run.out_of_time()) {
         let sample = Sample::by_importance(&cells, stage.vectors, &mut rng);
-        let codebook = improve(Search::following(&cells, &sample), size, stage, &mut rng)?;
+        let (codebook, _) = improve(Search::following(&cells, &sample), size, stage, &mut rng)?;
         drop(sample);
         cells.partition(codebook)?;
     }
@@ -127,8 +130,9 @@ fn on_sphere(job: Job, mut codebook: Vec<f64>) -> Vec<f64> {
     codebook
 }
 
-/// Brings the search up to `size` cells, settles them, and reallocates while that pays.
-fn improve(mut search: Search, size: usize, stage: Stage, rng: &mut Rng) -> Result<Vec<f64>, Error> {
+/// Brings the search up to `size` cells, settles them, and reallocates while that pays. Returns the codebook and its
+/// error on the sample.
+fn improve(mut search: Search, size: usize, stage: Stage, rng: &mut Rng) -> Result<(Vec<f64>, f64), Error> {
     let run = search.job.run;
     search.split_up_to(size, rng)?;
     search.record();
@@ -154,7 +158,7 @@ fn improve(mut search: Search, size: usize, stage: Stage, rng: &mut Rng) -> Resu
         }
         search.work += ROUND_OVERHEAD;
     }
-    Ok(best.codebook(size))
+    Ok((best.codebook(size), best.mse()))
 }
 
 /// Exact steps on all the data.

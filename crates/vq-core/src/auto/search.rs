@@ -167,9 +167,14 @@ impl<'a> Search<'a> {
     }
 
     pub fn record(&self) {
+        self.job.run.record(self.mse());
+    }
+
+    /// On the sample, in the data's own units.
+    pub fn mse(&self) -> f64 {
         let weight: f64 = self.cells.iter().map(|cell| cell.weight).sum();
         let scale = self.job.frame.scale;
-        self.job.run.record(self.distortion() / scale / scale / (weight * self.sample.dims as f64));
+        self.distortion() / scale / scale / (weight * self.sample.dims as f64)
     }
 
     /// The centroids in the data's own units, filled up to `size` with repeats.

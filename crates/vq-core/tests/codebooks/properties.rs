@@ -57,6 +57,13 @@ fn more_effort_lowers_the_error() {
 }
 
 #[test]
+fn fast_does_not_miss_heavy_tails() {
+    let data = blobs(9, 40_000, 3, 1, 1.0).mapv(|value| value.signum() / value.abs().sqrt());
+    let mse = |effort| checked(data.view(), &Settings { effort, ..Settings::new(60) }).mse;
+    assert!(mse(Effort::Fast) < 1.2 * mse(Effort::Normal));
+}
+
+#[test]
 fn auto_improves_a_given_start() {
     let data = blobs(3, 3000, 3, 12, 0.01);
     let start = data.slice(s![..144; 12, ..]);
