@@ -93,10 +93,10 @@ fn restore(job: &Job, saved: TreeFile<Recipe>, picture: &Picture, rasters: &Reci
 }
 
 fn shapes(job: &Job, levels: &[Level], settings: &Settings) -> Vec<Shapes> {
-    if job.layout.volume || !job.wants(&[Kind::GeoPackage, Kind::GeoJson, Kind::Csv]) {
+    if job.layout.volume || !job.wants_attributes() {
         return Vec::new();
     }
-    let has_parts = settings.connectivity == Connectivity::Corners && job.wants(&[Kind::GeoPackage, Kind::GeoJson]);
+    let has_parts = settings.connectivity == Connectivity::Corners && job.wants_polygons();
     levels
         .par_iter()
         .map(|level| Shapes { borders: Borders::of(level), parts: has_parts.then(|| Outlines::of(level)) })
@@ -119,7 +119,7 @@ fn write_rasters(
     if let Some((target, classes)) = job.args.class_map.as_ref().zip(classes) {
         write_raster(job, target, 1, |pixels| labels[pixels].iter().map(|&label| classes[label as usize]).collect())?;
     }
-    if job.args.means.is_none() && !job.wants(&[Kind::Picture]) {
+    if job.args.means.is_none() && !job.wants(Kind::Picture) {
         return Ok(());
     }
     let region_means = (1..=first.regions() as u32).flat_map(|label| first.bands(label).map(|band| band.mean));

@@ -90,8 +90,16 @@ fn interleave(levels: &[&[u32]]) -> Vec<u32> {
 }
 
 impl Job<'_> {
-    fn wants(&self, kinds: &[Kind]) -> bool {
-        self.outputs.iter().any(|(_, kind)| kinds.contains(kind))
+    fn wants(&self, kind: Kind) -> bool {
+        self.paths(kind).next().is_some()
+    }
+
+    fn wants_polygons(&self) -> bool {
+        self.wants(Kind::GeoPackage) || self.wants(Kind::GeoJson)
+    }
+
+    fn wants_attributes(&self) -> bool {
+        self.wants_polygons() || self.wants(Kind::Csv)
     }
 
     fn paths(&self, wanted: Kind) -> impl Iterator<Item = &Path> {

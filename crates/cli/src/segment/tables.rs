@@ -42,7 +42,7 @@ pub(super) fn write_tables(
     shapes: &[Shapes],
     classes: Option<&[u32]>,
 ) -> Result<()> {
-    if !job.wants(&[Kind::GeoPackage, Kind::GeoJson, Kind::Csv]) {
+    if !job.wants_attributes() {
         return Ok(());
     }
     let georeference = &job.layout.georeference;
@@ -50,7 +50,7 @@ pub(super) fn write_tables(
         job.context
             .console
             .notice("the input has only control points, so coordinates are in pixels; warp it with gdalwarp first");
-    } else if *georeference.crs() == Crs::Unknown && job.wants(&[Kind::GeoPackage, Kind::GeoJson]) {
+    } else if *georeference.crs() == Crs::Unknown && job.wants_polygons() {
         job.context.console.notice(
             "the input's CRS cannot be kept; the polygons have its coordinates, so assign it to them in your GIS",
         );

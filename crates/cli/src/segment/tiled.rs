@@ -121,7 +121,7 @@ fn write_labels(
     let mut writers = writers.collect::<Result<Vec<_>>>()?;
     let mut statistics: Vec<Statistics> =
         levels.iter().map(|level| Statistics::new(level.regions(), scene.bands())).collect();
-    let scanned = if job.wants(&[Kind::GeoPackage, Kind::GeoJson, Kind::Csv]) { levels.len() } else { 0 };
+    let scanned = if job.wants_attributes() { levels.len() } else { 0 };
     let mut scans: Vec<BorderScan> = (0..scanned).map(|_| BorderScan::new(columns)).collect();
     let mut tiles = tiles.into_iter().enumerate();
     for row in 0..down {
