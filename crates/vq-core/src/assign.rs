@@ -10,7 +10,7 @@ use crate::frame::Frame;
 use crate::nearest::Nearest;
 use crate::partition::label_all;
 use crate::run::Run;
-use crate::tally::Tally;
+
 use crate::vectors::normalise;
 use crate::{Error, Observer, Vectors};
 
@@ -37,8 +37,10 @@ pub struct CellSums {
 
 /// Finds each vector's nearest codevector, exactly. Ties go to the lowest index.
 pub fn assign(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Assignment, Error> {
-    let (labels, tally) = partition(vectors, codebook)?;
-    Ok(Assignment { labels, distortion: tally.distortion() })
+    with_job(vectors, codebook, None, |job, codebook| {
+        let cells = Cells::new(job, codebook)?;
+        Ok(Assignment { labels: labels(&cells.nearest), distortion: cells.tally.distortion() })
+    })
 }
 
 /// Like [`assign`], but quicker, since it does not add up the error. `observer` can interrupt it.
@@ -52,7 +54,7 @@ pub fn nearest(vectors: &Vectors, codebook: ArrayView2<f64>, observer: Option<Ob
 
 /// The partition step on one part of a data set that is too large to hold at once.
 pub fn cell_sums(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<CellSums, Error> {
-    let (_, tally) = partition(vectors, codebook)?;
+    let tally = with_job(vectors, codebook, None, |job, codebook| Ok(Cells::new(job, codebook)?.tally))?;
     let weights = tally.cells.iter().map(|cell| cell.weight).collect();
     Ok(CellSums { weights, offsets: to_array(&tally.offsets, codebook.ncols()), distortion: tally.distortion() })
 }
@@ -74,12 +76,6 @@ pub fn distances(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Array2<
         })
     });
     Array2::from_shape_vec((vectors.len(), size), table).map_err(|_| Error::TooManyVectors(vectors.len()))
-}
-
-fn partition(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<(Vec<u32>, Tally), Error> {
-    with_job(vectors, codebook, None, |job, codebook| {
-        Cells::new(job, codebook).map(|cells| (labels(&cells.nearest), cells.tally))
-    })
 }
 
 fn with_job<T>(

@@ -1,10 +1,10 @@
-//! Exact nearest-codevector search: f32 as a filter, and f64 on the original values for the close calls.
+//! Exact nearest-codevector search: whole numbers and f32 as filters, and f64 on the original values for the close calls.
 
 use fearless_simd::{Level, Simd, dispatch};
 
 use crate::arithmetic::exact_distance;
 use crate::frame::Frame;
-use crate::kernel::{Block, Candidates, MAX_LANES, lanes, vectorized};
+use crate::kernel::{Block, Candidates, MAX_LANES, lanes, vectorized, whole};
 use crate::vectors::is_usable;
 
 /// A vector's cell, with bounds on distances in the frame's units.
@@ -28,6 +28,10 @@ pub(crate) struct Found {
 #[derive(Debug)]
 pub(crate) struct Unusable;
 
+/// Factors that keep a bound true in spite of f32 rounding.
+pub(crate) const UP: f32 = 1.0 + 4.0 * f32::EPSILON;
+pub(crate) const DOWN: f32 = 1.0 - 4.0 * f32::EPSILON;
+
 /// Squared norms above this may have overflowed in the kernel.
 const MAX_NORM: f32 = 1e36;
 
@@ -36,72 +40,115 @@ const MAX_NORM: f32 = 1e36;
 pub(crate) struct Scratch {
     block: Block,
     framed: Vec<f32>,
+    /// The rows that a filter has yet to see, and those that it could not settle.
+    open: Vec<u32>,
     close_calls: Vec<u32>,
     limits: Vec<f32>,
     hits: Vec<(u32, u32)>,
 }
 
-/// Some or all of a codebook, ready to be searched.
-pub(crate) struct Searcher<'a> {
+/// A codebook in its own units and in the frame's.
+pub(crate) struct Framed<'a> {
     level: Level,
     frame: &'a Frame,
     codebook: &'a [f64],
+    pub values: Vec<f32>,
     origin: Vec<f32>,
-    candidates: Candidates,
 }
 
-impl<'a> Searcher<'a> {
-    /// `ids` must ascend, so that ties go to the lowest.
-    pub fn new(
-        level: Level,
-        frame: &'a Frame,
-        codebook: &'a [f64],
-        dims: usize,
-        ids: impl Iterator<Item = u32>,
-    ) -> Self {
-        let (mut framed, origin, mut candidates) = (vec![0.0; codebook.len()], vec![0.0; dims], Candidates::default());
-        dispatch!(level, simd => {
-            frame.enter(codebook, dims, &mut framed);
-            candidates.pack(simd, &framed, &origin, ids)
-        });
-        Self { level, frame, codebook, origin, candidates }
+impl<'a> Framed<'a> {
+    pub fn new(level: Level, frame: &'a Frame, codebook: &'a [f64], dims: usize) -> Self {
+        let mut values = vec![0.0; codebook.len()];
+        dispatch!(level, _ => frame.enter(codebook, dims, &mut values));
+        Self { level, frame, codebook, values, origin: vec![0.0; dims] }
     }
 
+    pub fn dims(&self) -> usize {
+        self.origin.len()
+    }
+
+    pub fn size(&self) -> usize {
+        self.values.len() / self.dims()
+    }
+
+    /// Between two codevectors, in the frame's units.
+    #[inline]
+    pub fn squared_distance(&self, a: u32, b: u32) -> f64 {
+        let codevector = |id: u32| &self.codebook[id as usize * self.dims()..][..self.dims()];
+        exact_distance(codevector(a), codevector(b)) * self.frame.scale * self.frame.scale
+    }
+
+    /// `ids` must ascend, so that ties go to the lowest.
+    pub fn searcher(&self, ids: impl Iterator<Item = u32>) -> Searcher<'_> {
+        let mut candidates = Candidates::default();
+        dispatch!(self.level, simd => candidates.pack(simd, &self.values, &self.origin, ids));
+        let rounded = whole::pays(self.dims(), candidates.ids.len()).then(|| candidates.rounded(self.dims()));
+        Searcher { framed: self, candidates, rounded }
+    }
+}
+
+/// Some or all of a codebook, ready to be searched.
+pub(crate) struct Searcher<'a> {
+    framed: &'a Framed<'a>,
+    candidates: Candidates,
+    rounded: Option<Candidates>,
+}
+
+impl Searcher<'_> {
     /// Finds the nearest candidate of each vector.
     pub fn search(&self, vectors: &[f64], scratch: &mut Scratch, found: &mut [Found]) -> Result<(), Unusable> {
-        vectorized!(self.level, self.origin.len(), |simd, dims| self.filter(simd, dims, vectors, scratch, found));
+        let (level, frame, dims) = (self.framed.level, self.framed.frame, self.framed.dims());
+        scratch.framed.resize(vectors.len(), 0.0);
+        vectorized!(level, dims, |_simd, dims| frame.enter(vectors, dims, &mut scratch.framed));
+        scratch.close_calls.clear();
+        scratch.close_calls.extend(0..found.len() as u32);
+        if let Some(rounded) = &self.rounded {
+            dispatch!(level, simd => self.filter::<_, true>(simd, dims, rounded, scratch, found));
+        }
+        vectorized!(level, dims, |simd, dims| self.filter::<_, false>(simd, dims, &self.candidates, scratch, found));
         if scratch.close_calls.is_empty() {
             return Ok(());
         }
-        dispatch!(self.level, simd => self.decide(simd, vectors, scratch, found))
+        dispatch!(level, simd => self.decide(simd, vectors, scratch, found))
     }
 
-    /// Settles the vectors that f32 can, and lists the rest as close calls.
+    /// Settles those of the close calls that this precision can.
     #[inline(always)]
-    fn filter<S: Simd>(&self, simd: S, dims: usize, vectors: &[f64], scratch: &mut Scratch, found: &mut [Found]) {
-        let Scratch { block, framed, close_calls, limits, .. } = scratch;
-        framed.resize(vectors.len(), 0.0);
-        self.frame.enter(vectors, dims, framed);
+    fn filter<S: Simd, const WHOLE: bool>(
+        &self,
+        simd: S,
+        dims: usize,
+        candidates: &Candidates,
+        scratch: &mut Scratch,
+        found: &mut [Found],
+    ) {
+        let Scratch { block, framed, open, close_calls, limits, .. } = scratch;
+        std::mem::swap(open, close_calls);
         close_calls.clear();
         limits.clear();
-        for (index, found) in found.chunks_mut(lanes(simd)).enumerate() {
-            let rows: [u32; MAX_LANES] = std::array::from_fn(|lane| (index * lanes(simd) + lane) as u32);
-            block.load(simd, framed, &self.origin[..dims], &rows[..found.len()]);
-            let two = block.best_two(simd, dims, &self.candidates, None);
+        for rows in open.chunks(lanes(simd)) {
+            block.load(simd, framed, &self.framed.origin[..dims], rows);
+            if WHOLE {
+                block.round(simd, dims);
+            }
+            let two = block.best_two::<S, WHOLE>(simd, dims, candidates, None);
+            let error = |lane: usize, distance: f32| {
+                let blur = if WHOLE { candidates.blur_error(block, lane, distance) } else { 0.0 };
+                candidates.rounding_error(dims, block.norms[lane], distance) + blur
+            };
             let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
             for lane in 0..lanes(simd) {
-                let (norm, best, second) = (block.norms[lane], two.best[lane], two.second[lane].min(MAX_NORM));
-                least[lane] = (best - self.candidates.rounding_error(dims, norm, best)).max(0.0).sqrt();
-                own[lane] = (best + self.candidates.rounding_error(dims, norm, best)).sqrt();
-                rival[lane] = (second - self.candidates.rounding_error(dims, norm, second)).max(0.0).sqrt();
+                let (best, second) = (two.best[lane], two.second[lane].min(MAX_NORM));
+                least[lane] = (best - error(lane, best)).max(0.0).sqrt();
+                own[lane] = (best + error(lane, best)).sqrt();
+                rival[lane] = (second - error(lane, second)).max(0.0).sqrt();
             }
-            for (lane, found) in found.iter_mut().enumerate() {
-                let label = self.candidates.ids[two.position(lane)];
-                *found = Found { nearest: Nearest { label, own: own[lane], rival: rival[lane] }, least: least[lane] };
-                let (norm, best) = (block.norms[lane], two.best[lane]);
-                if !(own[lane] < rival[lane] && norm < MAX_NORM) {
-                    close_calls.push(rows[lane]);
-                    limits.push(best + 3.0 * self.candidates.rounding_error(dims, norm, best));
+            for (lane, &row) in rows.iter().enumerate() {
+                let nearest = Nearest { label: candidates.ids[two.position(lane)], own: own[lane], rival: rival[lane] };
+                found[row as usize] = Found { nearest, least: least[lane] };
+                if !(own[lane] < rival[lane] && block.norms[lane] < MAX_NORM) {
+                    close_calls.push(row);
+                    limits.push(two.best[lane] + 3.0 * error(lane, two.best[lane]));
                 }
             }
         }
@@ -116,11 +163,12 @@ impl<'a> Searcher<'a> {
         scratch: &mut Scratch,
         found: &mut [Found],
     ) -> Result<(), Unusable> {
-        let Scratch { block, framed, close_calls, limits, hits } = scratch;
-        let dims = self.origin.len();
+        let Scratch { block, framed, close_calls, limits, hits, .. } = scratch;
+        let Framed { frame, codebook, origin, .. } = self.framed;
+        let dims = origin.len();
         let vector = |row: u32| &vectors[row as usize * dims..][..dims];
         for (rows, limits) in close_calls.chunks(lanes(simd)).zip(limits.chunks(lanes(simd))) {
-            block.load(simd, framed, &self.origin, rows);
+            block.load(simd, framed, origin, rows);
             let in_range: [bool; MAX_LANES] =
                 std::array::from_fn(|lane| lane < rows.len() && block.norms[lane] < MAX_NORM);
             let limits: [f32; MAX_LANES] =
@@ -135,10 +183,10 @@ impl<'a> Searcher<'a> {
             let mut least = [f64::INFINITY; MAX_LANES];
             for &(lane, label) in hits.iter() {
                 let row = rows[lane as usize];
-                let distance = exact_distance(vector(row), &self.codebook[label as usize * dims..][..dims]);
+                let distance = exact_distance(vector(row), &codebook[label as usize * dims..][..dims]);
                 if distance < least[lane as usize] {
                     least[lane as usize] = distance;
-                    let length = (distance.sqrt() * self.frame.scale) as f32;
+                    let length = (distance.sqrt() * frame.scale) as f32;
                     let nearest = Nearest { label, own: length.next_up(), rival: length.next_down() };
                     found[row as usize] = Found { nearest, least: nearest.rival };
                 }
@@ -166,7 +214,7 @@ mod tests {
         for seed in 0..300 {
             let mut rng = fastrand::Rng::with_seed(seed);
             let dims = [1, 2, 3, 4, 7, 16, 35, 130][rng.usize(..8)];
-            let (count, size) = (rng.usize(1..70), rng.usize(1..40));
+            let (count, size) = (rng.usize(1..70), rng.usize(1..100));
             // Few values make ties; a far offset on some vectors leaves f32 unable to tell them apart.
             let (values, offset) = ([3, 1000][rng.usize(..2)], [0.0, 1e4, 1e12][rng.usize(..3)]);
             let mut draw = |count: usize| -> Vec<f64> {
@@ -177,8 +225,8 @@ mod tests {
             let frame = Frame::new(&codebook, dims, codebook.iter().fold(0.0, |a, &b| b.max(a)));
             for level in levels() {
                 let mut found = vec![Found::default(); count];
-                let searcher = Searcher::new(level, &frame, &codebook, dims, 0..size as u32);
-                searcher.search(&vectors, &mut Scratch::default(), &mut found).unwrap();
+                let framed = Framed::new(level, &frame, &codebook, dims);
+                framed.searcher(0..size as u32).search(&vectors, &mut Scratch::default(), &mut found).unwrap();
                 for (vector, Found { nearest: found, least }) in vectors.chunks(dims).zip(found) {
                     let all: Vec<f64> = codebook.chunks(dims).map(|other| exact_distance(vector, other)).collect();
                     let nearest = (0..size).min_by(|&a, &b| all[a].total_cmp(&all[b])).unwrap();

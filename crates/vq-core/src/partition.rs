@@ -6,14 +6,12 @@
 use fearless_simd::Level;
 use rayon::prelude::*;
 
+use crate::Error;
 use crate::arithmetic::exact_distance;
 use crate::cells::Job;
-use crate::nearest::{Found, Nearest, Scratch, Searcher, Unusable};
-use crate::{Error, Vectors};
-
-/// Factors that keep a bound true in spite of f32 rounding.
-const UP: f32 = 1.0 + 4.0 * f32::EPSILON;
-const DOWN: f32 = 1.0 - 4.0 * f32::EPSILON;
+use crate::index::Index;
+use crate::nearest::{DOWN, Framed, Nearest, UP, Unusable};
+use crate::reader::Reader;
 
 /// How far the codevectors moved, in the frame's units.
 pub(crate) struct Drift {
@@ -44,20 +42,21 @@ impl Drift {
 
 /// Searches the whole codebook for every vector.
 pub(crate) fn label_all(job: Job, codebook: &[f64], nearest: &mut [Nearest]) -> Result<(), Error> {
-    let all = whole_codebook(job, codebook);
-    for_each_chunk(job, codebook, nearest, |reader, first, nearest| {
+    let framed = Framed::new(Level::new(), job.frame, codebook, job.vectors.dimensions());
+    let all = Index::new(&framed, nearest.len());
+    for_each_chunk(job, all.chunk(), nearest, |reader, first, nearest| {
         let rows: Vec<u32> = (first..first + nearest.len() as u32).collect();
-        reader.search(job.vectors, &all, &rows, |row, found| nearest[(row - first) as usize] = found.nearest)
+        all.search(reader, job.vectors, &rows, |row, found| nearest[(row - first) as usize] = found)
     })
     .map(drop)
 }
 
 /// Brings the labels up to date after a drift, and returns the cells that lost or gained a vector.
 pub(crate) fn relabel(job: Job, codebook: &[f64], drift: &Drift, nearest: &mut [Nearest]) -> Result<Vec<u32>, Error> {
-    let all = whole_codebook(job, codebook);
-    let movers =
-        Searcher::new(Level::new(), job.frame, codebook, job.vectors.dimensions(), drift.movers.iter().copied());
-    let changed = for_each_chunk(job, codebook, nearest, |reader, first, nearest| {
+    let framed = Framed::new(Level::new(), job.frame, codebook, job.vectors.dimensions());
+    let all = Index::new(&framed, if drift.most_of_the_rest > 0.0 { nearest.len() / 4 } else { 0 });
+    let movers = framed.searcher(drift.movers.iter().copied());
+    let changed = for_each_chunk(job, all.chunk(), nearest, |reader, first, nearest| {
         let (near_movers, mut open) = loosen_bounds(drift, first, nearest);
         reader.search(job.vectors, &movers, &near_movers, |row, mover| {
             let held = &mut nearest[(row - first) as usize];
@@ -70,7 +69,7 @@ pub(crate) fn relabel(job: Job, codebook: &[f64], drift: &Drift, nearest: &mut [
             }
         })?;
         let mut changed = Vec::new();
-        reader.search(job.vectors, &all, &open, |row, Found { nearest: found, .. }| {
+        all.search(reader, job.vectors, &open, |row, found| {
             let held = std::mem::replace(&mut nearest[(row - first) as usize], found);
             if held.label != found.label {
                 changed.extend([held.label, found.label]);
@@ -87,7 +86,8 @@ fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32
     let (mut near_count, mut open_count) = (0, 0);
     for (row, held) in (first..).zip(nearest) {
         held.own = (held.own + drift.each[held.label as usize]) * UP;
-        let (from_any, from_rest) = ((held.rival - drift.most) * DOWN, (held.rival - drift.most_of_the_rest) * DOWN);
+        let from_any = (held.rival - drift.most) * DOWN;
+        let from_rest = (held.rival - drift.most_of_the_rest) * DOWN;
         let (safe, safe_from_rest) = (held.own < from_any, held.own < from_rest);
         held.rival = if safe { from_any } else { from_rest };
         // Counted without branches, which would be mispredicted.
@@ -100,18 +100,12 @@ fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32
     (near_movers, open)
 }
 
-fn whole_codebook<'a>(job: Job<'a>, codebook: &'a [f64]) -> Searcher<'a> {
-    let dims = job.vectors.dimensions();
-    Searcher::new(Level::new(), job.frame, codebook, dims, 0..(codebook.len() / dims) as u32)
-}
-
 fn for_each_chunk<T: Send>(
     job: Job,
-    codebook: &[f64],
+    chunk: usize,
     nearest: &mut [Nearest],
     work: impl Fn(&mut Reader, u32, &mut [Nearest]) -> Result<T, Unusable> + Sync,
 ) -> Result<Vec<T>, Error> {
-    let chunk = ((1 << 22) / codebook.len()).clamp(512, 4096).next_multiple_of(32);
     // The error is `None` for an unusable value, which is then looked for once and in order.
     let work = |reader: &mut Reader, (index, nearest): (usize, &mut [Nearest])| {
         job.run.check().map_err(Some)?;
@@ -119,30 +113,4 @@ fn for_each_chunk<T: Send>(
     };
     let results: Result<_, _> = nearest.par_chunks_mut(chunk).enumerate().map_init(Reader::default, work).collect();
     results.map_err(|error| error.unwrap_or_else(|| job.vectors.first_fault()))
-}
-
-/// One thread's buffers for reading vectors and searching for them.
-#[derive(Default)]
-struct Reader {
-    values: Vec<f64>,
-    scratch: Scratch,
-    found: Vec<Found>,
-}
-
-impl Reader {
-    fn search(
-        &mut self,
-        vectors: &Vectors,
-        searcher: &Searcher,
-        rows: &[u32],
-        mut visit: impl FnMut(u32, Found),
-    ) -> Result<(), Unusable> {
-        for rows in rows.chunks(vectors.batch()) {
-            vectors.read(rows, &mut self.values);
-            self.found.resize(rows.len(), Found::default());
-            searcher.search(&self.values, &mut self.scratch, &mut self.found)?;
-            rows.iter().zip(&self.found).for_each(|(&row, &found)| visit(row, found));
-        }
-        Ok(())
-    }
 }

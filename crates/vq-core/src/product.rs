@@ -10,7 +10,7 @@ use crate::{Error, Settings, Trained, Vectors, assign, train};
 
 /// A product quantiser, and the codes of its training vectors.
 #[derive(Debug, Clone)]
-pub struct ProductQuantiser {
+pub struct ProductQuantizer {
     /// (subspaces, size, dimensions / subspaces). Repeats fill up a subspace with too few distinct vectors.
     pub codebooks: Array3<f64>,
     /// (vectors, subspaces).
@@ -22,7 +22,7 @@ pub struct ProductQuantiser {
 }
 
 /// Trains a codebook for each of `subspaces` equal runs of dimensions. They share the time limit.
-pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -> Result<ProductQuantiser, Error> {
+pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -> Result<ProductQuantizer, Error> {
     let width = subspace_width(vectors, subspaces)?;
     if settings.start.is_some() {
         return Err(Error::ProductWith("a given start"));
@@ -52,7 +52,7 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
     let codevector = |(subspace, row, dim): (usize, usize, usize)| {
         all[subspace].codebook[[row % all[subspace].codebook.nrows(), dim]]
     };
-    Ok(ProductQuantiser {
+    Ok(ProductQuantizer {
         codebooks: Array3::from_shape_fn((subspaces, settings.size, width), codevector),
         codes: Array2::from_shape_fn((vectors.len(), subspaces), |(row, subspace)| all[subspace].labels[row]),
         mse: all.iter().map(|trained| trained.mse).sum::<f64>() / subspaces as f64,

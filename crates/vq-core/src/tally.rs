@@ -69,7 +69,8 @@ impl Tally {
             vectors.read(rows, &mut values);
             vectorized!(Level::new(), tally.dims, |_simd, dims| {
                 for (&row, vector) in rows.iter().zip(values.chunks_exact(dims)) {
-                    let (label, weight) = (nearest[row as usize - first].label as usize, vectors.weight(row as usize));
+                    let label = nearest[row as usize - first].label as usize;
+                    let weight = vectors.weight(row as usize);
                     let codevector = &codebook[label * dims..][..dims];
                     let offsets = &mut tally.offsets[label * dims..][..dims];
                     update_each(offsets, vector, codevector, |offset, value, centre| {

@@ -120,7 +120,7 @@ impl Search<'_> {
         let mut scan = Scan { cell, moves: Vec::new(), distortion: 0.0, loss: 0.0 };
         for (index, members) in members[first..members.len().min(first + PIECE)].chunks(lanes(simd)).enumerate() {
             block.load(simd, &self.sample.values, centre, members);
-            let rival = block.best_two(simd, dims, candidates, Some(factors));
+            let rival = block.best_two::<S, false>(simd, dims, candidates, Some(factors));
             let (mut distortion, mut loss, mut leaving) = (0.0, 0.0, 0_u32);
             for (lane, &member) in members.iter().enumerate() {
                 let (weight, own) = (self.sample.weights[member as usize], block.norms[lane]);
@@ -148,11 +148,12 @@ impl Search<'_> {
             let from = scan.cell;
             for &(position, to) in scan.moves.iter().rev() {
                 let member = self.members[from as usize][position as usize];
-                let (vector, weight) =
-                    (self.sample.vector(member, dims), f64::from(self.sample.weights[member as usize]));
+                let vector = self.sample.vector(member, dims);
+                let weight = f64::from(self.sample.weights[member as usize]);
                 let here = squared_distance(simd, vector, self.centre(from, dims));
                 let there = squared_distance(simd, vector, self.centre(to, dims));
-                let (source, target) = (self.cells[from as usize].weight, self.cells[to as usize].weight);
+                let source = self.cells[from as usize].weight;
+                let target = self.cells[to as usize].weight;
                 let saving = f64::from(here) * source / (source - weight);
                 let cost = f64::from(there) * target / (target + weight);
                 // The margins keep rounding from emptying a cell or from moving a vector to and fro.

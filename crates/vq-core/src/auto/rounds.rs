@@ -5,6 +5,9 @@ use fastrand::Rng;
 use super::search::Search;
 use crate::Error;
 
+/// The work that a round costs beyond its multiplications.
+const OVERHEAD: u64 = 1 << 18;
+
 /// One round of reallocation.
 #[derive(Clone, Copy)]
 pub(super) struct Reallocation {
@@ -20,6 +23,7 @@ impl Search<'_> {
     /// Splits the cells that gain most, settles, dissolves as many of those that are cheapest to lose, and settles.
     /// Returns whether the number of cells is as before.
     pub fn reallocate(&mut self, round: Reallocation, rng: &mut Rng) -> Result<bool, Error> {
+        self.work += OVERHEAD;
         let added = self.split_some(round, rng);
         self.settle(4.0 * round.tolerance, 4)?;
         let cheapest = self.cheapest_to_lose(added, round.noise, rng);

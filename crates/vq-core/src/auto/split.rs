@@ -45,7 +45,8 @@ impl Search<'_> {
         let vectors: usize = cells.iter().map(|&cell| self.members[cell as usize].len()).sum();
         self.work += (16 * vectors * (self.sample.dims + 8)) as u64;
         let plan = |&cell: &u32| {
-            let (members, mut rng) = (&self.members[cell as usize], Rng::with_seed(seed ^ u64::from(cell) << 32));
+            let members = &self.members[cell as usize];
+            let mut rng = Rng::with_seed(seed ^ u64::from(cell) << 32);
             let halves = vectorized!(Level::new(), self.sample.dims, |simd, dims| {
                 bisect(simd, self.sample, members, self.centre(cell, dims), &mut rng)
             })?;

@@ -40,6 +40,20 @@ fn every_method_gives_full_cells_and_true_labels_on_tied_data() {
 }
 
 #[test]
+fn shortlists_change_no_label() {
+    for seed in 0..8 {
+        let (dims, values) = (1 + seed as usize % 4, [1e6, 40.0][seed as usize / 4]);
+        let data = blobs(seed, 9000, dims, 5, 0.3).mapv(|value| (value.powi(3) * values).round());
+        let codebook = data.slice(s![..800, ..]);
+        assert!(
+            assign(&Vectors::new(data.view()), codebook).unwrap().labels == naive::partition(data.view(), codebook).0
+        );
+    }
+    // The bounds that shortlists leave must hold through later steps.
+    checked(blobs(9, 22_000, 2, 5, 0.3).view(), &Settings { max_steps: 4, ..with(Method::Gla, 800) });
+}
+
+#[test]
 fn auto_finds_the_clusters_that_gla_misses() {
     let data = blobs(1, 20_000, 4, 50, 0.01);
     for seed in 0..5 {

@@ -3,10 +3,15 @@
 //! Vectors lie across the lanes and codevectors are broadcast, so any list of candidates costs the same and no lanes
 //! are ever summed. Everything here must be inlined into [`vectorized!`], which selects the instruction set.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Simd, f32x4};
+mod block;
+mod candidates;
+pub(crate) mod whole;
 
-use crate::arithmetic::{squared_distance, update_each};
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+
+pub(crate) use self::block::Block;
+pub(crate) use self::candidates::Candidates;
 
 /// Codevectors scored together. With two registers of vectors that makes twelve accumulators, which AVX2 can hold.
 const TILE: usize = 6;
@@ -47,46 +52,13 @@ fn fill<S: Simd>(simd: S, values: &[f32]) -> Lanes<S> {
     [S::f32s::from_slice(simd, &values[..len]), S::f32s::from_slice(simd, &values[len..2 * len])]
 }
 
-/// Codevectors in the form that the kernel reads: -2c and |c|², relative to an origin, padded to whole tiles.
-#[derive(Default)]
-pub(crate) struct Candidates {
-    rows: Vec<f32>,
-    norms: Vec<f32>,
-    pub ids: Vec<u32>,
-    largest_norm: f32,
-}
-
-impl Candidates {
-    /// Takes the rows `ids` of `codebook`.
-    #[inline(always)]
-    pub fn pack<S: Simd>(&mut self, simd: S, codebook: &[f32], origin: &[f32], ids: impl Iterator<Item = u32>) {
-        let dims = origin.len();
-        self.ids.clear();
-        self.ids.extend(ids);
-        let padded = self.ids.len().next_multiple_of(TILE);
-        self.rows.resize(padded * dims, 0.0);
-        self.rows[self.ids.len() * dims..].fill(0.0);
-        self.norms.clear();
-        for (&id, row) in self.ids.iter().zip(self.rows.chunks_exact_mut(dims)) {
-            let codevector = &codebook[id as usize * dims..][..dims];
-            update_each(row, codevector, origin, |_, value, origin| 2.0 * (origin - value));
-            self.norms.push(squared_distance(simd, codevector, origin));
-        }
-        self.largest_norm = self.norms.iter().fold(0.0, |largest, &norm| if norm > largest { norm } else { largest });
-        self.norms.resize(padded, f32::INFINITY);
-    }
-
-    /// A bound on the kernel's rounding error in a squared distance, for a vector of the given squared norm.
-    #[inline(always)]
-    pub fn rounding_error(&self, dims: usize, norm: f32, distance: f32) -> f32 {
-        // Each of about dims + 8 roundings is relative to (|x| + |c|)². Beside a far outlier, |c| ≤ |x| + √distance is the better bound.
-        let (by_largest, by_distance) = (2.0 * (norm + self.largest_norm), 6.0 * norm + 3.0 * distance.abs());
-        (dims + 8) as f32 * (0.55 * f32::EPSILON) * if by_largest < by_distance { by_largest } else { by_distance }
-            + 1e-30
-    }
-
-    pub fn padded_len(&self) -> usize {
-        self.norms.len()
+/// a·b + sum. With `WHOLE`, each word of `a` and `b` holds two i16, and each of `sum` an i32.
+#[inline(always)]
+fn multiply_add<S: Simd, const WHOLE: bool>(a: S::f32s, b: S::f32s, sum: S::f32s) -> S::f32s {
+    if WHOLE {
+        (a.bitcast::<S::i16s>().pairwise_dot_product(b.bitcast::<S::i16s>()) + sum.bitcast::<S::i32s>()).bitcast()
+    } else {
+        a.mul_add(b, sum)
     }
 }
 
@@ -104,77 +76,45 @@ impl BestTwo {
     }
 }
 
-/// Up to [`lanes`] vectors, transposed.
-#[derive(Default)]
-pub(crate) struct Block {
-    buffer: Vec<f32>,
-    /// Where in the buffer the columns begin: at a cache line, so that no load spans two.
-    start: usize,
-    /// Each vector's squared distance from the origin.
-    pub norms: [f32; MAX_LANES],
-}
-
 impl Block {
-    /// Takes the rows `ids` of `vectors`, relative to `origin`. Spare lanes repeat the last one.
+    /// Calls `visit` with each tile's first position and its candidates' |c|² − 2x·c: the squared distance less the
+    /// vector's norm. With `WHOLE`, both sides have been rounded to [`whole`] numbers.
     #[inline(always)]
-    pub fn load<S: Simd>(&mut self, simd: S, vectors: &[f32], origin: &[f32], ids: &[u32]) {
-        let (dims, width) = (origin.len(), lanes(simd));
-        self.buffer.resize(dims * width + 16, 0.0);
-        self.start = self.buffer.as_ptr().align_offset(64).min(16);
-        let columns = &mut self.buffer[self.start..][..dims * width];
-        for first in (0..width).step_by(4) {
-            let row = |lane: usize| &vectors[ids[(first + lane).min(ids.len() - 1)] as usize * dims..][..dims];
-            let rows = [row(0), row(1), row(2), row(3)];
-            for (quad, out) in columns.chunks_exact_mut(4 * width).enumerate().take(dims / 4) {
-                let at = 4 * quad..4 * quad + 4;
-                let (ac_low, ac_high) = f32x4::from_slice(simd, &rows[0][at.clone()])
-                    .interleave(f32x4::from_slice(simd, &rows[2][at.clone()]));
-                let (bd_low, bd_high) =
-                    f32x4::from_slice(simd, &rows[1][at.clone()]).interleave(f32x4::from_slice(simd, &rows[3][at]));
-                let (low, high) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
-                for (dim, column) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
-                    column.store_slice(&mut out[dim * width + first..][..4]);
-                }
-            }
-            for dim in dims / 4 * 4..dims {
-                let column = [rows[0][dim], rows[1][dim], rows[2][dim], rows[3][dim]];
-                columns[dim * width + first..][..4].copy_from_slice(&column);
-            }
-        }
-        let mut norms = [S::f32s::splat(simd, 0.0); 2];
-        for (column, &origin) in columns.chunks_exact_mut(width).zip(origin) {
-            for (norm, half) in norms.iter_mut().zip(column.chunks_exact_mut(width / 2)) {
-                let values = S::f32s::from_slice(simd, half) - origin;
-                values.store_slice(half);
-                *norm = values.mul_add(values, *norm);
-            }
-        }
-        self.norms = spill::<S>(norms);
-    }
-
-    /// Calls `visit` with each tile's first position and its candidates' |c|² − 2x·c: the squared distance less the vector's norm.
-    #[inline(always)]
-    fn score<S: Simd>(
+    fn score<S: Simd, const WHOLE: bool>(
         &self,
         simd: S,
         dims: usize,
         candidates: &Candidates,
         mut visit: impl FnMut(usize, [Lanes<S>; TILE]),
     ) {
-        let columns = &self.buffer[self.start..][..dims * lanes(simd)];
-        let tiles = candidates.rows.chunks_exact(TILE * dims).zip(candidates.norms.as_chunks::<TILE>().0);
+        let words = if WHOLE { dims.div_ceil(2) } else { dims };
+        let columns = &self.buffer[self.start..][..words * lanes(simd)];
+        let tiles = candidates.rows.chunks_exact(TILE * words).zip(candidates.norms.as_chunks::<TILE>().0);
         for (tile, (rows, norms)) in tiles.enumerate() {
-            let row = |index: usize| &rows[index * dims..][..dims];
+            let row = |index: usize| &rows[index * words..][..words];
             let rows: [&[f32]; TILE] = [row(0), row(1), row(2), row(3), row(4), row(5)];
             let mut sums = [[S::f32s::splat(simd, 0.0); 2]; TILE];
             for index in 0..TILE {
-                sums[index] = [S::f32s::splat(simd, norms[index]); 2];
+                sums[index] = [S::f32s::splat(simd, if WHOLE { 0.0 } else { norms[index] }); 2];
             }
-            for (dim, column) in (0..dims).zip(columns.chunks_exact(lanes(simd))) {
+            for (word, column) in (0..words).zip(columns.chunks_exact(lanes(simd))) {
                 let column = fill(simd, column);
                 for index in 0..TILE {
-                    let value = S::f32s::splat(simd, rows[index][dim]);
-                    sums[index] = [column[0].mul_add(value, sums[index][0]), column[1].mul_add(value, sums[index][1])];
+                    let value = S::f32s::splat(simd, rows[index][word]);
+                    sums[index] = [
+                        multiply_add::<S, WHOLE>(column[0], value, sums[index][0]),
+                        multiply_add::<S, WHOLE>(column[1], value, sums[index][1]),
+                    ];
+                }
+            }
+            if WHOLE {
+                let own_units = fill(simd, &self.units);
+                let units = &candidates.units[tile * TILE..][..TILE];
+                for index in 0..TILE {
+                    for half in 0..2 {
+                        let product = sums[index][half].bitcast::<S::i32s>().to_float::<S::f32s>() * units[index];
+                        sums[index][half] = product.mul_add(own_units[half], norms[index]);
+                    }
                 }
             }
             visit(tile * TILE, sums);
@@ -186,10 +126,16 @@ impl Block {
     /// Scores form a table with a row for each tile. The runner-up lies in another row or in another column than the
     /// best, so it is enough to rank the minima of rows and of columns, which takes half the operations.
     #[inline(always)]
-    pub fn best_two<S: Simd>(&self, simd: S, dims: usize, candidates: &Candidates, factors: Option<&[f32]>) -> BestTwo {
+    pub fn best_two<S: Simd, const WHOLE: bool>(
+        &self,
+        simd: S,
+        dims: usize,
+        candidates: &Candidates,
+        factors: Option<&[f32]>,
+    ) -> BestTwo {
         let norms = fill(simd, &self.norms);
         let (mut rows, mut columns) = ([Ranking::new(simd); 2], [[S::f32s::splat(simd, f32::INFINITY); 2]; TILE]);
-        self.score(
+        self.score::<S, WHOLE>(
             simd,
             dims,
             candidates,
@@ -244,7 +190,7 @@ impl Block {
         let (limits, norms) = (fill(simd, limits), fill(simd, &self.norms));
         let limits = [limits[0] - norms[0], limits[1] - norms[1]];
         out.clear();
-        self.score(
+        self.score::<S, false>(
             simd,
             dims,
             candidates,

@@ -1,0 +1,57 @@
+//! How much work each effort spends, and on how many vectors.
+
+use crate::Effort;
+
+/// Up to this size a codebook counts as small.
+pub(super) const FEW_CELLS: usize = 32;
+
+/// How hard one sample is searched.
+#[derive(Clone, Copy)]
+pub(super) struct Stage {
+    /// The size of the sample.
+    pub vectors: usize,
+    /// Settling ends when a sweep gains less than this share of the error.
+    pub tolerance: f64,
+    /// A round that gains less than this share halves the number of codevectors that the next one moves.
+    pub worthwhile: f64,
+    /// How many rounds may fall short of that.
+    pub patience: usize,
+    /// Random rounds follow until this much work is done, which lets small jobs try other arrangements.
+    pub least_work: u64,
+}
+
+/// The first stage works on a small sample, and the second, if the first left vectors out, on a large one.
+pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> (Stage, Option<Stage>) {
+    let vectors = (size * (8 * dims).clamp(48, 256)).max(4096);
+    if effort == Effort::Fast {
+        // Sweeps gain less in many dimensions, where most of the error is beyond any codebook's reach.
+        let tolerance = if dims > 32 { 5e-4 } else { 3e-3 };
+        return (Stage { vectors, tolerance, worthwhile: 1.0, patience: 1, least_work: 0 }, None);
+    }
+    let large =
+        Stage { vectors: (size * 1024).max(1 << 16), tolerance: 1e-4, worthwhile: 1e-3, patience: 2, least_work: 0 };
+    if size > FEW_CELLS {
+        let first = Stage {
+            vectors,
+            tolerance: if dims > 32 { 5e-4 } else { 1.5e-3 },
+            worthwhile: 1.5e-2,
+            patience: 1,
+            least_work: 0,
+        };
+        return (first, Some(large));
+    }
+    // A few large cells creep to their places, and their arrangements differ little in error.
+    let least_work = (9 * size.min(8) * count.min(1 << 15) * (size + 8) * (dims + 8).min(32)) as u64;
+    let first =
+        Stage { vectors: (count / 16).clamp(4096, 16384), tolerance: 3e-4, worthwhile: 1e-3, patience: 1, least_work };
+    (first, Some(Stage { tolerance: 2e-5, patience: 1, ..large }))
+}
+
+pub(crate) fn largest_sample(effort: Effort, size: usize, count: usize, dims: usize) -> usize {
+    let (first, second) = stages(effort, size, count, dims);
+    if effort == Effort::Best {
+        count
+    } else {
+        count.min((2 * first.vectors).max(second.map_or(0, |stage| stage.vectors)))
+    }
+}
