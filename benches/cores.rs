@@ -7,7 +7,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::ArrayView3;
 use seg_core::{Cut, Picture, merge_tree};
 use vq_core::{Effort, Method, Vectors, assign, train};
-use vqseg_io::photo::Bitmap;
+use vqseg_io::bitmap::Bitmap;
 use vqseg_io::vectors::blocks_of_bitmap;
 
 fn sample(name: &str) -> Bitmap {
@@ -23,9 +23,9 @@ fn regions(criterion: &mut Criterion) {
     let picture = Picture::new(ArrayView3::from_shape((cat.rows, cat.columns, 3), &cat.values).unwrap()).unwrap();
     let mut group = criterion.benchmark_group("tree");
     group.throughput(Throughput::Elements((cat.rows * cat.columns) as u64)).sample_size(10);
-    for rule in ["variance", "mumford-shah", "baatz", "speckle"] {
-        let settings = seg_core::Settings { rule: rule.parse().unwrap(), ..Default::default() };
-        group.bench_function(rule, |bencher| bencher.iter(|| merge_tree(&picture, &settings)));
+    for name in ["variance", "mumford-shah", "baatz", "speckle"] {
+        let settings = seg_core::Settings { criterion: name.parse().unwrap(), ..Default::default() };
+        group.bench_function(name, |bencher| bencher.iter(|| merge_tree(&picture, &settings)));
     }
     let tree = merge_tree(&picture, &Default::default()).unwrap();
     group.bench_function("cut", |bencher| bencher.iter(|| tree.cut(Cut::Count(1000))));

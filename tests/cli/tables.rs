@@ -46,6 +46,28 @@ fn tables_as_people_save_them() {
 }
 
 #[test]
+fn a_header_of_numbers_is_never_taken_for_a_vector() {
+    let scratch = Scratch::new();
+    let spectra: String = (1..=9).map(|row| format!("0.{row},0.5,0.1{row}\n")).collect();
+    let tables = [
+        ("country,2019,2020\nA,5000,700\nB,30,4100\n".into(), 2),
+        ("Reflectance\nsample,400,410,420\na,300,900,500\nb,700,100,600\n".into(), 2),
+        ("0,1,2\n5,3,9\n7,7,1\n".into(), 2),
+        ("0\n1.5\n2.25\n".into(), 2),
+        (format!("490,560,665\n{spectra}"), 9),
+    ];
+    for (table, vectors) in tables {
+        scratch.write("table.csv", &table);
+        scratch.refuses("train table.csv -k 1", "--header yes or --header no");
+        assert_eq!(scratch.json("train table.csv -k 1 --header yes")["vectors"], vectors, "{table}");
+        assert_eq!(scratch.json("train table.csv -k 1 --header no")["vectors"], vectors + 1, "{table}");
+    }
+    assert_eq!(read("depth,400,410\n1,2,4\n1,2,4\n", "--header yes"), array![[1.0, 2.0, 4.0]]);
+    assert_eq!(read("x,y\n0,1\n", "--header yes"), array![[0.0, 1.0]]);
+    assert_eq!(read("1,2,3\n4,5,6\n", "").nrows(), 2);
+}
+
+#[test]
 fn doubtful_tables_name_their_cause() {
     let scratch = Scratch::new();
     let cases = [

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde_json::json;
 use vq_core::{Settings, Vectors};
+use vqseg_io::bitmap::BITMAP_ENDINGS;
 use vqseg_io::compressed::{Compressed, MAX_SIZE};
-use vqseg_io::photo::BITMAP_ENDINGS;
 use vqseg_io::raster::read_bitmap;
 use vqseg_io::vectors::blocks_of_bitmap;
 
@@ -59,7 +59,8 @@ pub fn compress(args: &CompressArgs, Context { console, outputs }: &Context) -> 
         let codebook = vq_core::train(&Vectors::new(blocks.view()), &settings)?.codebook.round();
         // Rounding can change which codevector is nearest.
         let indices = vq_core::nearest(&Vectors::new(blocks.view()), codebook.view(), None)?;
-        let (codebook, profile) = (codebook.iter().map(|&value| value as u8).collect(), bitmap.profile.clone());
+        let codebook = codebook.iter().map(|&value| value as u8).collect();
+        let profile = bitmap.profile.clone();
         Ok(Compressed {
             columns: bitmap.columns,
             rows: bitmap.rows,
@@ -75,8 +76,8 @@ pub fn compress(args: &CompressArgs, Context { console, outputs }: &Context) -> 
 
     // The figures come from decoding the bytes that were written.
     let mse = mean_squared_error(&bitmap.values, &Compressed::decode(&bytes)?.to_bitmap().values);
-    let (bits, psnr) =
-        (8.0 * bytes.len() as f64 / (bitmap.rows * bitmap.columns) as f64, 10.0 * (255.0 * 255.0 / mse).log10());
+    let bits = 8.0 * bytes.len() as f64 / (bitmap.rows * bitmap.columns) as f64;
+    let psnr = 10.0 * (255.0 * 255.0 / mse).log10();
     let quality = if mse > 0.0 { format!("PSNR {psnr:.2} dB") } else { "no error".into() };
     Ok(Summary {
         text: format!("{} bytes: {bits:.3} bits a pixel, {quality}", bytes.len()),

@@ -7,9 +7,10 @@ use constriction::stream::Decode;
 use constriction::stream::model::DefaultContiguousCategoricalEntropyModel as Model;
 use constriction::stream::stack::DefaultAnsCoder as Coder;
 
+use crate::bitmap::Bitmap;
 use crate::error::{at, refuse};
-use crate::photo::Bitmap;
-use crate::{Cause, Error, memory, npy};
+use crate::mapped::map;
+use crate::{Cause, Error, memory};
 
 const MAGIC: &[u8] = b"VQSG";
 const VERSION: u32 = 1;
@@ -101,7 +102,7 @@ impl Compressed {
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        at(path, || Self::decode(&npy::map(path)?))
+        at(path, || Self::decode(&map(path)?))
     }
 
     /// Reads the bytes of a file of any version up to the current one.
@@ -137,7 +138,8 @@ impl Compressed {
         if codebook.len() != expected {
             return Err(Cause::damaged("its tables have the wrong size"));
         }
-        let (profile, roots) = (codebook.split_off(expected - profile_len), codebook.split_off(values));
+        let profile = codebook.split_off(expected - profile_len);
+        let roots = codebook.split_off(values);
         (channels..values).for_each(|at| codebook[at] = codebook[at].wrapping_add(codebook[at - channels]));
         let indices = decode_indices(coded, &roots, rows.div_ceil(height), columns.div_ceil(width))?;
         Ok(Self {

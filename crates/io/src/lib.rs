@@ -1,13 +1,15 @@
-//! The files of vqseg: from files to arrays, and from results to files. This crate knows no algorithms.
+//! The files of vqseg: from files to arrays, and from results to files. This crate runs no algorithms.
 
 mod array;
+pub mod bitmap;
 pub mod compressed;
 mod error;
 pub mod features;
+mod mapped;
 pub mod memory;
 mod npy;
 pub mod output;
-pub mod photo;
+mod photo;
 pub mod plot;
 pub mod raster;
 pub mod tree_file;

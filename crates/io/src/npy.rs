@@ -1,8 +1,6 @@
 //! NumPy's `.npy` files, memory-mapped.
 
-use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
 
 use memmap2::Mmap;
 use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
@@ -12,17 +10,6 @@ use crate::error::refuse;
 use crate::{Array, Cause, Number, NumberType, memory};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
-
-#[allow(unsafe_code, reason = "mapping a file has no safe form")]
-pub(crate) fn map(path: &Path) -> Result<Mmap, Cause> {
-    let file = File::open(path)?;
-    match file.metadata()? {
-        metadata if !metadata.is_file() => refuse!("is a folder or a pipe, not a file"),
-        metadata if metadata.len() == 0 => refuse!("the file is empty"),
-        // SAFETY: the bytes are only read as plain numbers. As with NumPy's own mapping, the file must not shrink.
-        _ => Ok(unsafe { Mmap::map(&file)? }),
-    }
-}
 
 /// What a header says.
 pub(crate) struct Layout {
@@ -61,7 +48,8 @@ impl Layout {
             "u8" | "i8" | "f8" => (NumberType::F64, 8),
             _ => refuse!("holds values of type '{descriptor}'; integers or real numbers are needed"),
         };
-        let (start, needed) = (bytes.len() - rest.len(), memory::product(&header.shape).saturating_mul(size));
+        let start = bytes.len() - rest.len();
+        let needed = memory::product(&header.shape).saturating_mul(size);
         if needed > rest.len() as u64 {
             return Err(Cause::damaged(format!(
                 "shape {:?} needs {needed} bytes, but there are {}",
@@ -71,7 +59,9 @@ impl Layout {
         }
 
         let is_swapped = descriptor.starts_with(if cfg!(target_endian = "little") { '>' } else { '<' });
-        let (code, is_fortran, data) = (code.into(), header.layout.is_fortran(), start..start + needed as usize);
+        let code = code.into();
+        let is_fortran = header.layout.is_fortran();
+        let data = start..start + needed as usize;
         Ok(Self { data, shape: header.shape, is_fortran, is_swapped, code, number_type })
     }
 }

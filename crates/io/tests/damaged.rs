@@ -4,9 +4,10 @@ mod readers;
 
 use fastrand::Rng;
 use ndarray::Array3;
+use seg_core::{Picture, SavedTree, merge_tree};
 use vqseg_io::compressed::Compressed;
 use vqseg_io::raster::{RasterLayout, RasterWriter};
-use vqseg_io::tree_file::TreeFile;
+use vqseg_io::tree_file;
 
 fn damage(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
@@ -59,18 +60,12 @@ fn no_reader_panics() {
             writer.finish().unwrap();
         })
     };
-    let tree = TreeFile {
-        shape: [1, 1, 2],
-        parents: vec![0, 0].into(),
-        steps: vec![0, 1].into(),
-        costs: vec![0.5].into(),
-        forced: 0,
-        picture: 7,
-        recipe: (),
-    };
+    let grey = ndarray::array![[1_u8, 2], [4, 8]];
+    let tree = merge_tree(&Picture::grey(grey.view()).unwrap(), &Default::default()).unwrap();
+    let tree = SavedTree { tree, picture: 7, recipe: Default::default() };
     let samples = [
         ("vq", picture(&mut Rng::with_seed(1)).encode().unwrap()),
-        ("npz", made("tree", &|path| tree.write(path).unwrap())),
+        ("npz", made("tree", &|path| tree_file::write(path, &tree).unwrap())),
         ("fvecs", [2, 0, 0, 0, 0, 0, 128, 63, 0, 0, 0, 64].repeat(3)),
         ("csv", b"Title\nname;x;y\n\"a\";1,5;2\nb;3;4\nc;5;6e2\n".into()),
         ("tif", raster("tif", false)),

@@ -84,7 +84,8 @@ pub fn train<'py>(
     let vectors = data.vectors()?;
     let settings = options.settings(&vectors)?;
     let trained = run(py, |observer| Ok(vq_core::train(&vectors, &settings.observed(observer))?))?;
-    let (error, rounds) = (trained.distortions.iter().sum(), trained.history.len().saturating_sub(2).max(1));
+    let error = trained.distortions.iter().sum();
+    let rounds = trained.history.len().saturating_sub(2).max(1);
     Ok((
         trained.codebook.into_pyarray(py),
         trained.labels.into_pyarray(py),

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray4};
 use petgraph::graph::UnGraph;
 use pyo3::prelude::*;
-use seg_core::{Borders, Cut, Level, Picture, Placement, Recipe, Settings, Shape, Statistics, TreeParts};
-use vqseg_io::memory;
-use vqseg_io::output::Outputs;
-use vqseg_io::tree_file::TreeFile;
+use seg_core::{Borders, Cut, Level, Picture, Placement, Recipe, SavedTree, Settings, Shape, Statistics};
 
-use crate::error::{Result, invalid};
+use vqseg_io::output::Outputs;
+use vqseg_io::{memory, tree_file};
+
+use crate::error::Result;
 use crate::pool::run;
 
 #[derive(FromPyObject)]
@@ -63,12 +63,7 @@ impl Cuts {
 }
 
 #[pyclass(frozen, module = "vqseg._core")]
-pub struct Tree {
-    tree: seg_core::Tree,
-    recipe: Recipe,
-    /// The picture's fingerprint, for a tree that was loaded.
-    picture: Option<u64>,
-}
+pub struct Tree(SavedTree);
 
 type Labels<'py> = Bound<'py, PyArray1<u32>>;
 type Columns<'py> = Vec<(String, bool, Bound<'py, PyArray1<f64>>)>;
@@ -80,15 +75,16 @@ impl Tree {
         let (picture, initial, boundaries) = (image.picture()?, slice(&image.2)?, slice(&image.3)?);
         let recipe = serde_json::from_str::<Recipe>(recipe)?;
         run(py, |observer| {
-            let (picture, settings) =
-                (picture()?, Settings { observer: Some(observer), ..recipe.settings(initial, boundaries)? });
-            let needed = seg_core::memory_needed(picture.shape().pixels() as u64, picture.bands(), settings.rule);
+            let picture = picture()?;
+            let settings = Settings { observer: Some(observer), ..recipe.settings(initial, boundaries)? };
+            let needed = seg_core::memory_needed(picture.shape().pixels() as u64, picture.bands(), settings.criterion);
             memory::ensure(needed, "; pass tile_size, or a Dask array")?;
-            Ok(Self {
-                tree: seg_core::merge_tree(&picture, &settings)?,
+            let tree = seg_core::merge_tree(&picture, &settings)?;
+            Ok(Self(SavedTree {
+                tree,
+                picture: picture.fingerprint(),
                 recipe: recipe.with_rasters(initial, boundaries),
-                picture: None,
-            })
+            }))
         })
     }
 
@@ -101,49 +97,30 @@ impl Tree {
         lengths: PyReadonlyArray1<f64>,
         recipe: &str,
     ) -> Result<Self> {
-        let (means, sizes, pairs, lengths) = (means.as_array(), slice(&sizes)?, pairs.as_array(), lengths.as_array());
+        let means = means.as_array();
+        let sizes = slice(&sizes)?;
+        let pairs = pairs.as_array();
+        let lengths = lengths.as_array();
         let recipe = serde_json::from_str::<Recipe>(recipe)?;
         run(py, |observer| {
             let mut graph = UnGraph::<(), f64>::with_capacity(means.nrows(), lengths.len());
             (0..means.nrows()).for_each(|_| _ = graph.add_node(()));
             graph.extend_with_edges(pairs.outer_iter().zip(lengths).map(|(pair, &length)| (pair[0], pair[1], length)));
             let settings = Settings { observer: Some(observer), ..recipe.settings(None, None)? };
-            Ok(Self { tree: seg_core::merge_graph(&graph, means, sizes, &settings)?, recipe, picture: None })
+            Ok(Self(SavedTree { tree: seg_core::merge_graph(&graph, means, sizes, &settings)?, picture: 0, recipe }))
         })
     }
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Result<Self> {
-        run(py, |_| {
-            let TreeFile { shape: [depth, rows, columns], parents, steps, costs, forced, picture, recipe } =
-                TreeFile::read(&path)?;
-            let parts = TreeParts {
-                shape: Shape { depth, rows, columns },
-                parents: parents.into(),
-                steps: steps.into(),
-                costs: costs.into(),
-                forced,
-            };
-            Ok(Self { tree: seg_core::Tree::from_parts(parts)?, recipe, picture: Some(picture) })
-        })
+        run(py, |_| Ok(Self(tree_file::read(&path)?)))
     }
 
-    fn save(&self, py: Python, path: PathBuf, image: Option<Image>, overwrite: bool) -> Result<()> {
-        let picture = image.as_ref().map(Image::picture).transpose()?;
+    fn save(&self, py: Python, path: PathBuf, overwrite: bool) -> Result<()> {
         run(py, |_| {
-            let picture = picture
-                .map(|picture| picture())
-                .transpose()?
-                .map(|picture| picture.fingerprint())
-                .or(self.picture)
-                .unwrap_or(0);
-            let TreeParts { shape, parents, steps, costs, forced } = self.tree.parts();
-            let (shape, parents, steps, costs) =
-                ([shape.depth, shape.rows, shape.columns], parents.into(), steps.into(), costs.into());
-            let file = TreeFile { shape, parents, steps, costs, forced: *forced, picture, recipe: self.recipe.clone() };
             let outputs = Outputs::new(overwrite);
             outputs.check([&path], [])?;
-            outputs.write(&path, |path| file.write(path))?;
+            outputs.write(&path, |path| tree_file::write(path, &self.0))?;
             Ok(outputs.commit()?)
         })
     }
@@ -151,18 +128,14 @@ impl Tree {
     /// Checks that a loaded tree was made from this image.
     fn check(&self, py: Python, image: Image) -> Result<()> {
         let picture = image.picture()?;
-        let fingerprint = run(py, |_| Ok(picture()?.fingerprint()))?;
-        if self.picture == Some(fingerprint) {
-            Ok(())
-        } else {
-            Err(invalid("the tree was made from another picture, or with another mask"))
-        }
+        let boundaries = slice(&image.3)?;
+        run(py, |_| Ok(self.0.check(&picture()?, None, boundaries)?))
     }
 
     /// The shape, the options as JSON, and the fewest and most regions of a cut.
     fn describe(&self) -> Result<([usize; 3], String, (usize, usize))> {
-        let Shape { depth, rows, columns } = self.tree.parts().shape;
-        Ok(([depth, rows, columns], serde_json::to_string(&self.recipe)?, self.tree.counts().into_inner()))
+        let Shape { depth, rows, columns } = self.0.tree.parts().shape;
+        Ok(([depth, rows, columns], serde_json::to_string(&self.0.recipe)?, self.0.tree.counts().into_inner()))
     }
 
     /// Each level's labels and count. With an image, they are refined.
@@ -170,14 +143,12 @@ impl Tree {
         let picture = refine.as_ref().map(Image::picture).transpose()?;
         let boundaries = refine.as_ref().map(|image| slice(&image.3)).transpose()?.flatten();
         let levels = run(py, |observer| match picture {
-            Some(_) if boundaries.is_none() && self.recipe.boundaries.is_some() => {
-                Err(invalid("the tree was made with boundaries, which refining needs too"))
-            }
             Some(picture) => {
-                let settings = Settings { observer: Some(observer), ..self.recipe.settings(None, boundaries)? };
-                Ok(seg_core::cut_levels(&picture()?, &settings, &self.tree, &cuts.list(), true)?)
+                self.0.check_refining(boundaries)?;
+                let settings = Settings { observer: Some(observer), ..self.0.recipe.settings(None, boundaries)? };
+                Ok(seg_core::cut_levels(&picture()?, &settings, &self.0.tree, &cuts.list(), true)?)
             }
-            None => Ok(cuts.list().into_iter().map(|cut| self.tree.cut(cut)).collect()),
+            None => Ok(cuts.list().into_iter().map(|cut| self.0.tree.cut(cut)).collect()),
         })?;
         Ok(levels
             .into_iter()
@@ -195,9 +166,9 @@ impl Tree {
     ) -> Result<Columns<'py>> {
         let (picture, labels) = (image.picture()?, labels.as_array());
         let columns = run(py, |_| {
-            let level = Level::from_labels(self.tree.parts().shape, labels.to_vec())?;
-            let borders = (self.recipe.volume != Some(true)).then(|| Borders::of(&level));
-            let in_volume = Placement::Volume { spacing: self.recipe.spacing.unwrap_or([1.0; 3]) };
+            let level = Level::from_labels(self.0.tree.parts().shape, labels.to_vec())?;
+            let borders = (self.0.recipe.volume != Some(true)).then(|| Borders::of(&level));
+            let in_volume = Placement::Volume { spacing: self.0.recipe.spacing.unwrap_or([1.0; 3]) };
             let placement = borders.as_ref().map_or(in_volume, |borders| Placement::Plane { borders, transform });
             Ok(seg_core::attributes(&Statistics::of(&picture()?, &level)?, placement, None))
         })?;
@@ -207,9 +178,9 @@ impl Tree {
     /// The initial labels, and the rows of a SciPy linkage matrix over them.
     fn linkage<'py>(&self, py: Python<'py>) -> Result<(Labels<'py>, Bound<'py, PyArray1<f64>>)> {
         let (initial, rows) = run(py, |_| {
-            let initial = self.tree.initial();
+            let initial = self.0.tree.initial();
             let (mut leaves, mut rows) = (vec![1.0; initial.regions()], Vec::new());
-            for seg_core::Merge { regions: [a, b], cost } in self.tree.merges() {
+            for seg_core::Merge { regions: [a, b], cost } in self.0.tree.merges() {
                 leaves.push(leaves[a as usize] + leaves[b as usize]);
                 rows.extend([a.min(b).into(), a.max(b).into(), cost, leaves[leaves.len() - 1]]);
             }

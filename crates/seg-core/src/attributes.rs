@@ -71,7 +71,7 @@ pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option
             }
         }
     }
-    for band in 0..statistics.band_count() {
+    for band in 0..statistics.bands() {
         for (index, name) in ["mean", "std", "min", "max"].into_iter().enumerate() {
             let pick = |BandStatistics { mean, deviation, min, max }| [mean, deviation, min, max][index];
             columns.push(column(&format!("{name}_{}", band + 1), false, &|label| pick(statistics.band(label, band))));

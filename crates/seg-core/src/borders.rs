@@ -45,7 +45,8 @@ impl BorderScan {
     fn scan_corners(&mut self) {
         let (y, mut open_since) = (self.row, 0);
         for (x, (above, below)) in (0..).zip(self.above.windows(2).zip(self.below.windows(2))) {
-            let (upright_passes, level_passes) = (above == below, (above[0] == above[1]) & (below[0] == below[1]));
+            let upright_passes = above == below;
+            let level_passes = (above[0] == above[1]) & (below[0] == below[1]);
             if upright_passes | level_passes {
                 continue;
             }

@@ -33,6 +33,10 @@ pub enum Error {
     DamagedTree(&'static str),
     #[error("the tree was made with another setting of '{0}'; leave that option out, or merge anew")]
     Conflict(&'static str),
+    #[error("the tree was made from another picture, or with another nodata value or mask")]
+    OtherPicture,
+    #[error("the tree was made with boundaries, which refining needs too")]
+    NoBoundaries,
     #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
     TooSmall(f64),
     #[error("interrupted")]

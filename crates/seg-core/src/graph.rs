@@ -7,9 +7,8 @@ use petgraph::visit::{EdgeRef, GraphProp, IntoEdges, NodeIndexable};
 use crate::criterion::{Border, Criterion};
 use crate::error::{check_length, check_range};
 use crate::merge::{Start, Task, merge_all};
-
 use crate::space::{Space, with_criterion};
-use crate::{Error, Initial, Picture, Rule, Settings, Tree};
+use crate::{CriterionKind, Error, Initial, Picture, Settings, Tree};
 
 /// An edge weight that tells the length of the border between two nodes. `()` counts as 1.
 pub trait BorderLength {
@@ -60,11 +59,11 @@ where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
 {
     let picture = Picture::new(means.insert_axis(Axis(0)))?;
-    if matches!(settings.rule, Rule::Baatz { .. }) {
+    if matches!(settings.criterion, CriterionKind::Baatz { .. }) {
         return Err(Error::Combination("baatz", "a graph"));
     }
     let space = Space::new(&picture, settings)?;
-    with_criterion!(space.criterion(settings.rule), |criterion| merge_nodes(
+    with_criterion!(space.criterion(settings.criterion), |criterion| merge_nodes(
         graph,
         &space.picture,
         sizes,

@@ -64,16 +64,16 @@ macro_rules! typed {
 pub(crate) use typed;
 
 /// A number type that pixels can have: `u8`, `u16`, `i16`, `f32` or `f64`.
-pub trait Sample: Copy + Send + Sync + PartialEq + 'static {
+pub trait Element: Copy + Send + Sync + PartialEq + 'static {
     #[doc(hidden)]
     fn wrap(values: Cow<'_, [Self]>) -> Values<'_>;
     /// The value as f64.
     fn wide(self) -> f64;
 }
 
-macro_rules! samples {
+macro_rules! elements {
     ($($type:ty => $variant:ident),*) => {$(
-        impl Sample for $type {
+        impl Element for $type {
             fn wrap(values: Cow<'_, [Self]>) -> Values<'_> {
                 Values::$variant(values)
             }
@@ -84,7 +84,7 @@ macro_rules! samples {
         }
     )*};
 }
-samples!(u8 => U8, u16 => U16, i16 => I16, f32 => F32, f64 => F64);
+elements!(u8 => U8, u16 => U16, i16 => I16, f32 => F32, f64 => F64);
 
 /// A picture or a volume with any number of bands. An array in standard order is borrowed, and any other is copied.
 /// Pixels that hold NaN or infinity are nodata.
@@ -98,17 +98,17 @@ pub struct Picture<'a> {
 
 impl<'a> Picture<'a> {
     /// From an array of (rows, columns, bands).
-    pub fn new<T: Sample>(array: ArrayView3<'a, T>) -> Result<Self, Error> {
+    pub fn new<T: Element>(array: ArrayView3<'a, T>) -> Result<Self, Error> {
         Self::volume(array.insert_axis(Axis(0)))
     }
 
     /// From an array of (rows, columns).
-    pub fn grey<T: Sample>(array: ArrayView2<'a, T>) -> Result<Self, Error> {
+    pub fn grey<T: Element>(array: ArrayView2<'a, T>) -> Result<Self, Error> {
         Self::new(array.insert_axis(Axis(2)))
     }
 
     /// From an array of (depth, rows, columns, bands).
-    pub fn volume<T: Sample>(array: ArrayView4<'a, T>) -> Result<Self, Error> {
+    pub fn volume<T: Element>(array: ArrayView4<'a, T>) -> Result<Self, Error> {
         let (depth, rows, columns, bands) = array.dim();
         let shape = Shape { depth, rows, columns };
         match shape.pixels() {
@@ -138,7 +138,7 @@ impl<'a> Picture<'a> {
 
     /// A copy that borrows nothing.
     pub fn into_owned<'b>(self) -> Picture<'b> {
-        let values = typed!(self.values, |values| Sample::wrap(Cow::Owned(values.into_owned())));
+        let values = typed!(self.values, |values| Element::wrap(Cow::Owned(values.into_owned())));
         Picture {
             shape: self.shape,
             bands: self.bands,
@@ -238,7 +238,7 @@ fn flat<'a, T: Copy, D: Dimension>(array: ArrayView<'a, T, D>) -> Cow<'a, [T]> {
 }
 
 /// `None` if all are finite.
-fn finite_pixels<T: Sample>(values: &[T], bands: usize) -> Option<Vec<bool>> {
+fn finite_pixels<T: Element>(values: &[T], bands: usize) -> Option<Vec<bool>> {
     let finite = |values: &[T]| values.iter().fold(true, |all, value| all & value.wide().is_finite());
     (!values.par_chunks(1 << 16).all(finite)).then(|| values.par_chunks_exact(bands).map(finite).collect())
 }

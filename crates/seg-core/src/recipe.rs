@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{BandWeights, Connectivity, Error, Initial, Rule, Settings};
+use crate::{BandWeights, Connectivity, CriterionKind, Error, Initial, Settings};
 
 /// How a tree is made. `None` means that the user did not say.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -10,9 +10,9 @@ use crate::{BandWeights, Connectivity, Error, Initial, Rule, Settings};
 pub struct Recipe {
     /// `variance`, `mumford-shah`, `baatz` or `speckle`.
     pub criterion: Option<String>,
-    /// See [`Rule::Baatz`].
+    /// See [`CriterionKind::Baatz`].
     pub shape: Option<f64>,
-    /// See [`Rule::Baatz`].
+    /// See [`CriterionKind::Baatz`].
     pub compactness: Option<f64>,
     /// See [`Settings::band_weights`].
     pub band_weights: Option<BandWeights>,
@@ -54,11 +54,11 @@ impl Recipe {
             return Err(Error::Combination("a spacing", "a flat picture"));
         }
         let settings = Settings {
-            rule: self
+            criterion: self
                 .criterion
                 .as_deref()
                 .unwrap_or("variance")
-                .parse::<Rule>()?
+                .parse::<CriterionKind>()?
                 .with_shape(self.shape, self.compactness)?,
             band_weights: self.band_weights.clone().unwrap_or_default(),
             lab: self.lab == Some(true),
@@ -111,9 +111,18 @@ impl Recipe {
     }
 
     fn meaning(&self) -> Option<impl PartialEq> {
-        let Settings { rule, band_weights, lab, connectivity, initial, min_size, spacing, .. } =
+        let Settings { criterion, band_weights, lab, connectivity, initial, min_size, spacing, .. } =
             self.settings(None, None).ok()?;
         let rasters = (self.volume == Some(true), self.bands.clone(), self.initial, self.boundaries);
-        Some((rule, band_weights, lab, connectivity, initial, min_size.max(1), spacing.unwrap_or([1.0; 3]), rasters))
+        Some((
+            criterion,
+            band_weights,
+            lab,
+            connectivity,
+            initial,
+            min_size.max(1),
+            spacing.unwrap_or([1.0; 3]),
+            rasters,
+        ))
     }
 }

@@ -89,11 +89,11 @@ impl<'a> Refiner<'a> {
             means: zeros
                 .iter()
                 .copied()
-                .chain(labels().flat_map(|label| statistics.bands(label).map(|band| band.mean)))
+                .chain(labels().flat_map(|label| statistics.bands_of(label).map(|band| band.mean)))
                 .collect(),
             min_size: settings.min_size.max(1) as f64,
             // Outlines that are smooth already would fray at the usual price.
-            lambda: if settings.rule.measures_borders() { 2.0 } else { 1.0 } * error
+            lambda: if settings.criterion.measures_borders() { 2.0 } else { 1.0 } * error
                 / statistics.total_pixels() as f64
                 / grid.mean_side(),
             adjacent: std::array::from_fn(|from| (0..27).map(|to| u32::from(is_step(from, to)) << to).sum()),
@@ -120,7 +120,8 @@ impl<'a> Refiner<'a> {
         }
         self.picture.read(pixel as usize, &self.zeros, &mut self.value);
         let price = |&(label, shared): &(u32, f64)| {
-            let (pixels, change) = (self.pixels[label as usize], if label == from { -1.0 } else { 1.0 });
+            let pixels = self.pixels[label as usize];
+            let change = if label == from { -1.0 } else { 1.0 };
             (label, pixels / (pixels + change) * self.distance_to(label) - self.lambda * shared)
         };
         let to = self.around.iter().map(price).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(from, |(label, _)| label);
@@ -132,7 +133,8 @@ impl<'a> Refiner<'a> {
         self.labels[pixel as usize] = to;
         for (label, change) in [(from as usize, -1.0), (to as usize, 1.0)] {
             self.pixels[label] += change;
-            let (means, share) = (&mut self.means[label * self.value.len()..], change / self.pixels[label]);
+            let means = &mut self.means[label * self.value.len()..];
+            let share = change / self.pixels[label];
             means.iter_mut().zip(&self.value).for_each(|(mean, value)| *mean += share * (value - *mean));
         }
         true
@@ -154,7 +156,8 @@ impl<'a> Refiner<'a> {
         let region = |pixel: usize| parents[self.labels[pixel] as usize];
         let mut own = 0_u32;
         for place in if shape.depth > 1 { 0..27 } else { 9..18 } {
-            let (direction, sizes) = (window_direction(place), [shape.depth, shape.rows, shape.columns]);
+            let direction = window_direction(place);
+            let sizes = [shape.depth, shape.rows, shape.columns];
             let is_inside =
                 (0..3).all(|axis| (position[axis].wrapping_add_signed(direction[axis].into()) as usize) < sizes[axis]);
             if place != CENTRE && is_inside {

@@ -8,14 +8,14 @@ use crate::grid::Grid;
 use crate::merge::{Start, Task, merge_all};
 use crate::refine::refine;
 use crate::space::{Space, with_criterion};
-use crate::{Cut, Error, Initial, Level, Picture, Rule, Settings, Tree};
+use crate::{CriterionKind, Cut, Error, Initial, Level, Picture, Settings, Tree};
 
 /// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
 pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
     Space::new(picture, settings)?.merge(settings, f64::INFINITY)
 }
 
-/// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' rule and band weights.
+/// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' criterion and band weights.
 pub fn merge_tree_with(picture: &Picture, settings: &Settings, criterion: &impl Criterion) -> Result<Tree, Error> {
     merge_grid(&Space::new(picture, settings)?.picture, settings, criterion, f64::INFINITY)
 }
@@ -38,12 +38,12 @@ pub fn cut_levels(
 }
 
 /// About how many bytes merging takes at its peak, beyond the picture itself.
-pub fn memory_needed(pixels: u64, bands: usize, rule: Rule) -> u64 {
-    let (extra, borders) = match rule {
-        Rule::Variance => (0, 0),
-        Rule::MumfordShah => (0, 14),
-        Rule::Baatz { .. } => (6 + bands, 14),
-        Rule::Speckle => (bands, 0),
+pub fn memory_needed(pixels: u64, bands: usize, criterion: CriterionKind) -> u64 {
+    let (extra, borders) = match criterion {
+        CriterionKind::Variance => (0, 0),
+        CriterionKind::MumfordShah => (0, 14),
+        CriterionKind::Baatz { .. } => (6 + bands, 14),
+        CriterionKind::Speckle => (bands, 0),
     };
     // Records peak near one for every four pixels.
     pixels.saturating_mul((46 + borders + 2 * (bands + extra)) as u64)
@@ -52,7 +52,7 @@ pub fn memory_needed(pixels: u64, bands: usize, rule: Rule) -> u64 {
 impl Space<'_, '_> {
     /// Merges the picture's grid, up to the first merge that costs more than `max_cost`.
     pub(crate) fn merge(&self, settings: &Settings, max_cost: f64) -> Result<Tree, Error> {
-        with_criterion!(self.criterion(settings.rule), |criterion| merge_grid(
+        with_criterion!(self.criterion(settings.criterion), |criterion| merge_grid(
             &self.picture,
             settings,
             &criterion,
@@ -77,7 +77,7 @@ fn merge_grid<C: Criterion>(
     let grid = &Grid::new(picture.shape, picture.valid.as_deref(), settings);
     let task = &Task { picture, start, min_size: settings.min_size, max_cost, observer: settings.observer };
     // Each unrolled count is another copy of the loop to compile, so only the default criterion gets many.
-    if C::HAS_DRIFT {
+    if C::HAS_DRIFT && !C::Border::HAS_LENGTH {
         match picture.bands {
             4 => return merge_all::<C, 4>(grid, criterion, task),
             6 => return merge_all::<C, 6>(grid, criterion, task),

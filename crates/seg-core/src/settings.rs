@@ -9,7 +9,7 @@ pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
 
 /// Which of the built-in [criteria](crate::criterion) prices a merge.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub enum Rule {
+pub enum CriterionKind {
     /// [`Variance`](crate::criterion::Variance): the paper's.
     #[default]
     Variance,
@@ -26,7 +26,7 @@ pub enum Rule {
     Speckle,
 }
 
-impl FromStr for Rule {
+impl FromStr for CriterionKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
@@ -40,12 +40,12 @@ impl FromStr for Rule {
     }
 }
 
-impl Rule {
+impl CriterionKind {
     pub(crate) fn measures_borders(self) -> bool {
         matches!(self, Self::MumfordShah | Self::Baatz { .. })
     }
 
-    /// Sets those of Baatz's weights that are given. Other rules have none.
+    /// Sets those of Baatz's weights that are given. Other criteria have none.
     pub fn with_shape(self, shape: Option<f64>, compactness: Option<f64>) -> Result<Self, Error> {
         match self {
             Self::Baatz { shape: usual_shape, compactness: usual_compactness } => Ok(Self::Baatz {
@@ -77,7 +77,7 @@ impl BandWeights {
     /// The weights for a picture, given the statistics of any partition of it. A constant band has no say.
     pub fn resolve(&self, statistics: &Statistics) -> Vec<f64> {
         match self {
-            Self::Equal => vec![1.0; statistics.band_count()],
+            Self::Equal => vec![1.0; statistics.bands()],
             Self::Given(weights) => weights.clone(),
             Self::Standardize => statistics
                 .variances()
@@ -136,7 +136,7 @@ pub enum Initial<'a> {
 #[derive(Clone, Default)]
 pub struct Settings<'a> {
     /// The criterion.
-    pub rule: Rule,
+    pub criterion: CriterionKind,
     /// The weight of each band.
     pub band_weights: BandWeights,
     /// Converts sRGB to CIELAB before merging.
@@ -179,7 +179,7 @@ impl Settings<'_> {
         for value in self.spacing.into_iter().flatten() {
             check_range("the spacing", "from 1e-9 to 1e9", value, (1e-9..=1e9).contains(&value))?;
         }
-        if let Rule::Baatz { shape: shape_weight, compactness } = self.rule {
+        if let CriterionKind::Baatz { shape: shape_weight, compactness } = self.criterion {
             for (what, value) in [("shape", shape_weight), ("compactness", compactness)] {
                 check_range(what, "from 0 to 1", value, (0.0..=1.0).contains(&value))?;
             }
@@ -187,10 +187,10 @@ impl Settings<'_> {
                 return Err(Error::Combination("baatz", "a volume or a spacing"));
             }
         }
-        if self.lab && self.rule == Rule::Speckle {
+        if self.lab && self.criterion == CriterionKind::Speckle {
             return Err(Error::Combination("speckle", "CIELAB"));
         }
-        self.connectivity.check(self.rule.measures_borders())
+        self.connectivity.check(self.criterion.measures_borders())
     }
 }
 

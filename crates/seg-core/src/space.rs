@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::criterion::{Baatz, MumfordShah, Speckle, Variance};
 use crate::error::check_length;
 use crate::picture::Values;
-use crate::{BandWeights, Error, Picture, Rule, Settings, Statistics};
+use crate::{BandWeights, CriterionKind, Error, Picture, Settings, Statistics};
 
 pub(crate) struct Space<'p, 'a> {
     pub picture: Cow<'p, Picture<'a>>,
@@ -17,7 +17,7 @@ pub(crate) struct Space<'p, 'a> {
     pub floor: f64,
 }
 
-/// The criterion that a [`Rule`] names.
+/// The criterion that a [`CriterionKind`] names.
 pub(crate) enum BuiltIn {
     Variance(Variance),
     MumfordShah(MumfordShah),
@@ -26,12 +26,12 @@ pub(crate) enum BuiltIn {
 }
 
 impl BuiltIn {
-    pub fn new(rule: Rule, weights: Vec<f64>, floor: f64, columns: usize) -> Self {
-        match rule {
-            Rule::Variance => Self::Variance(Variance { weights }),
-            Rule::MumfordShah => Self::MumfordShah(MumfordShah(Variance { weights })),
-            Rule::Baatz { shape, compactness } => Self::Baatz(Baatz { weights, shape, compactness, columns }),
-            Rule::Speckle => Self::Speckle(Speckle { weights, floor }),
+    pub fn new(kind: CriterionKind, weights: Vec<f64>, floor: f64, columns: usize) -> Self {
+        match kind {
+            CriterionKind::Variance => Self::Variance(Variance { weights }),
+            CriterionKind::MumfordShah => Self::MumfordShah(MumfordShah(Variance { weights })),
+            CriterionKind::Baatz { shape, compactness } => Self::Baatz(Baatz { weights, shape, compactness, columns }),
+            CriterionKind::Speckle => Self::Speckle(Speckle { weights, floor }),
         }
     }
 }
@@ -59,15 +59,15 @@ impl<'p, 'a> Space<'p, 'a> {
             BandWeights::Given(weights) => weights.clone(),
         };
         check_length("the list of band weights", weights.len(), picture.bands)?;
-        let floor = match (settings.rule == Rule::Speckle).then(|| picture.range()).transpose()? {
+        let floor = match (settings.criterion == CriterionKind::Speckle).then(|| picture.range()).transpose()? {
             Some((least, _)) if least < 0.0 => return Err(Error::Decibels(least)),
             range => range.map_or(0.0, |(_, greatest)| 1e-12 * greatest).max(f64::MIN_POSITIVE),
         };
         Ok(Self { picture, weights, floor })
     }
 
-    pub fn criterion(&self, rule: Rule) -> BuiltIn {
-        BuiltIn::new(rule, self.weights.clone(), self.floor, self.picture.shape.columns)
+    pub fn criterion(&self, kind: CriterionKind) -> BuiltIn {
+        BuiltIn::new(kind, self.weights.clone(), self.floor, self.picture.shape.columns)
     }
 }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::error::check_length;
 use crate::picture::typed;
-use crate::{Error, Level, Picture, Sample};
+use crate::{Element, Error, Level, Picture};
 
 /// One band of one region, in the picture's own values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,7 +36,8 @@ struct Extent {
     position: [f64; 3],
 }
 
-/// The size, centroid and band statistics of each region. Methods take a label, from 1.
+/// The size, centroid and band statistics of each region. Methods take a label from 1, and like an
+/// index it must be in range.
 #[derive(Clone)]
 pub struct Statistics {
     bands: usize,
@@ -69,15 +70,19 @@ impl Statistics {
         check_length("the label raster", labels.len(), strip.shape.pixels())?;
         check_length("a pixel", strip.bands, self.bands)?;
         // Each thread takes a range of labels, so every sum is made in raster order.
-        let (bands, share) = (self.bands, self.extents.len().div_ceil(rayon::current_num_threads().min(8)).max(1));
+        let bands = self.bands;
+        let share = self.extents.len().div_ceil(rayon::current_num_threads().min(8)).max(1);
         let shares = self.extents.par_chunks_mut(share).zip(self.sums.par_chunks_mut(share * bands)).enumerate();
         shares.for_each(|(index, (extents, sums))| {
             for (line, labels) in labels.chunks_exact(strip.shape.columns).enumerate() {
-                let (plane, row, mut column) = (line / strip.shape.rows, first_row + line % strip.shape.rows, 0);
+                let plane = line / strip.shape.rows;
+                let row = first_row + line % strip.shape.rows;
+                let mut column = 0;
                 for run in labels.chunk_by(|a, b| a == b) {
                     let region = (run[0] as usize).wrapping_sub(1 + index * share);
                     if let Some(extent) = extents.get_mut(region) {
-                        let (at, sums) = ((line * labels.len() + column) * bands, &mut sums[region * bands..][..bands]);
+                        let at = (line * labels.len() + column) * bands;
+                        let sums = &mut sums[region * bands..][..bands];
                         typed!(&strip.values, |values| add_run(
                             sums,
                             &values[at..][..run.len() * bands],
@@ -100,7 +105,7 @@ impl Statistics {
     }
 
     /// The number of bands.
-    pub fn band_count(&self) -> usize {
+    pub fn bands(&self) -> usize {
         self.bands
     }
 
@@ -116,7 +121,7 @@ impl Statistics {
     }
 
     /// A region's statistics in each band.
-    pub fn bands(&self, label: u32) -> impl Iterator<Item = BandStatistics> {
+    pub fn bands_of(&self, label: u32) -> impl Iterator<Item = BandStatistics> {
         (0..self.bands).map(move |band| self.band(label, band))
     }
 
@@ -154,7 +159,7 @@ impl Statistics {
             let pixels = self.pixels(label) as f64;
             errors
                 .iter_mut()
-                .zip(self.bands(label))
+                .zip(self.bands_of(label))
                 .for_each(|(error, band)| *error += pixels * band.deviation.powi(2));
         }
         errors
@@ -162,7 +167,7 @@ impl Statistics {
 }
 
 #[inline(always)]
-fn add_run<T: Sample>(sums: &mut [BandSums], values: &[T], is_first: bool) {
+fn add_run<T: Element>(sums: &mut [BandSums], values: &[T], is_first: bool) {
     if is_first {
         for (sums, first) in sums.iter_mut().zip(values.iter().map(|value| value.wide())) {
             *sums = BandSums { first, sum: 0.0, squares: 0.0, min: first, max: first };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ndarray::{Ix4, array, s};
 use seg_core::{Cut, Initial, Picture, Settings, Statistics, merge_tree};
-use vqseg_io::photo::Bitmap;
+use vqseg_io::bitmap::Bitmap;
 use vqseg_io::raster::{Scene, SceneOptions, Strip};
 use vqseg_io::view::{Style, View};
 

@@ -23,6 +23,9 @@ pub struct InputArgs {
     /// Of a table: its decimal mark, where the numbers do not show it
     #[arg(long, value_name = "MARK", value_parser = ["point", "comma"], help_heading = "Input")]
     decimal: Option<String>,
+    /// Of a table: whether a first row that holds numbers, such as years, is its header
+    #[arg(long, value_name = "ANSWER", value_parser = ["yes", "no"], help_heading = "Input")]
+    header: Option<String>,
     /// Of a picture: take blocks of this size instead of pixels
     #[arg(long, value_name = "ROWSxCOLUMNS", value_parser = block, help_heading = "Input")]
     block: Option<[usize; 2]>,
@@ -54,29 +57,26 @@ pub enum Input {
 impl InputArgs {
     pub fn open(&self, console: &Console) -> Result<Vec<Input>> {
         let inputs = self.inputs.iter().map(|path| self.open_one(path, console)).collect::<Result<Vec<_>>>()?;
-        let named = inputs.iter().zip(&self.inputs).filter_map(|(input, path)| match input {
-            Input::Rows(file) => {
-                Some((file.column_names()?.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>(), path))
-            }
-            Input::Picture { .. } => None,
-        });
-        if let Some(pair) =
-            named.collect::<Vec<_>>().windows(2).find(|pair| pair[0].0 != pair[1].0 && self.columns.is_none())
+        let lower = |names: &[String]| names.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>();
+        let mut named =
+            inputs.iter().zip(&self.inputs).filter_map(|(input, path)| Some((lower(input.column_names()?), path)));
+        if self.columns.is_none()
+            && let Some((names, first)) = named.next()
+            && let Some((_, other)) = named.find(|(others, _)| *others != names)
         {
             bail!(
                 "{}: its columns differ from those of {}; choose them with --columns",
-                pair[1].1.display(),
-                pair[0].1.display()
+                other.display(),
+                first.display()
             );
         }
         Ok(inputs)
     }
 
     fn open_one(&self, path: &PathBuf, console: &Console) -> Result<Input> {
-        let (ending, wants_picture) = (
-            extension(path),
-            self.block.is_some() || self.bands.is_some() || self.nodata.is_some() || self.mask.is_some(),
-        );
+        let ending = extension(path);
+        let wants_picture =
+            self.block.is_some() || self.bands.is_some() || self.nodata.is_some() || self.mask.is_some();
         let is_picture = PICTURE_ENDINGS.contains(&ending.as_str()) || (ending == "npy" && wants_picture);
         if !is_picture {
             if wants_picture {
@@ -88,6 +88,7 @@ impl InputArgs {
             let options = TableOptions {
                 columns: self.columns.clone(),
                 decimal_comma: self.decimal.as_ref().map(|mark| mark == "comma"),
+                header: self.header.as_ref().map(|answer| answer == "yes"),
             };
             let file = VectorFile::open(path, &options)?;
             if !file.has_many_axes() {
@@ -103,7 +104,8 @@ impl InputArgs {
         }
         let options =
             SceneOptions { bands: self.bands.clone(), nodata: self.nodata, mask: self.mask.clone(), volume: false };
-        let (scene, block) = (Scene::open(std::slice::from_ref(path), &options)?, self.block.unwrap_or([1, 1]));
+        let scene = Scene::open(std::slice::from_ref(path), &options)?;
+        let block = self.block.unwrap_or([1, 1]);
         ensure!(
             block[0] <= scene.size()[1] && block[1] <= scene.size()[2],
             "{}: is smaller than one block",
@@ -114,6 +116,9 @@ impl InputArgs {
 }
 
 impl Input {
+    fn column_names(&self) -> Option<&[String]> {
+        if let Self::Rows(file) = self { file.column_names() } else { None }
+    }
     pub fn read_all(&mut self, path: &Path) -> Result<Batch<'_>> {
         match self {
             Self::Rows(file) => Ok(Batch { vectors: file.read_all()?, blocks: None }),
@@ -149,8 +154,7 @@ impl Input {
 pub fn read_numbers(path: &Path, inputs: &[Input], console: &Console) -> Result<ArrayD<f64>> {
     let mut file = VectorFile::open(path, &TableOptions::default())?;
     file.notices().into_iter().for_each(|notice| console.notice(notice));
-    let named =
-        inputs.iter().filter_map(|input| if let Input::Rows(rows) = input { rows.column_names() } else { None });
+    let named = inputs.iter().filter_map(Input::column_names);
     for (theirs, own) in named.zip(file.column_names().into_iter().cycle()) {
         ensure!(
             theirs == own || !own.iter().all(|name| theirs.contains(name)),

@@ -1,20 +1,21 @@
 //! `vqseg train`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use ndarray::{ArrayD, Ix2};
+use ndarray::{Array2, ArrayD};
 use serde_json::json;
 use vq_core::{Settings, Trained, Vectors};
+use vqseg_io::output::Outputs;
 use vqseg_io::plot::{Chart, Marks};
 use vqseg_io::vectors::{concatenate, write_codebook};
 use vqseg_io::{extension, memory};
 
-use super::input::{InputArgs, read_numbers};
+use super::input::{Batch, Input, InputArgs, read_numbers};
 use super::labels::{LIST_ENDINGS, LabelTarget, check_ending};
 use super::{Training, renumber, vectors};
 use crate::Context;
-use crate::console::{Phase, Summary, counted, short};
+use crate::console::{Console, Phase, Summary, counted, short};
 use crate::usage::{ending_among, positive};
 
 const EXAMPLES: &str = "Examples:
@@ -63,6 +64,12 @@ struct Outcome {
     charts: Vec<Chart>,
 }
 
+impl Outcome {
+    fn size(&self) -> usize {
+        self.codebook.shape()[self.codebook.ndim() - 2]
+    }
+}
+
 impl Args {
     fn check(&self, context: &Context) -> Result<()> {
         let codebook_endings = if self.subspaces.is_some() { &LIST_ENDINGS[..1] } else { &LIST_ENDINGS };
@@ -74,46 +81,41 @@ impl Args {
     }
 }
 
+/// All the inputs as one set.
+struct TrainingSet<'a> {
+    batch: Batch<'a>,
+    /// The number of vectors up to the end of each input.
+    ends: Vec<usize>,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     let (console, paths) = (&context.console, &args.input.inputs);
     args.check(context)?;
     console.stage("Reading");
     let mut inputs = console.timed(Phase::Read, || args.input.open(console))?;
     let target = args.labels.as_deref().map(|path| LabelTarget::new(path, &inputs, args.subspaces)).transpose()?;
-    let read =
-        |path: &Option<PathBuf>, inputs| path.as_deref().map(|path| read_numbers(path, inputs, console)).transpose();
-    let weights: Option<Vec<f64>> = read(&args.weights, &[])?.map(|weights| weights.into_iter().collect());
-    let start = read(&args.init, &inputs)?
-        .map(ArrayD::into_dimensionality::<Ix2>)
-        .transpose()
-        .ok()
-        .context("--init needs a codebook with two axes")?;
-    let (mut blocks, mut ends) = (None, Vec::new());
-    let array = console.timed(Phase::Read, || -> Result<_> {
-        let mut parts = Vec::new();
-        for (input, path) in inputs.iter_mut().zip(paths) {
-            let batch = input.read_all(path)?;
-            ends.push(ends.last().unwrap_or(&0) + batch.vectors.shape()[0]);
-            blocks = batch.blocks;
-            parts.push((path.as_path(), batch.vectors));
-        }
-        Ok(concatenate(parts)?)
-    })?;
-    let size = args.size.or(start.as_ref().map(|start| start.nrows())).unwrap_or(1);
+    let weights = args.weights.as_deref().map(|path| read_numbers(path, &[], console)).transpose()?;
+    let weights: Option<Vec<f64>> = weights.map(|weights| weights.into_iter().collect());
+    let start = args.init.as_deref().map(|path| read_start(path, &inputs, console)).transpose()?;
+    let set = console.timed(Phase::Read, || read_all(&mut inputs, paths))?;
+    let mut vectors = vectors(&set.batch.vectors, args.input.cosine)?;
+    if let Some(weights) = &weights {
+        vectors = vectors.weighted(weights);
+    }
 
-    let all = vectors(&array, args.input.cosine)?;
-    let all = weights.as_deref().map_or(all.clone(), |weights| all.weighted(weights));
+    let size = args.size.or(start.as_ref().map(Array2::nrows)).unwrap_or(1);
     let observer = console.progress("Training");
     let settings = Settings {
         start: start.as_ref().map(|start| start.view()),
         observer: Some(&observer),
         ..args.training.settings(size)
     };
-    let needed = vq_core::memory_needed(all.len(), all.dimensions(), &settings)
-        + memory::product(&[all.len(), 4, args.subspaces.unwrap_or(0)]);
+    let codes = memory::product(&[vectors.len(), 4, args.subspaces.unwrap_or(0)]);
+    let needed = vq_core::memory_needed(vectors.len(), vectors.dimensions(), &settings).saturating_add(codes);
     memory::ensure(needed, "; train on a sample, then assign all the vectors").map_err(|cause| cause.at(&paths[0]))?;
-    let outcome =
-        console.timed(Phase::Compute, || train(args, &all, &settings)).map_err(|error| blame(args, &ends, error))?;
+    let outcome = console
+        .timed(Phase::Compute, || train(args, &vectors, &settings))
+        .map_err(|error| blame(args, &set.ends, error))?;
     if outcome.distinct < size {
         let made =
             if args.subspaces.is_some() { "a subspace is filled up with repeats of" } else { "the codebook has only" };
@@ -122,40 +124,54 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     }
 
     console.stage("Writing");
-    let size = outcome.codebook.shape()[outcome.codebook.ndim() - 2];
-    console.timed(Phase::Write, || -> Result<()> {
-        if let Some(target) = &args.output {
-            context.outputs.write(target, |path| {
-                write_codebook(path, &extension(target), outcome.codebook.view(), all.has_f32_codebook())
-            })?;
-        }
-        if let Some(target) = &args.plot {
-            context.outputs.write(target, |path| Ok(std::fs::write(path, vqseg_io::plot::svg(&outcome.charts)?)?))?;
-        }
-        let Some(mut sink) = target.map(|target| target.open(&context.outputs, size)).transpose()? else {
-            return Ok(());
-        };
-        sink.write(&outcome.labels, blocks.as_ref())?;
+    console.timed(Phase::Write, || {
+        write_codebook_and_plot(args, &context.outputs, &outcome, vectors.has_f32_codebook())?;
+        let Some(target) = target else { return Ok(()) };
+        let mut sink = target.open(&context.outputs, outcome.size())?;
+        sink.write(&outcome.labels, set.batch.blocks.as_ref())?;
         sink.finish()
     })?;
-    let (count, dims, mse) = (all.len(), all.dimensions(), outcome.mse);
-    let each =
-        args.subspaces.map_or_else(String::new, |subspaces| format!(" in each of {}", counted(subspaces, "subspace")));
-    Ok(Summary {
-        text: format!(
-            "{} of {}\n{}{each}: MSE {}",
-            counted(count, "vector"),
-            counted(dims, "dimension"),
-            counted(size, "codevector"),
-            short(mse)
-        ),
+    Ok(summary(args, &vectors, &outcome))
+}
+
+fn read_start(path: &Path, inputs: &[Input], console: &Console) -> Result<Array2<f64>> {
+    read_numbers(path, inputs, console)?.into_dimensionality().ok().context("--init needs a codebook with two axes")
+}
+
+fn read_all<'a>(inputs: &'a mut [Input], paths: &[PathBuf]) -> Result<TrainingSet<'a>> {
+    let (mut parts, mut ends, mut blocks) = (Vec::new(), Vec::new(), None);
+    for (input, path) in inputs.iter_mut().zip(paths) {
+        let batch = input.read_all(path)?;
+        ends.push(ends.last().unwrap_or(&0) + batch.vectors.shape()[0]);
+        blocks = batch.blocks;
+        parts.push((path.as_path(), batch.vectors));
+    }
+    Ok(TrainingSet { batch: Batch { vectors: concatenate(parts)?, blocks }, ends })
+}
+
+fn write_codebook_and_plot(args: &Args, outputs: &Outputs, outcome: &Outcome, single: bool) -> Result<()> {
+    if let Some(target) = &args.output {
+        outputs.write(target, |path| write_codebook(path, &extension(target), outcome.codebook.view(), single))?;
+    }
+    if let Some(target) = &args.plot {
+        outputs.write(target, |path| Ok(std::fs::write(path, vqseg_io::plot::svg(&outcome.charts)?)?))?;
+    }
+    Ok(())
+}
+
+fn summary(args: &Args, vectors: &Vectors, outcome: &Outcome) -> Summary {
+    let (count, dims, size, mse) = (vectors.len(), vectors.dimensions(), outcome.size(), outcome.mse);
+    let set = format!("{} of {}", counted(count, "vector"), counted(dims, "dimension"));
+    let each = args.subspaces.map(|subspaces| format!(" in each of {}", counted(subspaces, "subspace")));
+    Summary {
+        text: format!("{set}\n{}{}: MSE {}", counted(size, "codevector"), each.unwrap_or_default(), short(mse)),
         json: json!({ "vectors": count, "dimensions": dims, "size": size, "subspaces": args.subspaces, "mse": mse }),
-    })
+    }
 }
 
 fn train(args: &Args, vectors: &Vectors, settings: &Settings) -> Result<Outcome, vq_core::Error> {
     if let Some(subspaces) = args.subspaces {
-        let vq_core::ProductQuantiser { codebooks, codes, mse, distinct } =
+        let vq_core::ProductQuantizer { codebooks, codes, mse, distinct } =
             vq_core::train_product(vectors, subspaces, settings)?;
         return Ok(Outcome {
             codebook: codebooks.into_dyn(),
@@ -175,7 +191,7 @@ fn train(args: &Args, vectors: &Vectors, settings: &Settings) -> Result<Outcome,
     Ok(Outcome { distinct: codebook.nrows(), codebook: codebook.into_dyn(), labels, mse, charts })
 }
 
-/// Names the file that an error is about. `ends` holds the number of vectors up to the end of each input.
+/// Names the file that an error is about.
 fn blame(args: &Args, ends: &[usize], error: vq_core::Error) -> anyhow::Error {
     use vq_core::Error::*;
     let (path, first) = match error {

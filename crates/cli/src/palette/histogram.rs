@@ -1,7 +1,7 @@
 //! A picture's distinct colours.
 
 use rustc_hash::FxHashMap;
-use vqseg_io::photo::Bitmap;
+use vqseg_io::bitmap::Bitmap;
 
 use super::Colour;
 

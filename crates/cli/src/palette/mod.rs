@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use vqseg_io::photo::write_indexed;
+use vqseg_io::bitmap::write_indexed;
 use vqseg_io::raster::read_bitmap;
 
 use self::histogram::Histogram;

@@ -8,7 +8,7 @@ use seg_core::{BandWeights, Cut, Recipe};
 use vqseg_io::raster::SceneOptions;
 use vqseg_io::view;
 
-use crate::usage::{ending_among, finite, positive, usage};
+use crate::usage::{finite, positive, usage};
 
 const EXAMPLES: &str = "Examples:
   vqseg segment photo.jpg -n 200 --criterion mumford-shah --lab -o look.png
@@ -62,13 +62,13 @@ pub struct Args {
 
     /// Use these bands, counting from 1 through all the inputs
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = positive, help_heading = "Input")]
-    bands: Option<Vec<usize>>,
+    pub bands: Option<Vec<usize>>,
     /// The value of missing pixels, in place of the one that the files declare
     #[arg(long, value_name = "V", allow_hyphen_values = true, help_heading = "Input")]
-    nodata: Option<f64>,
+    pub nodata: Option<f64>,
     /// Leave out the pixels where this raster is 0
     #[arg(long, value_name = "FILE", help_heading = "Input")]
-    mask: Option<PathBuf>,
+    pub mask: Option<PathBuf>,
     /// Read a TIFF's pages, or an array's first axis, as depth
     #[arg(long, help_heading = "Input")]
     volume: bool,
@@ -81,28 +81,28 @@ pub struct Args {
 
     /// What a merge costs [default: variance]
     #[arg(long, value_parser = ["variance", "mumford-shah", "baatz", "speckle"], ignore_case = true, help_heading = "Merging")]
-    criterion: Option<String>,
+    pub criterion: Option<String>,
     /// For baatz: the weight of shape against colour [default: 0.1]
     #[arg(long, value_name = "S", help_heading = "Merging")]
-    shape: Option<f64>,
+    pub shape: Option<f64>,
     /// For baatz: the weight of compactness against smoothness [default: 0.5]
     #[arg(long, value_name = "C", help_heading = "Merging")]
-    compactness: Option<f64>,
+    pub compactness: Option<f64>,
     /// A weight for each used band, such as 1,1,2, or 'standardize' [default: all 1]
     #[arg(long, value_name = "LIST", value_parser = band_weights, help_heading = "Merging")]
-    band_weights: Option<BandWeights>,
+    pub band_weights: Option<BandWeights>,
     /// Merge a colour photo in CIELAB
     #[arg(long, help_heading = "Merging")]
-    lab: bool,
+    pub lab: bool,
     /// A pixel's neighbours: 4 or 8, and in a volume 6 or 26 [default: 4 or 6]
     #[arg(long, value_name = "N", help_heading = "Merging")]
-    connectivity: Option<usize>,
+    pub connectivity: Option<usize>,
     /// Leave no smaller region, except islands
     #[arg(long, value_name = "PIXELS", help_heading = "Merging")]
-    min_size: Option<usize>,
+    pub min_size: Option<usize>,
     /// Start from groups of neighbours that differ by at most T in each band
     #[arg(long, value_name = "T", conflicts_with = "initial", help_heading = "Merging")]
-    tolerance: Option<f64>,
+    pub tolerance: Option<f64>,
     /// Start from this label raster
     #[arg(long, value_name = "FILE", help_heading = "Merging")]
     pub initial: Option<PathBuf>,
@@ -128,19 +128,6 @@ enum Style {
     #[value(alias = "colours")]
     Colors,
 }
-
-/// What an `-o` file holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Labels,
-    GeoPackage,
-    GeoJson,
-    Csv,
-    Picture,
-    Page,
-}
-
-const RASTER_ENDINGS: [&str; 3] = ["tif", "tiff", "npy"];
 
 fn band_weights(text: &str) -> Result<BandWeights, String> {
     if ["standardize", "standardise"].contains(&text.to_lowercase().as_str()) {
@@ -184,40 +171,6 @@ impl Args {
         }
     }
 
-    /// Each `-o` file with what it holds, if this job can write it.
-    pub fn kinds(&self, volume: bool) -> Result<Vec<(&PathBuf, Kind)>> {
-        for path in self.means.iter().chain(&self.class_map) {
-            ending_among(path, &RASTER_ENDINGS)?;
-        }
-        self.save_tree.iter().try_for_each(|path| ending_among(path, &["npz"]).map(drop))?;
-        let kind = |path: &PathBuf| {
-            let kind = match ending_among(
-                path,
-                &["tif", "tiff", "npy", "gpkg", "geojson", "csv", "png", "jpg", "jpeg", "html"],
-            )?
-            .as_str()
-            {
-                "gpkg" => Kind::GeoPackage,
-                "geojson" => Kind::GeoJson,
-                "csv" => Kind::Csv,
-                "png" | "jpg" | "jpeg" => Kind::Picture,
-                "html" => Kind::Page,
-                _ => Kind::Labels,
-            };
-            match kind {
-                Kind::Labels | Kind::Csv => Ok(kind),
-                _ if volume => {
-                    Err(usage(format!("{}: --volume writes labels (.tif, .npy) and attributes (.csv)", path.display())))
-                }
-                Kind::Picture | Kind::Page if self.tiled => {
-                    Err(usage(format!("{}: --tiled writes no pictures or pages", path.display())))
-                }
-                _ => Ok(kind),
-            }
-        };
-        self.outputs.iter().map(|path| Ok((path, kind(path)?))).collect()
-    }
-
     pub fn files_written(&self) -> impl Iterator<Item = &PathBuf> {
         self.outputs.iter().chain(&self.means).chain(&self.class_map).chain(&self.save_tree)
     }
@@ -241,40 +194,5 @@ impl Args {
             [red, green, blue] if red.max(green).max(blue) <= bands => Ok([red - 1, green - 1, blue - 1]),
             _ => Err(usage(format!("--rgb needs three band numbers from 1 to {bands}"))),
         }
-    }
-
-    /// The command that makes the same tree, without its cuts and outputs.
-    pub fn command(&self) -> String {
-        let path = |path: &PathBuf| {
-            let text = path.to_string_lossy();
-            if text.starts_with('-') { format!("./{text}") } else { text.into() }
-        };
-        let list = |values: &[f64]| values.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
-        let weights = |weights: &BandWeights| {
-            if let BandWeights::Given(weights) = weights { list(weights) } else { "standardize".into() }
-        };
-        let number = |value: Option<usize>| value.map(|value| value.to_string());
-        let options = [
-            (
-                "bands",
-                self.bands.as_ref().map(|bands| list(&bands.iter().map(|&band| band as f64).collect::<Vec<_>>())),
-            ),
-            ("nodata", self.nodata.map(|value| format!("{value:?}"))),
-            ("mask", self.mask.as_ref().map(path)),
-            ("criterion", self.criterion.clone()),
-            ("shape", self.shape.map(|value| value.to_string())),
-            ("compactness", self.compactness.map(|value| value.to_string())),
-            ("band-weights", self.band_weights.as_ref().map(weights)),
-            ("connectivity", number(self.connectivity)),
-            ("min-size", number(self.min_size)),
-            ("tolerance", self.tolerance.map(|value| value.to_string())),
-            ("initial", self.initial.as_ref().map(path)),
-            ("boundaries", self.boundaries.as_ref().map(path)),
-            ("tree", self.tree.as_ref().or(self.save_tree.as_ref()).map(path)),
-        ];
-        let mut words = vec!["vqseg".into(), "segment".into()];
-        words.extend(self.inputs.iter().map(path).chain(self.lab.then(|| "--lab".into())));
-        words.extend(options.into_iter().filter_map(|(name, value)| Some([format!("--{name}"), value?])).flatten());
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }
 }

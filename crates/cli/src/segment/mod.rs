@@ -2,7 +2,9 @@
 
 mod args;
 mod exact;
+mod outputs;
 mod page;
+mod rasters;
 mod tables;
 mod tiled;
 
@@ -13,12 +15,12 @@ use anyhow::{Context as _, Result};
 use ndarray::{Ix4, s};
 use seg_core::{Cut, Picture, Recipe, Statistics, Tree};
 use serde_json::json;
-use vqseg_io::raster::{RasterLayout, RasterValue, RasterWriter, Scene, Strip};
-use vqseg_io::tree_file::TreeFile;
-use vqseg_io::{extension, typed};
+use vqseg_io::raster::{RasterLayout, Scene, Strip};
+
+use vqseg_io::{tree_file, typed};
 
 pub use self::args::Args;
-use self::args::Kind;
+use self::outputs::Kind;
 use crate::Context;
 use crate::console::{Phase, Summary, counted, short};
 use crate::usage::usage;
@@ -41,12 +43,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
             seg_core::tiles::Plan::check(&settings).map_err(usage)?;
         }
     }
-    args.kinds(recipe.volume == Some(true))?;
+    outputs::kinds(args, recipe.volume == Some(true))?;
     context.outputs.check(args.files_written(), args.files_read())?;
 
     context.console.stage("Reading");
-    let saved =
-        context.console.timed(Phase::Read, || args.tree.as_deref().map(TreeFile::<Recipe>::read).transpose())?;
+    let saved = context.console.timed(Phase::Read, || args.tree.as_deref().map(tree_file::read).transpose())?;
     if let Some((saved, path)) = saved.as_ref().zip(args.tree.as_ref()) {
         recipe.check_against(&saved.recipe).with_context(|| path.display().to_string())?;
         recipe = saved.recipe.clone();
@@ -56,7 +57,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     args.rgb(scene.bands())?;
     let layout =
         RasterLayout { size: scene.size(), volume: options.volume, georeference: scene.georeference().clone() };
-    let job = Job { args, context, recipe, cuts: args.cuts(), outputs: args.kinds(options.volume)?, layout };
+    let job = Job { args, context, recipe, cuts: args.cuts(), outputs: outputs::kinds(args, options.volume)?, layout };
     let result = if args.tiled { tiled::run(&job, &scene) } else { exact::run(&job, scene, saved) };
     let levels = result.map_err(|error| match error.downcast::<seg_core::Error>() {
         Ok(error) => anyhow::Error::new(error).context(args.inputs[0].display().to_string()),
@@ -84,11 +85,6 @@ fn whole_picture(strip: &Strip) -> Result<Picture<'_>> {
     picture(strip, 0..strip.values.shape()[2], strip.valid.as_deref())
 }
 
-/// The first of each pixel's values is from the first level, and so on.
-fn interleave(levels: &[&[u32]]) -> Vec<u32> {
-    (0..levels[0].len()).flat_map(|pixel| levels.iter().map(move |labels| labels[pixel])).collect()
-}
-
 impl Job<'_> {
     fn wants(&self, kind: Kind) -> bool {
         self.paths(kind).next().is_some()
@@ -104,11 +100,6 @@ impl Job<'_> {
 
     fn paths(&self, wanted: Kind) -> impl Iterator<Item = &Path> {
         self.outputs.iter().filter(move |(_, kind)| *kind == wanted).map(|(path, _)| path.as_path())
-    }
-
-    fn raster_writer<T: RasterValue>(&self, target: &Path, bands: usize) -> Result<RasterWriter<T>> {
-        let path = self.context.outputs.stage(target)?;
-        Ok(RasterWriter::create(&path, &extension(target), &self.layout, bands).map_err(|cause| cause.at(target))?)
     }
 
     fn note_unmet_counts(&self, tree: &Tree) {
@@ -131,7 +122,9 @@ impl Job<'_> {
     }
 
     fn summary(&self, levels: &[Statistics]) -> Summary {
-        let (pixels, bands, weights) = (levels[0].total_pixels(), levels[0].band_count(), self.weights(&levels[0]));
+        let pixels = levels[0].total_pixels();
+        let bands = levels[0].bands();
+        let weights = self.weights(&levels[0]);
         let method = if self.args.tiled { "tiled" } else { "exact" };
         let mut text = format!("{} in {}, {method}", counted(pixels, "pixel"), counted(bands, "band"));
         let mut describe = |level: &Statistics| {

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use ndarray::Array2;
 use seg_core::{Borders, Column, Level, Outlines, Placement, Statistics};
-use vqseg_io::features::{Field, Layer, write_csv, write_geojson, write_geopackage};
+use vqseg_io::features::{Layer, write_csv, write_geojson, write_geopackage};
 use vqseg_io::raster::Crs;
 
 use super::Job;
-use super::args::Kind;
+use super::outputs::Kind;
 
 /// The geometry of one flat level.
 pub(super) struct Shapes {
@@ -46,43 +46,19 @@ pub(super) fn write_tables(
         return Ok(());
     }
     let georeference = &job.layout.georeference;
-    if georeference.has_only_control_points() {
-        job.context
-            .console
-            .notice("the input has only control points, so coordinates are in pixels; warp it with gdalwarp first");
-    } else if *georeference.crs() == Crs::Unknown && job.wants_polygons() {
-        job.context.console.notice(
-            "the input's CRS cannot be kept; the polygons have its coordinates, so assign it to them in your GIS",
-        );
-    }
-    let table = |index: usize| {
-        let placement =
-            shapes.get(index).map_or(Placement::Volume { spacing: job.recipe.spacing.unwrap_or([1.0; 3]) }, |shapes| {
-                Placement::Plane { borders: &shapes.borders, transform: georeference.transform() }
-            });
-        let coarser =
-            levels.iter().filter(|other| other.regions() < levels[index].regions()).max_by_key(|other| other.regions());
-        let mut columns = seg_core::attributes(
-            &statistics[index],
-            placement,
-            coarser.map(|coarser| levels[index].parents(coarser)).as_deref(),
-        );
-        if let Some(classes) = classes {
-            // A finer region has its parent's class; a coarser one has none.
-            let holders = (levels[index].regions() >= levels[0].regions()).then(|| levels[index].parents(&levels[0]));
-            let class =
-                |label: usize| holders.as_ref().map_or(f64::NAN, |holders| classes[holders[label] as usize].into());
-            columns.push(Column {
-                name: "class".into(),
-                is_integer: true,
-                values: (1..=levels[index].regions()).map(class).collect(),
-            });
-        }
-        columns
+    note_lost_georeferencing(job);
+    let layer_of = |(index, (level, statistics)): (usize, (&Level, &Statistics))| {
+        let placement = match shapes.get(index) {
+            Some(shapes) => Placement::Plane { borders: &shapes.borders, transform: georeference.transform() },
+            None => Placement::Volume { spacing: job.recipe.spacing.unwrap_or([1.0; 3]) },
+        };
+        let coarser = levels.iter().filter(|other| other.regions() < level.regions());
+        let parents = coarser.max_by_key(|other| other.regions()).map(|next| level.parents(next));
+        let mut columns = seg_core::attributes(statistics, placement, parents.as_deref());
+        columns.extend(classes.map(|classes| class_column(level, &levels[0], classes)));
+        layer(columns, shapes.get(index))
     };
-    let tables: Vec<Vec<Column>> = (0..levels.len()).map(table).collect();
-    let layers: Vec<Layer> =
-        tables.iter().enumerate().map(|(index, columns)| layer(columns, shapes.get(index))).collect();
+    let layers: Vec<Layer> = levels.iter().zip(statistics).enumerate().map(layer_of).collect();
     for (target, kind) in &job.outputs {
         match kind {
             Kind::GeoPackage => {
@@ -96,15 +72,32 @@ pub(super) fn write_tables(
     Ok(())
 }
 
-fn layer<'a>(columns: &'a [Column], shapes: Option<&'a Shapes>) -> Layer<'a> {
+fn note_lost_georeferencing(job: &Job) {
+    let (georeference, console) = (&job.layout.georeference, &job.context.console);
+    if georeference.has_only_control_points() {
+        console.notice("the input has only control points, so coordinates are in pixels; warp it with gdalwarp first");
+    } else if *georeference.crs() == Crs::Unknown && job.wants_polygons() {
+        console.notice(
+            "the input's CRS cannot be kept; the polygons have its coordinates, so assign it to them in your GIS",
+        );
+    }
+}
+
+/// A region finer than those that were classified has its parent's class, and a coarser one has none.
+fn class_column(level: &Level, classified: &Level, classes: &[u32]) -> Column {
+    let values = if level.regions() >= classified.regions() {
+        level.parents(classified)[1..].iter().map(|&parent| classes[parent as usize].into()).collect()
+    } else {
+        vec![f64::NAN; level.regions()]
+    };
+    Column { name: "class".into(), is_integer: true, values }
+}
+
+fn layer(columns: Vec<Column>, shapes: Option<&Shapes>) -> Layer<'_> {
     let polygons = move |row: usize| match shapes {
         Some(Shapes { parts: Some(parts), .. }) => parts.polygons(row as u32 + 1),
         Some(Shapes { borders, .. }) => vec![borders.polygon(row as u32 + 1)],
         None => Vec::new(),
     };
-    let fields = columns
-        .iter()
-        .map(|Column { name, is_integer, values }| Field { name, is_integer: *is_integer, values })
-        .collect();
-    Layer { fields, polygons: Box::new(polygons), is_multipart: shapes.is_some_and(|shapes| shapes.parts.is_some()) }
+    Layer { columns, polygons: Box::new(polygons), is_multipart: shapes.is_some_and(|shapes| shapes.parts.is_some()) }
 }

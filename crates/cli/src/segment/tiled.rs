@@ -9,28 +9,19 @@ use seg_core::{BorderScan, Level, Picture, Settings, Statistics};
 use vqseg_io::memory;
 use vqseg_io::raster::{Scene, Strip};
 
-use super::args::Kind;
+use super::outputs::Kind;
+use super::rasters::{interleave, raster_writer};
 use super::tables::{Shapes, classify, write_tables};
-use super::{Job, interleave, picture, whole_picture};
+use super::{Job, picture, whole_picture};
 use crate::console::Phase;
 use crate::usage::usage;
 
 pub(super) fn run(job: &Job, scene: &Scene) -> Result<Vec<Statistics>> {
     let (console, [_, rows, columns]) = (&job.context.console, scene.size());
     let side = job.args.tile_size.unwrap_or(Tiling::DEFAULT_SIDE);
-    let (tiling, settings) = (Tiling::new([rows, columns], side).map_err(usage)?, job.recipe.settings(None, None)?);
-    let tiles_at_once =
-        memory::product(&[side.min(rows), side.min(columns), rayon::current_num_threads().min(tiling.counts()[1])]);
-    let strip = memory::product(&[
-        side.min(rows),
-        columns,
-        2 * scene.bands() * scene.number_type().size() + 16 * job.cuts.len(),
-    ]);
-    let needed = tiling.memory_needed(scene.bands(), &job.cuts)
-        + seg_core::memory_needed(tiles_at_once, scene.bands(), settings.rule)
-        + strip;
-    memory::ensure(needed, "; ask for fewer regions, or divide the mosaic")
-        .map_err(|cause| cause.at(&job.args.inputs[0]))?;
+    let tiling = Tiling::new([rows, columns], side).map_err(usage)?;
+    let settings = job.recipe.settings(None, None)?;
+    ensure_it_fits(job, scene, tiling, side, &settings)?;
 
     let mut plan = plan(job, scene, tiling, &settings)?;
     let (stitched, tiles) = loop {
@@ -48,6 +39,18 @@ pub(super) fn run(job: &Job, scene: &Scene) -> Result<Vec<Statistics>> {
         write_tables(job, &levels, &statistics, &shapes, classify(job, &statistics[0])?.as_deref())?;
         Ok(statistics)
     })
+}
+
+fn ensure_it_fits(job: &Job, scene: &Scene, tiling: Tiling, side: usize, settings: &Settings) -> Result<()> {
+    let ([_, rows, columns], bands) = (scene.size(), scene.bands());
+    let tiles_at_once = rayon::current_num_threads().min(tiling.counts()[1]);
+    let pixels_at_once = memory::product(&[side.min(rows), side.min(columns), tiles_at_once]);
+    let merging = seg_core::memory_needed(pixels_at_once, bands, settings.criterion);
+    let strips =
+        memory::product(&[side.min(rows), columns, 2 * bands * scene.number_type().size() + 16 * job.cuts.len()]);
+    let needed = tiling.memory_needed(bands, &job.cuts).saturating_add(merging).saturating_add(strips);
+    Ok(memory::ensure(needed, "; ask for fewer regions, or divide the mosaic")
+        .map_err(|cause| cause.at(&job.args.inputs[0]))?)
 }
 
 /// Some columns of a strip's mask.
@@ -82,7 +85,9 @@ fn merge_tiles(job: &Job, scene: &Scene, plan: &Plan, settings: &Settings) -> Re
     let (console, tiling) = (&job.context.console, plan.tiling());
     let ([down, across], progress) = (tiling.counts(), console.progress("Merging tiles"));
     let read = |row: usize| (row < down).then(|| scene.read_rows(tiling.window(row * across)[0].clone())).transpose();
-    let (mut graphs, mut labels, mut next) = (Vec::new(), Vec::new(), console.timed(Phase::Read, || read(0))?);
+    let mut graphs = Vec::new();
+    let mut labels = Vec::new();
+    let mut next = console.timed(Phase::Read, || read(0))?;
     for row in 0..down {
         let Some(strip) = next else { break };
         let merge = |tile: usize| -> Result<_> {
@@ -117,7 +122,7 @@ fn write_labels(
 ) -> Result<(Vec<Statistics>, Vec<Shapes>)> {
     let ([down, across], columns, progress) =
         (tiling.counts(), scene.size()[2], job.context.console.progress("Labelling"));
-    let writers = job.paths(Kind::Labels).map(|target| Ok((target, job.raster_writer::<u32>(target, levels.len())?)));
+    let writers = job.paths(Kind::Labels).map(|target| Ok((target, raster_writer::<u32>(job, target, levels.len())?)));
     let mut writers = writers.collect::<Result<Vec<_>>>()?;
     let mut statistics: Vec<Statistics> =
         levels.iter().map(|level| Statistics::new(level.regions(), scene.bands())).collect();
@@ -126,16 +131,8 @@ fn write_labels(
     let mut tiles = tiles.into_iter().enumerate();
     for row in 0..down {
         let (rows, tiles): (_, Vec<_>) = (tiling.core(row * across)[0].clone(), tiles.by_ref().take(across).collect());
-        let paint = |level: &Level| {
-            let painted: Vec<Vec<u32>> =
-                tiles.par_iter().map(|(tile, labels)| labels.paint(&stitched.lookup(*tile, level))).collect();
-            let lines = (0..rows.len()).flat_map(|line| painted.iter().map(move |tile| (tile, line)));
-            lines
-                .map(|(tile, line)| &tile[line * (tile.len() / rows.len())..][..tile.len() / rows.len()])
-                .collect::<Vec<_>>()
-                .concat()
-        };
-        let labels: Vec<Vec<u32>> = levels.iter().map(paint).collect();
+        let labels: Vec<Vec<u32>> =
+            levels.iter().map(|level| paint_row(&stitched, &tiles, rows.len(), level)).collect();
         let measure = || -> Result<()> {
             let strip = scene.read_rows(rows.clone())?;
             let picture = whole_picture(&strip)?;
@@ -158,4 +155,18 @@ fn write_labels(
     }
     writers.into_iter().try_for_each(|(target, writer)| writer.finish().map_err(|cause| cause.at(target)))?;
     Ok((statistics, scans.into_iter().map(|scan| Shapes { borders: scan.finish(), parts: None }).collect()))
+}
+
+/// The final labels of one row of tiles, in raster order.
+fn paint_row(stitched: &Stitched, tiles: &[(usize, TileLabels)], height: usize, level: &Level) -> Vec<u32> {
+    let paint = |(tile, labels): &(usize, TileLabels)| labels.paint(&stitched.lookup(*tile, level));
+    let painted: Vec<Vec<u32>> = tiles.par_iter().map(paint).collect();
+    let mut labels = Vec::with_capacity(painted.iter().map(Vec::len).sum());
+    for line in 0..height {
+        for tile in &painted {
+            let width = tile.len() / height;
+            labels.extend_from_slice(&tile[line * width..][..width]);
+        }
+    }
+    labels
 }

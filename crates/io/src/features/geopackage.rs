@@ -5,8 +5,9 @@ use std::path::Path;
 use geo_types::{Geometry, LineString, MultiPolygon};
 use geopackage::core::types::{ColumnType, GeometryType};
 use geopackage::{ColumnSpec, GeoPackage, GeometrySpec, NewFeature, Srs, TableSchemaBuilder, Value};
+use seg_core::Column;
 
-use super::{Field, Layer};
+use super::Layer;
 use crate::Cause;
 use crate::raster::{Crs, Georeference};
 
@@ -24,11 +25,11 @@ fn write(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(
     let system = add_system(&package, georeference.crs())?;
     for (level, layer) in (1..).zip(layers) {
         let kind = if layer.is_multipart { GeometryType::MultiPolygon } else { GeometryType::Polygon };
-        let column = |field: &Field| {
-            ColumnSpec::new(field.name, if field.is_integer { ColumnType::Integer } else { ColumnType::Double })
+        let spec = |column: &Column| {
+            ColumnSpec::new(&column.name, if column.is_integer { ColumnType::Integer } else { ColumnType::Double })
         };
         let table = TableSchemaBuilder::new(format!("level_{level}")).geometry(GeometrySpec::new(kind, system));
-        let table = package.create_layer(&layer.fields.iter().map(column).fold(table, TableSchemaBuilder::column))?;
+        let table = package.create_layer(&layer.columns.iter().map(spec).fold(table, TableSchemaBuilder::column))?;
         table.write_all(layer.map_rows(|row| feature(layer, row, georeference)), 0)?;
     }
     // A fixed time, so that the same input gives the same bytes.
@@ -66,10 +67,10 @@ fn feature(layer: &Layer, row: usize, georeference: &Georeference) -> NewFeature
     let mut polygons: Vec<_> = layer.placed(row, georeference).into_iter().map(polygon).collect();
     let geometry =
         polygons.pop_if(|_| !layer.is_multipart).map_or_else(|| MultiPolygon(polygons).into(), Geometry::Polygon);
-    let value = |field: &Field| match field.values[row] {
+    let value = |column: &Column| match column.values[row] {
         value if value.is_nan() => Value::Null,
-        value if field.is_integer => Value::Integer(value as i64),
+        value if column.is_integer => Value::Integer(value as i64),
         value => Value::Float(value),
     };
-    NewFeature::new(geometry, layer.fields.iter().map(value).collect())
+    NewFeature::new(geometry, layer.columns.iter().map(value).collect())
 }

@@ -4,28 +4,16 @@ mod geopackage;
 mod text;
 
 use rayon::prelude::*;
+use seg_core::{Column, Polygon};
 
 pub use self::geopackage::write_geopackage;
 pub use self::text::{write_csv, write_geojson};
 use crate::raster::Georeference;
 
-/// Rings of pixel corners as (column, row). The first is the outer one, and has positive area in those coordinates.
-pub type Polygon = Vec<Vec<[u32; 2]>>;
-
-/// One attribute of every region.
-pub struct Field<'a> {
-    /// Its name.
-    pub name: &'a str,
-    /// Whether it is written as an integer.
-    pub is_integer: bool,
-    /// NaN stands for no value.
-    pub values: &'a [f64],
-}
-
-/// The regions of one level. All layers of a file have the same fields.
+/// The regions of one level. All layers of a file have the same columns.
 pub struct Layer<'a> {
     /// The table.
-    pub fields: Vec<Field<'a>>,
+    pub columns: Vec<Column>,
     /// The polygons of the region in each row of the table.
     pub polygons: Box<dyn Fn(usize) -> Vec<Polygon> + Sync + 'a>,
     /// Whether a region can have several polygons.
@@ -34,7 +22,7 @@ pub struct Layer<'a> {
 
 impl Layer<'_> {
     fn len(&self) -> usize {
-        self.fields.first().map_or(0, |field| field.values.len())
+        self.columns.first().map_or(0, |column| column.values.len())
     }
 
     /// Makes something of each row, in order, a batch at a time on all threads.

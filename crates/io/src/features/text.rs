@@ -4,24 +4,26 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use seg_core::Column;
 use serde_json::json;
 
-use super::{Field, Layer};
+use super::Layer;
 use crate::Cause;
 use crate::raster::{Crs, Georeference};
 
 /// Writes the attributes alone.
 pub fn write_csv(path: &Path, layers: &[Layer]) -> Result<(), Cause> {
     let mut file = BufWriter::new(File::create(path)?);
-    let names: Vec<&str> = layers.iter().take(1).flat_map(|layer| &layer.fields).map(|field| field.name).collect();
+    let names: Vec<&str> =
+        layers.iter().take(1).flat_map(|layer| &layer.columns).map(|column| column.name.as_str()).collect();
     writeln!(file, "level,{}", names.join(","))?;
     for (level, layer) in (1..).zip(layers) {
         let line = |row: usize| -> std::io::Result<Vec<u8>> {
             let mut line = format!("{level}").into_bytes();
-            for field in &layer.fields {
+            for column in &layer.columns {
                 line.push(b',');
-                if !field.values[row].is_nan() {
-                    write_number(&mut line, field, row)?;
+                if !column.values[row].is_nan() {
+                    write_number(&mut line, column, row)?;
                 }
             }
             line.push(b'\n');
@@ -69,12 +71,12 @@ fn feature(
     let mut text = Vec::with_capacity(2048);
     // Ids repeat from level to level, so each feature also gets a number of its own.
     write!(text, r#"{{"type":"Feature","id":{number},"properties":{{"level":{level}"#)?;
-    for field in &layer.fields {
-        write!(text, r#","{}":"#, field.name)?;
-        write_number(&mut text, field, row)?;
+    for column in &layer.columns {
+        write!(text, r#","{}":"#, column.name)?;
+        write_number(&mut text, column, row)?;
     }
-    let (polygons, kind) =
-        (layer.placed(row, georeference), if layer.is_multipart { "MultiPolygon" } else { "Polygon" });
+    let polygons = layer.placed(row, georeference);
+    let kind = if layer.is_multipart { "MultiPolygon" } else { "Polygon" };
     write!(text, r#"}},"geometry":{{"type":"{kind}","coordinates":"#)?;
     if layer.is_multipart {
         serde_json::to_writer(&mut text, &polygons)
@@ -85,9 +87,9 @@ fn feature(
     Ok(text)
 }
 
-fn write_number(text: &mut Vec<u8>, field: &Field, row: usize) -> serde_json::Result<()> {
-    let value = field.values[row];
-    if field.is_integer && !value.is_nan() {
+fn write_number(text: &mut Vec<u8>, column: &Column, row: usize) -> serde_json::Result<()> {
+    let value = column.values[row];
+    if column.is_integer && !value.is_nan() {
         serde_json::to_writer(text, &(value as i64))
     } else {
         serde_json::to_writer(text, &value)

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::file::{Description, RasterFile};
+use crate::bitmap::Bitmap;
 use crate::error::{at, refuse};
-use crate::photo::Bitmap;
 use crate::{Array, Error, Number, NumberType, memory, typed};
 
 /// Reads a grey or colour picture as 8 bits a channel, with alpha only if some pixel is not opaque.

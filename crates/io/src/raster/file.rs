@@ -9,6 +9,7 @@ use ndarray::ArrayD;
 use super::tiff::Tiff;
 use super::{Georeference, sidecar};
 use crate::error::{at, refuse};
+use crate::mapped::map;
 use crate::npy::{self, Npy};
 use crate::photo::Photo;
 use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
@@ -82,7 +83,7 @@ impl RasterFile {
     /// The format is told by the contents. With `colours`, a TIFF's palette is applied.
     pub fn open(path: &Path, volume: bool, colours: bool) -> Result<Self, Error> {
         at(path, || {
-            let bytes = npy::map(path)?;
+            let bytes = map(path)?;
             let (mut description, source) = match &bytes[..] {
                 [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => {
                     let (description, tiff) = Tiff::open(path, volume, colours)?;

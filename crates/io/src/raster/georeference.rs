@@ -2,7 +2,8 @@
 
 use tiff_core::{Tag, TagValue};
 
-use super::crs::{Crs, GeoKeys};
+use super::Crs;
+use super::geokeys::{self, GeoKeys};
 
 const PIXEL_SCALE: u16 = 33550;
 const TIE_POINTS: u16 = 33922;
@@ -21,7 +22,9 @@ pub struct Georeference {
 
 impl Georeference {
     pub(super) fn from_tags(tags: &[Tag]) -> Self {
-        let is_kept = |tag: &&Tag| matches!(tag.code, PIXEL_SCALE | TIE_POINTS | TRANSFORMATION | 34735..=34737 | RPC);
+        let is_kept = |tag: &&Tag| {
+            matches!(tag.code, PIXEL_SCALE | TIE_POINTS | TRANSFORMATION | geokeys::DIRECTORY..=geokeys::TEXT | RPC)
+        };
         let tags: Vec<Tag> = tags.iter().filter(is_kept).cloned().collect();
         let numbers = |code: u16| {
             tags.iter().find(|tag| tag.code == code).and_then(|tag| tag.value.as_f64_vec()).unwrap_or_default()

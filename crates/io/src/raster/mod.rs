@@ -3,8 +3,9 @@
 mod bitmap;
 mod crs;
 mod file;
+mod geokeys;
 mod georeference;
-mod layer;
+mod part;
 mod scene;
 mod sidecar;
 mod tiff;

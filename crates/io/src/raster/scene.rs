@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Georeference;
 use super::file::RasterFile;
-use super::layer::{Layer, fit};
+use super::part::{Part, fit};
 use crate::error::at;
 use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
 
@@ -34,9 +34,9 @@ pub struct Strip {
 
 /// An open scene. Coarser files over the same extent are repeated onto the finest grid.
 pub struct Scene {
-    layers: Vec<Layer>,
+    parts: Vec<Part>,
     finest: usize,
-    mask: Option<Layer>,
+    mask: Option<Part>,
     options: SceneOptions,
 }
 
@@ -66,38 +66,38 @@ impl Scene {
                 numbers.iter().map(pick).collect::<Result<Vec<_>, _>>()?
             }
         };
-        let mut layers: Vec<Layer> =
-            files.into_iter().zip(repeats).map(|(file, repeat)| Layer { file, repeat, bands: Vec::new() }).collect();
-        chosen.into_iter().enumerate().for_each(|(place, (file, band))| layers[file].bands.push((band, place)));
-        let mut scene = Self { layers, finest, mask: None, options: options.clone() };
+        let mut parts: Vec<Part> =
+            files.into_iter().zip(repeats).map(|(file, repeat)| Part { file, repeat, bands: Vec::new() }).collect();
+        chosen.into_iter().enumerate().for_each(|(place, (file, band))| parts[file].bands.push((band, place)));
+        let mut scene = Self { parts, finest, mask: None, options: options.clone() };
         scene.mask = options.mask.as_deref().map(|path| scene.open_overlay(path)).transpose()?;
         Ok(scene)
     }
 
-    fn open_overlay(&self, path: &Path) -> Result<Layer, Error> {
+    fn open_overlay(&self, path: &Path) -> Result<Part, Error> {
         let file = RasterFile::open(path, self.options.volume, false)?;
         let bands = (0..file.description.bands).filter(|&band| file.description.alpha != Some(band)).zip(0..).collect();
-        Ok(Layer { repeat: fit(&file, &self.layers[self.finest].file)?, file, bands })
+        Ok(Part { repeat: fit(&file, &self.parts[self.finest].file)?, file, bands })
     }
 
     /// Planes, rows and columns.
     pub fn size(&self) -> [usize; 3] {
-        self.layers[self.finest].file.description.size
+        self.parts[self.finest].file.description.size
     }
 
     /// The number of bands in use.
     pub fn bands(&self) -> usize {
-        self.layers.iter().map(|layer| layer.bands.len()).sum()
+        self.parts.iter().map(|part| part.bands.len()).sum()
     }
 
     /// The type that holds every band in use.
     pub fn number_type(&self) -> NumberType {
-        self.used().fold(NumberType::U8, |common, layer| common.common(layer.file.description.number_type))
+        self.used().fold(NumberType::U8, |common, part| common.common(part.file.description.number_type))
     }
 
     /// The georeferencing of the finest file.
     pub fn georeference(&self) -> &Georeference {
-        &self.layers[self.finest].file.description.georeference
+        &self.parts[self.finest].file.description.georeference
     }
 
     /// The memory that all its pixels take.
@@ -105,13 +105,13 @@ impl Scene {
         memory::product(&self.size()).saturating_mul((self.bands() * self.number_type().size() + 1) as u64)
     }
 
-    fn used(&self) -> impl Iterator<Item = &Layer> {
-        self.layers.iter().filter(|layer| !layer.bands.is_empty())
+    fn used(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| !part.bands.is_empty())
     }
 
     /// Reads the whole scene.
     pub fn read(&self) -> Result<Strip, Error> {
-        at(&self.layers[self.finest].file.path, || memory::ensure(self.bytes(), ""))?;
+        at(&self.parts[self.finest].file.path, || memory::ensure(self.bytes(), ""))?;
         self.read_rows(0..self.size()[1])
     }
 
@@ -120,9 +120,9 @@ impl Scene {
         let ([planes, _, columns], bands) = (self.size(), self.bands());
         let mut values = Array::zeros(self.number_type(), &[planes, rows.len(), columns, bands]);
         let mut valid = vec![true; planes * rows.len() * columns];
-        for layer in self.used() {
-            let nodata = self.options.nodata.or(layer.file.description.nodata);
-            layer.read(rows.clone(), nodata, &mut values, &mut valid)?;
+        for part in self.used() {
+            let nodata = self.options.nodata.or(part.file.description.nodata);
+            part.read(rows.clone(), nodata, &mut values, &mut valid)?;
         }
         if let Some(mask) = &self.mask {
             let mut marks =
@@ -137,10 +137,10 @@ impl Scene {
 
     /// Reads a label raster on the scene's grid. Equal pixels get equal labels, and so do missing ones.
     pub fn read_labels(&self, path: &Path) -> Result<Vec<u32>, Error> {
-        let (layer, [planes, rows, columns]) = (self.open_overlay(path)?, self.size());
-        let mut values = Array::zeros(layer.file.description.number_type, &[planes, rows, columns, layer.bands.len()]);
+        let (part, [planes, rows, columns]) = (self.open_overlay(path)?, self.size());
+        let mut values = Array::zeros(part.file.description.number_type, &[planes, rows, columns, part.bands.len()]);
         let mut valid = vec![true; planes * rows * columns];
-        layer.read(0..rows, layer.file.description.nodata, &mut values, &mut valid)?;
+        part.read(0..rows, part.file.description.nodata, &mut values, &mut valid)?;
         if matches!(&values, Array::F64(values) if values.iter().zip(&valid).any(|(value, &valid)| valid && value.abs() >= 2_f64.powi(53)))
         {
             return Err(Cause::Unsuitable(

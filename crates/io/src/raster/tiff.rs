@@ -45,16 +45,7 @@ impl Tiff {
         let file = TiffFile::open_with_options(path, options).map_err(Cause::damaged)?;
         let first = file.ifd(0).map_err(Cause::damaged)?;
         let layout = first.raster_layout().map_err(Cause::damaged)?;
-        let of_kind = |kind: u32| {
-            let kind_of =
-                |ifd: &Ifd| ifd.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32()).unwrap_or(0) & (REDUCED | MASK);
-            let ifds = file.ifds();
-            (0..ifds.len()).filter(move |&index| kind == if index == 0 { 0 } else { kind_of(&ifds[index]) })
-        };
-        let same_size = |&index: &usize| {
-            (file.ifds()[index].width(), file.ifds()[index].height()) == (first.width(), first.height())
-        };
-        let (pages, mask): (Vec<usize>, _) = (of_kind(0).collect(), of_kind(MASK).find(same_size));
+        let (pages, mask) = pages_and_mask(&file, first);
         if first.tag(IMAGE_DEPTH).and_then(|tag| tag.value.as_u32()).is_some_and(|depth| depth > 1) {
             refuse!("holds a volume in one page; save it with a page for each plane");
         }
@@ -69,23 +60,11 @@ impl Tiff {
             if apply_palette && first.photometric_interpretation() == Some(PALETTE) { palette(first)? } else { None };
         let samples = if colours.is_some() { 3 } else { layout.samples_per_pixel };
         let shape = [pages.len() / channels, layout.height, layout.width, channels * samples];
-        let mut description =
-            Description::plain(shape, if colours.is_some() { NumberType::U8 } else { number_type(first)? });
-        description.check_limits()?;
-
-        let extra = first.extra_samples().map_err(Cause::damaged)?;
-        let alpha =
-            extra.iter().position(|kind| matches!(kind, ExtraSample::AssociatedAlpha | ExtraSample::UnassociatedAlpha));
-        description.alpha =
-            alpha.filter(|_| colours.is_none()).and_then(|index| (samples + index).checked_sub(extra.len()));
-        description.is_premultiplied = extra.contains(&ExtraSample::AssociatedAlpha);
-        description.nodata = nodata(first).filter(|_| colours.is_none());
-        description.georeference = Georeference::from_tags(first.tags());
-        description.block_rows = block_size(first)[0];
-        description.profile = first.tag(ICC_PROFILE).and_then(|tag| tag.value.as_bytes()).map(Into::into);
-        let sparse = check_blocks(first, std::fs::metadata(path)?.len())?;
+        let description = describe(first, shape, colours.is_some())?;
+        let file_size = std::fs::metadata(path)?.len();
+        let sparse = check_blocks(first, file_size)?;
         for &other in pages[1..].iter().chain(&mask) {
-            check_blocks(&file.ifds()[other], std::fs::metadata(path)?.len())?;
+            check_blocks(&file.ifds()[other], file_size)?;
         }
         Ok((description, Self { file, pages, channels, mask, colours, sparse }))
     }
@@ -157,6 +136,33 @@ impl Tiff {
         let columns = self.file.ifds()[page].width() as usize;
         self.file.read_window(page, rows.start, 0, rows.len(), columns).map_err(Cause::damaged)
     }
+}
+
+/// The directories of the full-size picture and of its mask. Any others are overviews.
+fn pages_and_mask(file: &TiffFile, first: &Ifd) -> (Vec<usize>, Option<usize>) {
+    let ifds = file.ifds();
+    let kind =
+        |index: usize| ifds[index].tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32()).unwrap_or(0) & (REDUCED | MASK);
+    let is_full_size = |index: usize| (ifds[index].width(), ifds[index].height()) == (first.width(), first.height());
+    let pages = (0..ifds.len()).filter(|&index| index == 0 || kind(index) == 0).collect();
+    (pages, (1..ifds.len()).find(|&index| kind(index) == MASK && is_full_size(index)))
+}
+
+fn describe(first: &Ifd, shape: [usize; 4], has_palette: bool) -> Result<Description, Cause> {
+    let plain = Description::plain(shape, if has_palette { NumberType::U8 } else { number_type(first)? });
+    plain.check_limits()?;
+    let extra = first.extra_samples().map_err(Cause::damaged)?;
+    let is_alpha = |kind: &ExtraSample| matches!(kind, ExtraSample::AssociatedAlpha | ExtraSample::UnassociatedAlpha);
+    let alpha = extra.iter().position(is_alpha).filter(|_| !has_palette);
+    Ok(Description {
+        alpha: alpha.and_then(|index| (usize::from(first.samples_per_pixel()) + index).checked_sub(extra.len())),
+        is_premultiplied: extra.contains(&ExtraSample::AssociatedAlpha),
+        nodata: nodata(first).filter(|_| !has_palette),
+        georeference: Georeference::from_tags(first.tags()),
+        block_rows: block_size(first)[0],
+        profile: first.tag(ICC_PROFILE).and_then(|tag| tag.value.as_bytes()).map(Into::into),
+        ..plain
+    })
 }
 
 fn number_type(ifd: &Ifd) -> Result<NumberType, Cause> {

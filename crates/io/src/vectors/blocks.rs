@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayD};
 
-use crate::photo::Bitmap;
+use crate::bitmap::Bitmap;
 use crate::raster::Strip;
 use crate::{Array, Number, typed};
 

@@ -1,8 +1,11 @@
 //! Files of vectors, codebooks and labels.
 
 mod blocks;
+mod columns;
 mod dialect;
+mod header;
 mod table;
+mod text;
 mod write;
 
 use std::ops::Range;
@@ -16,7 +19,8 @@ use self::table::Table;
 pub use self::table::TableOptions;
 pub use self::write::{LabelWriter, write_codebook};
 use crate::error::{at, refuse};
-use crate::npy::{self, Npy};
+use crate::mapped::map;
+use crate::npy::Npy;
 use crate::{Array, Cause, Error, Number, NumberType, extension, memory};
 
 /// About how many values make a batch.
@@ -49,9 +53,9 @@ impl VectorFile {
                 refuse!("--columns applies only to text tables");
             }
             match ending.as_str() {
-                "npy" => Npy::open(npy::map(path)?).map(Source::Npy),
-                "fvecs" => open_vecs(npy::map(path)?, NumberType::F32),
-                "bvecs" => open_vecs(npy::map(path)?, NumberType::U8),
+                "npy" => Npy::open(map(path)?).map(Source::Npy),
+                "fvecs" => open_vecs(map(path)?, NumberType::F32),
+                "bvecs" => open_vecs(map(path)?, NumberType::U8),
                 _ => Ok(Source::Table(Table::open(path, options)?.into())),
             }
         })?;

@@ -49,7 +49,8 @@ pub struct LabelWriter {
 impl LabelWriter {
     /// `codes` is the number of subspaces, if any. Codes of up to 256 codevectors are uint8, and all else is uint32.
     pub fn create(path: &Path, ending: &str, codes: Option<usize>, size: usize) -> Result<Self, Cause> {
-        let (file, separator) = (BufWriter::new(File::create(path)?), (ending != "npy").then(|| separator(ending)));
+        let file = BufWriter::new(File::create(path)?);
+        let separator = (ending != "npy").then(|| separator(ending));
         let mut writer = Self { file, separator, codes, as_bytes: codes.is_some() && size <= 256, written: 0 };
         writer.write_header()?;
         Ok(writer)

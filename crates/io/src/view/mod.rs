@@ -5,7 +5,7 @@ mod page;
 use rayon::prelude::*;
 
 pub use self::page::Page;
-use crate::photo::Bitmap;
+use crate::bitmap::Bitmap;
 use crate::raster::Strip;
 use crate::{Number, NumberType, typed};
 

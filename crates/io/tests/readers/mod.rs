@@ -4,7 +4,7 @@ use std::path::Path;
 
 use vqseg_io::compressed::Compressed;
 use vqseg_io::raster::{Scene, SceneOptions};
-use vqseg_io::tree_file::TreeFile;
+use vqseg_io::tree_file;
 use vqseg_io::vectors::VectorFile;
 
 /// Larger pictures are sound but slow, so they are not decoded.
@@ -27,7 +27,7 @@ pub fn read(folder: &Path, ending: &str, bytes: &[u8]) -> bool {
             let mended = [body, &crc32fast::hash(body).to_le_bytes()].concat();
             is_small && Compressed::decode(&mended).is_ok_and(|picture| !picture.to_bitmap().values.is_empty())
         }
-        "npz" => TreeFile::<serde_json::Value>::read(&path).is_ok(),
+        "npz" => tree_file::read(&path).is_ok_and(|saved| saved.tree.merges().len() < saved.tree.initial().regions()),
         "tif" => as_scene(false) | as_scene(true),
         "npy" => as_scene(false) | as_vectors(),
         _ => as_vectors(),

@@ -87,7 +87,7 @@ class Tree:
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Writes the `.npz` file that `vqseg segment --tree` and `Tree.load` read."""
-        self._native.save(path, self._image, overwrite)
+        self._native.save(path, overwrite)
 
     @classmethod
     def load(
@@ -98,14 +98,15 @@ class Tree:
         channel_axis: int | None = None,
         mask: ArrayLike | None = None,
         nodata: float | None = None,
+        boundaries: ArrayLike | None = None,
     ) -> "Tree":
-        """Reads a tree file. `attributes` and refining also need the `image` that it was made from."""
+        """Reads a tree file. `attributes` and refining need the `image`, and any `boundaries`, that made it."""
         native = _core.Tree.load(path)
         shape, recipe, _ = native.describe()
         volume = bool(json.loads(recipe)["volume"])
         checked = None
         if image is not None:
-            checked = to_image(bands_last(np.asanyarray(image), channel_axis, volume), mask, nodata)
+            checked = to_image(bands_last(np.asanyarray(image), channel_axis, volume), mask, nodata, None, boundaries)
             native.check(checked)
         return cls(native, checked, tuple(shape if volume else shape[1:]))
 

@@ -29,7 +29,8 @@ impl Baatz {
         let factor = 1.0 / (a.pixels * b.pixels * pixels);
         let mut colour = 0.0;
         for band in 0..a.sums.len() {
-            let (at, apart) = (SQUARED_ERRORS + band, a.sums[band] * b.pixels - b.sums[band] * a.pixels);
+            let at = SQUARED_ERRORS + band;
+            let apart = a.sums[band] * b.pixels - b.sums[band] * a.pixels;
             let squared_error = a.extra[at] + b.extra[at] + apart * apart * factor;
             keep(at, squared_error);
             colour += self.weights[band] * (pixels * squared_error).sqrt();

@@ -30,6 +30,8 @@ pub trait Border: Copy + Default + Send + Sync {
     const HAS_LENGTH: bool;
     /// A border of the given length.
     fn of_length(length: f32) -> Self;
+    /// Its length, or 1 if that is not kept.
+    fn length(self) -> f32;
     /// Two borders as one.
     fn plus(self, other: Self) -> Self;
 }
@@ -39,6 +41,10 @@ impl Border for () {
 
     fn of_length(_: f32) {}
 
+    fn length(self) -> f32 {
+        1.0
+    }
+
     fn plus(self, (): ()) {}
 }
 
@@ -47,6 +53,10 @@ impl Border for f32 {
 
     fn of_length(length: f32) -> f32 {
         length
+    }
+
+    fn length(self) -> f32 {
+        self
     }
 
     fn plus(self, other: f32) -> f32 {
@@ -66,7 +76,7 @@ pub trait Criterion: Sync {
     /// Whether regions of equal value always merge before any others, so that flat zones can be found beforehand.
     const MERGES_FLAT_ZONES_FIRST: bool = false;
 
-    /// Whether [`drift`](Self::drift) is implemented. Only for criteria that keep nothing of borders.
+    /// Whether [`drift`](Self::drift) is implemented.
     const HAS_DRIFT: bool = false;
 
     /// The cost of merging two regions. It may be negative, but not NaN.
@@ -83,9 +93,9 @@ pub trait Criterion: Sync {
     /// Fills in the extra numbers of the region that `a` and `b` merge into.
     fn join(&self, _a: Region, _b: Region, _border: Self::Border, _extra: &mut [f64]) {}
 
-    /// For a region that grew from `before` to `after`, a number δ such that, for every other region x,
-    /// √cost(after, x) ≥ √cost(before, x) − δ·√x.pixels. With it, a region with very many neighbours does not have to
-    /// price them all again after each merge.
+    /// For a region that grew from `before` to `after`, a number δ such that, for every other region x whose border
+    /// with it kept its [length](Border::length) l, √cost(after, x) ≥ √cost(before, x) − δ·√(x.pixels / l). A longer
+    /// border must not cost more. With this, a region with very many neighbours need not price them all after each merge.
     fn drift(&self, _before: Region, _after: Region) -> f64 {
         f64::INFINITY
     }

@@ -52,9 +52,14 @@ impl Criterion for MumfordShah {
     type Border = f32;
     const IGNORES_OFFSETS: bool = true;
     const MERGES_FLAT_ZONES_FIRST: bool = true;
+    const HAS_DRIFT: bool = true;
 
     #[inline(always)]
     fn cost(&self, a: Region, b: Region, border: f32) -> f64 {
         self.0.scaled_distance(a, b) / (a.pixels * b.pixels * (a.pixels + b.pixels) * f64::from(border))
+    }
+
+    fn drift(&self, before: Region, after: Region) -> f64 {
+        self.0.drift(before, after)
     }
 }

@@ -5,7 +5,9 @@
 //! neighbour. When an offer comes up, its region may be gone (drop it), or its partner may be (make a new offer,
 //! which cannot be cheaper). Otherwise it is the cheapest pair in the whole picture.
 
+mod chunked;
 mod hub;
+mod hub_upkeep;
 mod lookahead;
 pub(crate) mod memory;
 mod neighbours;
@@ -17,9 +19,11 @@ mod start;
 use petgraph::visit::{EdgeRef, IntoEdges, NodeIndexable};
 use rustc_hash::FxHashMap;
 
+use self::chunked::Chunked;
 use self::hub::Hub;
+use self::hub_upkeep::Inherited;
 use self::neighbours::{Arena, Link, Links};
-use self::queue::{Chunked, Key, Offer, Queue};
+use self::queue::{Key, Offer, Queue};
 use self::regions::{Place, Regions, Span};
 pub(crate) use self::start::Start;
 use crate::criterion::{Border, Criterion};
@@ -159,12 +163,17 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
         let (kept, absorbed) = (a.min(b), a.max(b));
         self.log.push(Step { key, kept, absorbed });
         self.links.clear();
-        self.take_neighbours(a);
-        self.take_neighbours(b);
-        let hub = self.inherit_hub(a, b);
+        let inherited = if C::HAS_DRIFT && (self.regions.place(a).is_hub() | self.regions.place(b).is_hub()) {
+            self.inherit_hub(a, b)
+        } else {
+            self.take_neighbours(a);
+            self.take_neighbours(b);
+            None
+        };
+        let heir = inherited.as_ref().map_or(b, |inherited| inherited.heir);
         let border = self.links.resolve(
-            a,
-            b,
+            if heir == b { a } else { b },
+            heir,
             #[inline(always)]
             |pixel| {
                 let root = self.regions.find(pixel);
@@ -177,17 +186,17 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
         let (spare_a, spare_b) = spare.split_at_mut(self.regions.width());
         let regions = [self.regions.get(a, spare_a), self.regions.get(b, spare_b)];
         self.regions.state().combine(regions[0], regions[1], border, merged);
-        let hub = hub.map(|(heir, mut hub)| {
+        let (hub, gone) = inherited.map_or((None, absorbed), |Inherited { mut hub, gone, .. }| {
             hub.drift +=
                 self.regions.criterion.drift(regions[usize::from(heir == b)], self.regions.state().view(merged));
-            hub
+            (Some(hub), gone)
         });
 
         self.regions.retire(a);
         self.regions.retire(b);
         self.regions.forest[absorbed as usize] = kept;
         self.regions.create(kept, merged, Span::default());
-        self.introduce(kept, hub);
+        self.introduce(kept, gone, hub);
     }
 
     #[inline(always)]
@@ -200,20 +209,6 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
             }
             place => self.arena.take(self.regions.header(place).neighbours, &mut self.links),
         }
-    }
-
-    /// Takes over the larger hub of the two regions, if either has one, and lists the other's neighbours.
-    #[inline(always)]
-    fn inherit_hub(&mut self, a: u32, b: u32) -> Option<(u32, Box<Hub>)> {
-        if !C::HAS_DRIFT || !(self.regions.place(a).is_hub() | self.regions.place(b).is_hub()) {
-            return None;
-        }
-        let mut hubs = [a, b].map(|root| self.hubs.remove(&root).map(|hub| (root, hub)));
-        hubs.sort_by_key(|hub| hub.as_ref().map(|(_, hub)| hub.entries()));
-        let [smaller, Some((heir, mut hub))] = hubs else { return None };
-        let dissolved = smaller.into_iter().flat_map(|(_, hub)| hub.into_roots());
-        dissolved.chain(hub.reported.drain(..)).for_each(|root| self.links.push(root, C::Border::default()));
-        Some((heir, hub))
     }
 
     /// Once no undersized region can merge, any pair may, so every region makes a new offer.
@@ -237,7 +232,8 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
         for (pixel, parent) in (0..).zip(&mut parents) {
             *parent = if picture.is_valid(pixel as usize) { pixel.min(*parent) } else { NODATA };
         }
-        let (mut steps, mut costs) = (memory::filled(0, parents.len()), memory::with_huge_pages(log.len()));
+        let mut steps = memory::filled(0, parents.len());
+        let mut costs = memory::with_huge_pages(log.len());
         for Step { key, kept, absorbed } in log.into_chunks().flatten() {
             costs.push(key.cost());
             (parents[absorbed as usize], steps[absorbed as usize]) = (kept, costs.len() as u32);

@@ -41,7 +41,8 @@ impl<B: Border> Arena<B> {
             self.blocks.resize(block + (1 << class), [Link::default(); BLOCK]);
             block as u32
         });
-        let (stored, given) = (&mut self.blocks[block as usize..], links.buffer.as_chunks::<BLOCK>().0);
+        let stored = &mut self.blocks[block as usize..];
+        let given = links.buffer.as_chunks::<BLOCK>().0;
         stored[0] = given[0];
         if class > 0 {
             let count = links.len.div_ceil(BLOCK);
@@ -113,11 +114,15 @@ impl<B: Border> Links<B> {
         &self.buffer[..self.len]
     }
 
-    pub fn retain(&mut self, mut keep: impl FnMut(u32) -> bool) {
+    pub fn as_mut_slice(&mut self) -> &mut [Link<B>] {
+        &mut self.buffer[..self.len]
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(Link<B>) -> bool) {
         let len = std::mem::take(&mut self.len);
         for index in 0..len {
             self.buffer[self.len] = self.buffer[index];
-            self.len += usize::from(keep(self.buffer[index].root));
+            self.len += usize::from(keep(self.buffer[index]));
         }
     }
 
@@ -130,7 +135,9 @@ impl<B: Border> Links<B> {
             self.seen.resize(1 << bits, (0, 0));
         }
         self.stamp += 1;
-        let (seen, stamp, links) = (&mut self.seen[..1 << bits], self.stamp, &mut self.buffer[..self.len]);
+        let seen = &mut self.seen[..1 << bits];
+        let stamp = self.stamp;
+        let links = &mut self.buffer[..self.len];
         links.iter_mut().for_each(|link| link.root = find(link.root));
         let (mut kept, mut shared) = (0, B::default());
         for index in 0..links.len() {

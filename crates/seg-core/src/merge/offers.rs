@@ -30,13 +30,13 @@ pub(super) fn cheapest_for_lone<C: Criterion, const BANDS: usize>(
 }
 
 impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
-    /// Gives a new region the resolved `links` as its neighbours, and queues its offer.
+    /// Gives a new region the resolved `links` as its neighbours, and queues its offer. `gone` is the name by which
+    /// hubs knew the part that it has absorbed.
     #[inline(always)]
-    pub(super) fn introduce(&mut self, root: u32, hub: Option<Box<Hub>>) {
+    pub(super) fn introduce(&mut self, root: u32, gone: u32, hub: Option<Box<Hub>>) {
         let is_hub = C::HAS_DRIFT && (hub.is_some() || self.links.as_slice().len() > MANY_NEIGHBOURS);
         if is_hub {
-            self.report_to_hubs(root);
-            self.fill_hub(root, hub.unwrap_or_default());
+            self.become_hub(root, gone, hub);
         }
         let place = self.regions.place(root);
         let header = Header { neighbours: self.arena.store(&self.links), ..self.regions.header(place) };
@@ -44,7 +44,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
         let best = self.choose_partner(root);
         self.enqueue(header.id, root, best);
         if C::HAS_DRIFT && self.beside_hub && !is_hub {
-            self.report_to_hubs(root);
+            self.report_to_hubs(root, root, gone);
         }
     }
 
@@ -100,37 +100,5 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
         regions.set_header(place, Header { partner: best.root, ..header });
         self.beside_hub = beside_hub;
         best
-    }
-
-    #[inline(never)]
-    fn report_to_hubs(&mut self, root: u32) {
-        for link in self.links.as_slice().iter().filter(|link| self.regions.place(link.root).is_hub()) {
-            if let Some(hub) = self.hubs.get_mut(&link.root).filter(|hub| hub.reported.last() != Some(&root)) {
-                hub.reported.push(root);
-            }
-        }
-    }
-
-    /// Moves the region's neighbours from `links` into its hub. Larger hubs stay in the list: they count on this
-    /// region to report its changes, while it cannot count on them.
-    #[inline(never)]
-    fn fill_hub(&mut self, root: u32, mut hub: Box<Hub>) {
-        let (regions, place) = (&self.regions, self.regions.place(root));
-        let (own_id, own_pixels) = (regions.header(place).id, regions.record(place).pixels);
-        self.links.retain(|other| {
-            let (id, place) = (regions.id(other), regions.place(other));
-            let pixels = if place == Place::LONE { 1.0 } else { regions.record(place).pixels };
-            if place.is_hub() && pixels >= own_pixels {
-                return true;
-            }
-            if id < own_id {
-                hub.add(id, other, pixels)
-            } else {
-                hub.reported.push(other)
-            }
-            false
-        });
-        self.regions.forest[root as usize] = place.as_hub().0;
-        self.hubs.insert(root, hub);
     }
 }

@@ -8,6 +8,8 @@ use std::cmp::Reverse;
 use priority_queue::PriorityQueue;
 use rustc_hash::FxBuildHasher;
 
+use super::chunked::Chunked;
+
 /// A cost as an integer of the same order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(pub u64);
@@ -46,37 +48,6 @@ impl Offer {
     #[inline(always)]
     pub fn from_rank(rank: u128) -> Self {
         Self { key: Key((rank >> 64) as u64), id: (rank >> 32) as u32, root: rank as u32 }
-    }
-}
-
-/// A list in chunks of one size, so that memory freed by one list serves the next.
-#[derive(Clone)]
-pub(super) struct Chunked<T> {
-    last: Vec<T>,
-    full: Vec<Vec<T>>,
-}
-
-impl<T> Chunked<T> {
-    const CHUNK: usize = 256;
-
-    pub const fn new() -> Self {
-        Self { last: Vec::new(), full: Vec::new() }
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, item: T) {
-        if self.last.len() == Self::CHUNK {
-            self.full.push(std::mem::replace(&mut self.last, Vec::with_capacity(Self::CHUNK)));
-        }
-        self.last.push(item);
-    }
-
-    pub fn len(&self) -> usize {
-        self.full.len() * Self::CHUNK + self.last.len()
-    }
-
-    pub fn into_chunks(self) -> impl Iterator<Item = Vec<T>> {
-        self.full.into_iter().chain([self.last])
     }
 }
 

@@ -147,7 +147,8 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
 
     #[inline(always)]
     pub fn set_header(&mut self, place: Place, Header { id, partner, neighbours }: Header) {
-        let (at, words) = (place.slot() * self.stride(), [id, partner, neighbours.block, neighbours.len]);
+        let at = place.slot() * self.stride();
+        let words = [id, partner, neighbours.block, neighbours.len];
         self.records[at..at + HEADER].copy_from_slice(&bytemuck::cast::<_, [f64; HEADER]>(words));
     }
 

@@ -9,7 +9,7 @@ use super::{Adjacency, Merger, Task};
 use crate::criterion::{Border, Criterion};
 use crate::picture::typed;
 use crate::settings::report;
-use crate::{Error, Sample};
+use crate::{Element, Error};
 
 /// The start's share of a tree's time.
 pub(super) const SHARE: f64 = 0.08;
@@ -59,7 +59,7 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
                 self.links.clear();
                 self.take_neighbours(root);
                 self.links.resolve(root, root, |pixel| self.regions.find(pixel));
-                self.introduce(root, None);
+                self.introduce(root, root, None);
             }
         }
         Ok(roots.len() + self.offer_lone_pixels(task)?)
@@ -81,7 +81,10 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
 
     /// Makes a region of each connected set of two or more pixels that belong `together`, and returns their roots.
     fn find_zones(&mut self, task: &Task, together: &(impl Fn(u32, u32) -> bool + Sync)) -> Result<Vec<u32>, Error> {
-        let (graph, pixels, mut roots, mut stack) = (self.graph, self.regions.forest.len(), Vec::new(), Vec::new());
+        let graph = self.graph;
+        let pixels = self.regions.forest.len();
+        let mut roots = Vec::new();
+        let mut stack = Vec::new();
         for first in (0..pixels).step_by(WAVE) {
             report(task.observer, SHARE / 2.0 * first as f64 / pixels as f64)?;
             let forest = &self.regions.forest;
@@ -139,7 +142,10 @@ impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
 
     /// Returns the number of lone pixels.
     fn offer_lone_pixels(&mut self, task: &Task) -> Result<usize, Error> {
-        let (graph, regions, pixels, mut count) = (self.graph, &self.regions, self.regions.forest.len(), 0);
+        let graph = self.graph;
+        let regions = &self.regions;
+        let pixels = self.regions.forest.len();
+        let mut count = 0;
         let offers_from = |first: usize| {
             let mut spare = vec![0.0; 2 * regions.width()];
             let is_lone =

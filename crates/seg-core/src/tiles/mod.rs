@@ -19,7 +19,7 @@ pub use self::stitch::Stitched;
 pub use self::tile::{TileGraph, TileLabels};
 use crate::error::check_range;
 use crate::space::{BuiltIn, Space};
-use crate::{BandWeights, Connectivity, Cut, Error, Initial, Picture, Rule, Settings, Statistics, Tree};
+use crate::{BandWeights, Connectivity, CriterionKind, Cut, Error, Initial, Picture, Settings, Statistics, Tree};
 
 const HALO: usize = 16;
 const SAMPLE_SIDE: usize = 128;
@@ -186,7 +186,7 @@ impl Plan {
         Settings { min_size: 0, observer: None, band_weights: BandWeights::Equal, ..settings.clone() }
     }
 
-    fn criterion(&self, rule: Rule) -> BuiltIn {
-        BuiltIn::new(rule, self.weights.clone(), self.floor, self.tiling.size[1])
+    fn criterion(&self, criterion: CriterionKind) -> BuiltIn {
+        BuiltIn::new(criterion, self.weights.clone(), self.floor, self.tiling.size[1])
     }
 }

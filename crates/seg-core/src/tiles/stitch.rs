@@ -76,7 +76,7 @@ impl Plan {
                 (from, to) => _ = graph.add_edge(from.into(), to.into(), length),
             }
         }
-        let tree = with_criterion!(self.criterion(settings.rule), |criterion| {
+        let tree = with_criterion!(self.criterion(settings.criterion), |criterion| {
             let states = self.leaf_states(&criterion, tiles, &leaves, &shared, leaf_count as usize);
             // The states say all there is, so the picture only gives the shape.
             let blank = Array3::<u8>::zeros((1, leaf_count as usize, self.weights.len()));
@@ -98,7 +98,9 @@ impl Plan {
 
     /// The sets of pieces that are one region, and a border for each pair of pixels that faces across a seam.
     fn join_across_seams(&self, tiles: &[TileGraph], starts: &[usize]) -> (UnionFind<u32>, Vec<(u32, u32, f32)>) {
-        let (mut sets, mut seams, across) = (UnionFind::new(starts[tiles.len()]), Vec::new(), self.tiling.counts()[1]);
+        let mut sets = UnionFind::new(starts[tiles.len()]);
+        let mut seams = Vec::new();
+        let across = self.tiling.counts()[1];
         for tile in 0..tiles.len() {
             let before = [tile.checked_sub(across), (tile % across > 0).then(|| tile - 1)];
             for (side, other) in before.into_iter().enumerate().filter_map(|(side, other)| Some((side, other?))) {

@@ -58,7 +58,8 @@ impl Plan {
     ) -> Result<(TileGraph, TileLabels), Error> {
         let ([rows, columns], core) = (self.tiling.window(tile), self.tiling.core(tile));
         check_length("the tile's window", picture.shape.pixels(), rows.len() * columns.len())?;
-        let (shape, settings) = (Shape::plane(core[0].len(), core[1].len()), Self::for_tiles(settings));
+        let shape = Shape::plane(core[0].len(), core[1].len());
+        let settings = Self::for_tiles(settings);
         if picture.valid.as_ref().is_some_and(|valid| !valid.contains(&true)) {
             return Ok((TileGraph::default(), TileLabels::of(&vec![0; shape.pixels()])));
         }
@@ -85,7 +86,7 @@ impl Plan {
             along_row(core[0].end - 1, 1),
             along_column(core[1].end - 1, 1),
         ];
-        let graph = with_criterion!(self.criterion(settings.rule), |criterion| self.measure(
+        let graph = with_criterion!(self.criterion(settings.criterion), |criterion| self.measure(
             &criterion,
             tile,
             &space.picture,
@@ -99,7 +100,9 @@ impl Plan {
         let ([rows, columns], core, state) =
             (self.tiling.window(tile), self.tiling.core(tile), State::new(criterion, picture.bands));
         let origin = if C::IGNORES_OFFSETS { self.origin.clone() } else { vec![0.0; picture.bands] };
-        let (mut graph, mut lengths, across) = (TileGraph::default(), FxHashMap::default(), level.shape.columns);
+        let mut graph = TileGraph::default();
+        let mut lengths = FxHashMap::default();
+        let across = level.shape.columns;
         let (mut pixel_state, mut grown) = (vec![0.0; state.width()], vec![0.0; state.width()]);
         for (index, &label) in level.labels.iter().enumerate().filter(|&(_, &label)| label > 0) {
             let (row, column) = (core[0].start + index / across, core[1].start + index % across);

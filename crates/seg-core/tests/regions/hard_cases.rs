@@ -2,11 +2,11 @@ use std::ops::ControlFlow;
 
 use fastrand::Rng;
 use ndarray::{Array2, array};
-use seg_core::{BandWeights, Connectivity, Cut, Error, Picture, Rule, Settings, Statistics, Tree, merge_tree};
+use seg_core::{BandWeights, Connectivity, CriterionKind, Cut, Error, Picture, Settings, Statistics, Tree, merge_tree};
 
 use crate::naive::noise;
 
-fn tree_of<T: seg_core::Sample>(grey: &Array2<T>) -> Result<Tree, Error> {
+fn tree_of<T: seg_core::Element>(grey: &Array2<T>) -> Result<Tree, Error> {
     merge_tree(&Picture::grey(grey.view())?, &Settings::default())
 }
 
@@ -73,9 +73,10 @@ fn lab_measures_black_to_white_as_one_hundred() {
 fn undefined_jobs_are_refused() {
     let decibels = array![[-12.0_f32, -7.0]];
     let error = |settings| merge_tree(&Picture::grey(decibels.view()).unwrap(), &settings).unwrap_err();
-    assert_eq!(error(Settings { rule: Rule::Speckle, ..Settings::default() }), Error::Decibels(-12.0));
+    assert_eq!(error(Settings { criterion: CriterionKind::Speckle, ..Settings::default() }), Error::Decibels(-12.0));
     assert_eq!(error(Settings { lab: true, ..Settings::default() }), Error::LabBands(1));
-    let diagonal = Settings { rule: Rule::MumfordShah, connectivity: Connectivity::Corners, ..Settings::default() };
+    let diagonal =
+        Settings { criterion: CriterionKind::MumfordShah, connectivity: Connectivity::Corners, ..Settings::default() };
     assert!(matches!(error(diagonal), Error::Combination(..)));
     assert_eq!(
         error(Settings { observer: Some(&|_| ControlFlow::Break(())), ..Settings::default() }),

@@ -1,10 +1,10 @@
 use fastrand::Rng;
 use ndarray::{Array2, Array3, Array4, Axis, array};
 use petgraph::graph::UnGraph;
-use seg_core::criterion::{Criterion, Region, Variance};
+use seg_core::criterion::{Criterion, MumfordShah, Region, Variance};
 use seg_core::{
-    BandWeights, Connectivity, Cut, Initial, Picture, Rule, Settings, Statistics, Tree, merge_graph, merge_tree,
-    merge_tree_with,
+    BandWeights, Connectivity, CriterionKind, Cut, Initial, Picture, Settings, Statistics, Tree, merge_graph,
+    merge_tree, merge_tree_with,
 };
 
 use crate::naive::{adjacent_pairs, assert_well_formed, components, exact_merges, noise, replay};
@@ -27,9 +27,10 @@ fn the_papers_example_is_exact() {
 fn every_merge_is_a_cheapest_pair_under_any_settings() {
     for seed in 0..600 {
         let mut rng = Rng::with_seed(seed);
-        let baatz = Rule::Baatz { shape: rng.f64(), compactness: rng.f64() };
-        let rule = [Rule::Variance, Rule::MumfordShah, Rule::Speckle, baatz][seed as usize % 4];
-        let depth = if rule != baatz && rng.bool() { rng.usize(2..4) } else { 1 };
+        let baatz = CriterionKind::Baatz { shape: rng.f64(), compactness: rng.f64() };
+        let criterion =
+            [CriterionKind::Variance, CriterionKind::MumfordShah, CriterionKind::Speckle, baatz][seed as usize % 4];
+        let depth = if criterion != baatz && rng.bool() { rng.usize(2..4) } else { 1 };
         let (shape, levels) = (
             (depth, rng.usize(1..8), rng.usize(1..9), [1, 1, 2, 3, 4, 9][rng.usize(..6)]),
             [2, 5, 200][rng.usize(..3)],
@@ -40,7 +41,7 @@ fn every_merge_is_a_cheapest_pair_under_any_settings() {
         let (labels, zones, holes) = (raster(3), raster(2), raster(6));
         let valid: Vec<bool> = (0..).zip(holes).map(|(pixel, hole)| pixel == 0 || hole > 0 || seed % 3 > 0).collect();
         let settings = Settings {
-            rule,
+            criterion,
             band_weights: BandWeights::Given((0..shape.3).map(|_| f64::from(rng.u8(..4))).collect()),
             connectivity: if seed % 2 == 0 && rng.bool() { Connectivity::Corners } else { Connectivity::Sides },
             initial: [Initial::FlatZones, Initial::Pixels, Initial::Tolerance(1.0), Initial::Labels(&labels)]
@@ -57,7 +58,7 @@ fn every_merge_is_a_cheapest_pair_under_any_settings() {
 
         let pixel = |index: usize| &values.as_slice().unwrap()[index * shape.3..][..shape.3];
         let together = |a: usize, b: usize| match settings.initial {
-            Initial::FlatZones => rule != baatz && pixel(a) == pixel(b),
+            Initial::FlatZones => criterion != baatz && pixel(a) == pixel(b),
             Initial::Pixels => false,
             Initial::Tolerance(most) => pixel(a).iter().zip(pixel(b)).all(|(a, b)| (a - b).abs() <= most),
             Initial::Labels(labels) => labels[a] == labels[b],
@@ -100,13 +101,13 @@ fn ties_follow_the_documented_rule() {
 
 #[test]
 fn hubs_change_no_merge() {
-    struct WithoutHubs(Variance);
-    impl Criterion for WithoutHubs {
-        type Border = ();
+    struct WithoutHubs<C>(C);
+    impl<C: Criterion> Criterion for WithoutHubs<C> {
+        type Border = C::Border;
         const IGNORES_OFFSETS: bool = true;
         const MERGES_FLAT_ZONES_FIRST: bool = true;
-        fn cost(&self, a: Region, b: Region, (): ()) -> f64 {
-            self.0.cost(a, b, ())
+        fn cost(&self, a: Region, b: Region, border: C::Border) -> f64 {
+            self.0.cost(a, b, border)
         }
     }
     for seed in 0..120 {
@@ -116,17 +117,25 @@ fn hubs_change_no_merge() {
         let picture = Picture::new(values.view()).unwrap();
         let connectivity = [Connectivity::Sides, Connectivity::Corners][rng.usize(..2)];
         let settings = Settings { min_size: [0, 0, 2, 9][rng.usize(..4)], connectivity, ..Settings::default() };
-        let plain = merge_tree_with(&picture, &settings, &WithoutHubs(Variance { weights: vec![1.0; bands] }));
+        let variance = Variance { weights: vec![1.0; bands] };
+        let plain = merge_tree_with(&picture, &settings, &WithoutHubs(variance.clone()));
+        assert!(merge_tree(&picture, &settings) == plain, "seed {seed}");
+
+        let settings =
+            Settings { criterion: CriterionKind::MumfordShah, connectivity: Connectivity::Sides, ..settings };
+        let plain = merge_tree_with(&picture, &settings, &WithoutHubs(MumfordShah(variance)));
         assert!(merge_tree(&picture, &settings) == plain, "seed {seed}");
     }
 }
 
 #[test]
 fn a_cuts_graph_merges_on_as_the_picture_does() {
-    for (seed, rule) in (0..30).zip([Rule::Variance, Rule::MumfordShah, Rule::Speckle].into_iter().cycle()) {
+    for (seed, criterion) in
+        (0..30).zip([CriterionKind::Variance, CriterionKind::MumfordShah, CriterionKind::Speckle].into_iter().cycle())
+    {
         let mut rng = Rng::with_seed(seed);
         let values = Array3::from_shape_simple_fn((12, 14, 2), || 1.0 + rng.f64());
-        let (picture, settings) = (Picture::new(values.view()).unwrap(), Settings { rule, ..Settings::default() });
+        let (picture, settings) = (Picture::new(values.view()).unwrap(), Settings { criterion, ..Settings::default() });
         let tree = merge_tree(&picture, &settings).unwrap();
         let fine = tree.cut(Cut::Count(40));
         let statistics = Statistics::of(&picture, &fine).unwrap();
@@ -141,7 +150,7 @@ fn a_cuts_graph_merges_on_as_the_picture_does() {
 fn a_graph_may_have_loops_repeated_edges_and_lone_nodes() {
     let mut graph = UnGraph::<(), f64>::from_edges([(0, 1, 1.0), (1, 0, 3.0), (1, 1, 5.0)]);
     graph.add_node(());
-    let settings = Settings { rule: Rule::MumfordShah, ..Settings::default() };
+    let settings = Settings { criterion: CriterionKind::MumfordShah, ..Settings::default() };
     let tree = merge_graph(&graph, array![0.0, 4.0, 4.0].insert_axis(Axis(1)).view(), None, &settings).unwrap();
     assert_eq!((&tree.parts().costs[..], tree.counts()), (&[2.0][..], 2..=3));
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use ndarray::{Array3, Array4, ArrayView4};
-use seg_core::{BandWeights, Connectivity, Level, Rule, Settings, Shape, Tree};
+use seg_core::{BandWeights, Connectivity, CriterionKind, Level, Settings, Shape, Tree};
 
 pub fn noise(rng: &mut Rng, rows: usize, columns: usize, bands: usize, values: u16) -> Array3<f64> {
     Array3::from_shape_simple_fn((rows, columns, bands), || f64::from(rng.u16(..values)))
@@ -70,14 +70,14 @@ impl Model<'_> {
             let weight =
                 if let BandWeights::Given(weights) = &self.settings.band_weights { weights[band] } else { 1.0 };
             weight
-                * match self.settings.rule {
-                    Rule::Variance | Rule::MumfordShah => error,
-                    Rule::Speckle => count * mean.ln(),
-                    Rule::Baatz { .. } => count * (error / count).sqrt(),
+                * match self.settings.criterion {
+                    CriterionKind::Variance | CriterionKind::MumfordShah => error,
+                    CriterionKind::Speckle => count * mean.ln(),
+                    CriterionKind::Baatz { .. } => count * (error / count).sqrt(),
                 }
         };
         let colour = (0..self.values.dim().3).map(of_band).sum();
-        let Rule::Baatz { shape, compactness } = self.settings.rule else { return colour };
+        let CriterionKind::Baatz { shape, compactness } = self.settings.criterion else { return colour };
         let places: Vec<[usize; 3]> = pixels.iter().map(|&pixel| position(self.shape, pixel)).collect();
         let inner = places
             .iter()
@@ -95,7 +95,7 @@ impl Model<'_> {
 
     fn cost(&self, a: &[usize], b: &[usize], border: f64) -> f64 {
         let rise = self.heterogeneity(&[a, b].concat()) - self.heterogeneity(a) - self.heterogeneity(b);
-        if self.settings.rule == Rule::MumfordShah { rise / border } else { rise }
+        if self.settings.criterion == CriterionKind::MumfordShah { rise / border } else { rise }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Array, Cause, Error, Number, NumberType, typed};
 /// About how many values are decoded at a time.
 const PIECE: usize = 1 << 22;
 
-pub(super) struct Layer {
+pub(super) struct Part {
     pub file: RasterFile,
     /// How many of the scene's rows and columns one of its pixels covers.
     pub repeat: [usize; 2],
@@ -41,8 +41,8 @@ pub(super) fn fit(file: &RasterFile, finest: &RasterFile) -> Result<[usize; 2], 
     Ok([fine_rows / rows, fine_columns / columns])
 }
 
-impl Layer {
-    /// Fills this layer's bands of some rows of the scene, and clears `valid` where they are missing.
+impl Part {
+    /// Fills this part's bands of some rows of the scene, and clears `valid` where they are missing.
     pub fn read(
         &self,
         rows: Range<usize>,

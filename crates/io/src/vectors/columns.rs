@@ -1,0 +1,58 @@
+//! Which of a table's columns are used.
+
+use super::header::Row;
+use crate::Cause;
+use crate::error::refuse;
+
+/// The columns that hold mostly numbers, but for an unnamed first one under a header, which numbers the rows.
+pub(super) fn numeric_columns(
+    body: &[Row],
+    width: usize,
+    header: Option<&Vec<String>>,
+    notices: &mut Vec<String>,
+) -> Vec<usize> {
+    let is_numeric = |&column: &usize| {
+        let filled = || body.iter().filter(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()));
+        let cells = filled().count();
+        let numbers = filled().filter(|row| row.numbers[column].is_some()).count();
+        let name = header.and_then(|header| header.get(column));
+        let reason = match cells {
+            0 if name.is_none_or(String::is_empty) => return false,
+            0 => "is empty at the top",
+            _ if 2 * numbers < cells => "holds text",
+            _ if column == 0 && name.is_some_and(String::is_empty) && width > 1 => "has no name, like a row index",
+            _ => return true,
+        };
+        let label = name.filter(|name| !name.is_empty()).map_or_else(String::new, |name| format!(" ({name:?})"));
+        notices.push(format!("column {}{label} {reason}, and is left out", column + 1));
+        false
+    };
+    (0..width).filter(is_numeric).collect()
+}
+
+pub(super) fn choose_columns(wanted: &[String], names: &[String]) -> Result<Vec<usize>, Cause> {
+    let mut columns = Vec::new();
+    for wanted in wanted.iter().map(|wanted| wanted.trim()) {
+        let named = |same: fn(&str, &str) -> bool| {
+            (0..names.len()).filter(|&column| same(&names[column], wanted)).collect::<Vec<_>>()
+        };
+        let (from, to) = wanted.split_once('-').unwrap_or((wanted, wanted));
+        match (from.parse::<usize>(), to.parse::<usize>()) {
+            (Ok(from), Ok(to)) if 1 <= from && from <= to && to <= names.len() => columns.extend(from - 1..to),
+            _ => match (&named(|a, b| a == b)[..], &named(|a, b| a.to_lowercase() == b.to_lowercase())[..]) {
+                (&[column], _) | ([], &[column]) => columns.push(column),
+                ([], []) => refuse!(
+                    "has no column {wanted:?}; its {} columns are {:?}",
+                    names.len(),
+                    &names[..names.len().min(20)]
+                ),
+                _ => {
+                    return Err(Cause::Ambiguous(format!(
+                        "has several columns named {wanted:?}; choose one by its number"
+                    )));
+                }
+            },
+        }
+    }
+    Ok(columns)
+}

@@ -1,0 +1,88 @@
+//! A text file, a few megabytes of whole rows at a time.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
+use crate::Cause;
+use crate::error::refuse;
+
+/// The longest line. It is also how much is read at a time.
+const MAX_LINE: usize = 1 << 23;
+
+/// Some whole rows.
+#[derive(Default)]
+pub(super) struct Chunk {
+    pub bytes: Vec<u8>,
+    lines_before: usize,
+}
+
+impl Chunk {
+    /// The number, from 1, of the line that holds a byte.
+    pub fn line_at(&self, offset: usize) -> usize {
+        let count = |end: u8| memchr::memchr_iter(end, &self.bytes[..offset]).count();
+        self.lines_before + 1 + count(b'\n').max(count(b'\r'))
+    }
+
+    pub fn skip(&mut self, length: usize) {
+        self.lines_before = self.line_at(length) - 1;
+        self.bytes.drain(..length);
+    }
+
+    /// Offsets that divide it into pieces of whole rows, each worth a task of its own.
+    pub fn cuts(&self) -> Vec<usize> {
+        const PIECE: usize = 1 << 17;
+        let mut cuts = vec![0];
+        for limit in (PIECE..self.bytes.len()).step_by(PIECE) {
+            let last = cuts[cuts.len() - 1];
+            cuts.push(last + last_row_end(&self.bytes[last..limit]));
+        }
+        cuts.push(self.bytes.len());
+        cuts
+    }
+}
+
+/// The unread part of a file.
+pub(super) struct Text {
+    reader: DecodeReaderBytes<File, Vec<u8>>,
+    /// The start of a row that the last chunk did not hold.
+    rest: Vec<u8>,
+    lines_before: usize,
+}
+
+impl Text {
+    pub fn open(path: &Path) -> Result<Self, Cause> {
+        let reader = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+        Ok(Self { reader, rest: Vec::new(), lines_before: 0 })
+    }
+
+    /// Fills `chunk` with the next rows. At the end there are none.
+    pub fn read(&mut self, chunk: &mut Chunk) -> Result<(), Cause> {
+        chunk.lines_before = self.lines_before;
+        chunk.bytes.clear();
+        chunk.bytes.append(&mut self.rest);
+        let room = MAX_LINE - chunk.bytes.len();
+        if self.reader.by_ref().take(room as u64).read_to_end(&mut chunk.bytes)? == room {
+            self.rest = chunk.bytes.split_off(last_row_end(&chunk.bytes));
+            if chunk.bytes.is_empty() {
+                let line = chunk.line_at(0);
+                refuse!("line {line} is longer than the limit of {MAX_LINE} bytes, or a quote is never closed");
+            }
+        }
+        self.lines_before = chunk.line_at(chunk.bytes.len()) - 1;
+        Ok(())
+    }
+}
+
+/// The end of the last line break that is outside quotes.
+fn last_row_end(text: &[u8]) -> usize {
+    let mut quotes = memchr::memchr_iter(b'"', text).count();
+    let ends_row = |at: usize| {
+        quotes -= usize::from(text[at] == b'"');
+        quotes.is_multiple_of(2)
+            && (text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1).is_some_and(|&next| next != b'\n')))
+    };
+    (0..text.len()).rposition(ends_row).map_or(0, |at| at + 1)
+}
