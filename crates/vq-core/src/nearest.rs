@@ -4,7 +4,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use crate::arithmetic::exact_distance;
 use crate::frame::Frame;
-use crate::kernel::{Block, Candidates, MAX_LANES, lanes, vectorized, whole};
+use crate::kernel::{Block, Candidates, MAX_LANES, Minima, lanes, vectorized, whole};
 use crate::vectors::is_usable;
 
 /// A vector's cell, with bounds on distances in the frame's units.
@@ -40,11 +40,11 @@ const MAX_NORM: f32 = 1e36;
 pub(crate) struct Scratch {
     block: Block,
     framed: Vec<f32>,
-    /// The rows that a filter has yet to see, and those that it could not settle.
+    /// The rows that a filter has yet to see, and those that it leaves to the next.
     open: Vec<u32>,
-    close_calls: Vec<u32>,
-    limits: Vec<f32>,
-    hits: Vec<(u32, u32)>,
+    left: Vec<u32>,
+    minima: Minima,
+    contenders: Vec<usize>,
 }
 
 /// A codebook in its own units and in the frame's.
@@ -100,38 +100,35 @@ impl Searcher<'_> {
         let (level, frame, dims) = (self.framed.level, self.framed.frame, self.framed.dims());
         scratch.framed.resize(vectors.len(), 0.0);
         vectorized!(level, dims, |_simd, dims| frame.enter(vectors, dims, &mut scratch.framed));
-        scratch.close_calls.clear();
-        scratch.close_calls.extend(0..found.len() as u32);
+        scratch.left.clear();
+        scratch.left.extend(0..found.len() as u32);
         if let Some(rounded) = &self.rounded {
-            dispatch!(level, simd => self.filter::<_, true>(simd, dims, rounded, scratch, found));
+            dispatch!(level, simd => self.filter::<_, true>(simd, dims, rounded, vectors, scratch, found))?;
         }
-        vectorized!(level, dims, |simd, dims| self.filter::<_, false>(simd, dims, &self.candidates, scratch, found));
-        if scratch.close_calls.is_empty() {
-            return Ok(());
-        }
-        dispatch!(level, simd => self.decide(simd, vectors, scratch, found))
+        let candidates = &self.candidates;
+        vectorized!(level, dims, |simd, dims| self.filter::<_, false>(simd, dims, candidates, vectors, scratch, found))
     }
 
-    /// Settles those of the close calls that this precision can.
+    /// Settles the rows that are left, except those with so many close calls in whole numbers that f32 is quicker.
     #[inline(always)]
     fn filter<S: Simd, const WHOLE: bool>(
         &self,
         simd: S,
         dims: usize,
         candidates: &Candidates,
+        vectors: &[f64],
         scratch: &mut Scratch,
         found: &mut [Found],
-    ) {
-        let Scratch { block, framed, open, close_calls, limits, .. } = scratch;
-        std::mem::swap(open, close_calls);
-        close_calls.clear();
-        limits.clear();
+    ) -> Result<(), Unusable> {
+        let Scratch { block, framed, open, left, minima, contenders } = scratch;
+        std::mem::swap(open, left);
+        left.clear();
         for rows in open.chunks(lanes(simd)) {
             block.load(simd, framed, &self.framed.origin[..dims], rows);
             if WHOLE {
                 block.round(simd, dims);
             }
-            let two = block.best_two::<S, WHOLE>(simd, dims, candidates, None);
+            let two = block.best_two::<S, WHOLE>(simd, dims, candidates, None, minima);
             let error = |lane: usize, distance: f32| {
                 let blur = if WHOLE { candidates.blur_error(block, lane, distance) } else { 0.0 };
                 candidates.rounding_error(dims, block.norms[lane], distance) + blur
@@ -144,55 +141,47 @@ impl Searcher<'_> {
                 rival[lane] = (second - error(lane, second)).max(0.0).sqrt();
             }
             for (lane, &row) in rows.iter().enumerate() {
-                let nearest = Nearest { label: candidates.ids[two.position(lane)], own: own[lane], rival: rival[lane] };
-                found[row as usize] = Found { nearest, least: least[lane] };
-                if !(own[lane] < rival[lane] && block.norms[lane] < MAX_NORM) {
-                    close_calls.push(row);
-                    limits.push(two.best[lane] + 3.0 * error(lane, two.best[lane]));
+                let in_range = block.norms[lane] < MAX_NORM;
+                if in_range && own[lane] < rival[lane] {
+                    let label = candidates.ids[two.position(lane)];
+                    let nearest = Nearest { label, own: own[lane], rival: rival[lane] };
+                    found[row as usize] = Found { nearest, least: least[lane] };
+                    continue;
                 }
-            }
-        }
-    }
-
-    /// Decides the close calls in f64, among the candidates that f32 could not rule out.
-    #[inline(always)]
-    fn decide<S: Simd>(
-        &self,
-        simd: S,
-        vectors: &[f64],
-        scratch: &mut Scratch,
-        found: &mut [Found],
-    ) -> Result<(), Unusable> {
-        let Scratch { block, framed, close_calls, limits, hits, .. } = scratch;
-        let Framed { frame, codebook, origin, .. } = self.framed;
-        let dims = origin.len();
-        let vector = |row: u32| &vectors[row as usize * dims..][..dims];
-        for (rows, limits) in close_calls.chunks(lanes(simd)).zip(limits.chunks(lanes(simd))) {
-            block.load(simd, framed, origin, rows);
-            let in_range: [bool; MAX_LANES] =
-                std::array::from_fn(|lane| lane < rows.len() && block.norms[lane] < MAX_NORM);
-            let limits: [f32; MAX_LANES] =
-                std::array::from_fn(|lane| if in_range[lane] { limits[lane] } else { f32::NAN });
-            block.within(simd, dims, &self.candidates, &limits, hits);
-            for (lane, &row) in rows.iter().enumerate().filter(|&(lane, _)| !in_range[lane]) {
-                if !vector(row).iter().all(|&value| is_usable(value)) {
+                let vector = &vectors[row as usize * dims..][..dims];
+                if in_range {
+                    let limit = two.best[lane] + 3.0 * error(lane, two.best[lane]);
+                    minima.contenders(simd, lane, limit - block.norms[lane], contenders);
+                } else if vector.iter().all(|&value| is_usable(value)) {
+                    *contenders = (0..candidates.ids.len()).collect();
+                } else {
                     return Err(Unusable);
                 }
-                hits.extend(self.candidates.ids.iter().map(|&id| (lane as u32, id)));
-            }
-            let mut least = [f64::INFINITY; MAX_LANES];
-            for &(lane, label) in hits.iter() {
-                let row = rows[lane as usize];
-                let distance = exact_distance(vector(row), &codebook[label as usize * dims..][..dims]);
-                if distance < least[lane as usize] {
-                    least[lane as usize] = distance;
-                    let length = (distance.sqrt() * frame.scale) as f32;
-                    let nearest = Nearest { label, own: length.next_up(), rival: length.next_down() };
-                    found[row as usize] = Found { nearest, least: nearest.rival };
+                if WHOLE && contenders.len() > 9 + candidates.ids.len() / 8 {
+                    left.push(row);
+                } else {
+                    found[row as usize] = self.decide(vector, contenders);
                 }
             }
         }
         Ok(())
+    }
+
+    /// Decides a close call in f64, among the candidates at these positions.
+    #[inline(always)]
+    fn decide(&self, vector: &[f64], positions: &[usize]) -> Found {
+        let (mut label, mut least) = (0, f64::INFINITY);
+        for &id in positions.iter().filter_map(|&position| self.candidates.ids.get(position)) {
+            let distance = exact_distance(vector, &self.framed.codebook[id as usize * vector.len()..][..vector.len()]);
+            if distance < least {
+                (label, least) = (id, distance);
+            }
+        }
+        let length = (least.sqrt() * self.framed.frame.scale) as f32;
+        Found {
+            nearest: Nearest { label, own: length.next_up(), rival: length.next_down() },
+            least: length.next_down(),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::search::Search;
 use crate::Error;
 use crate::arithmetic::{squared_distance, update_each};
-use crate::kernel::{Block, Candidates, lanes, vectorized};
+use crate::kernel::{Block, Candidates, Minima, lanes, vectorized};
 
 /// Large cells are scanned in pieces of this many vectors.
 const PIECE: usize = 1024;
@@ -29,6 +29,7 @@ struct Scratch {
     block: Block,
     candidates: Candidates,
     factors: Vec<f32>,
+    minima: Minima,
 }
 
 impl Search<'_> {
@@ -105,7 +106,7 @@ impl Search<'_> {
 
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, dims: usize, cell: u32, first: usize, evict: bool, scratch: &mut Scratch) -> Scan {
-        let Scratch { block, candidates, factors } = scratch;
+        let Scratch { block, candidates, factors, minima } = scratch;
         let (members, centre) = (&self.members[cell as usize], self.centre(cell, dims));
         let neighbours = self.neighbours[cell as usize].iter().copied();
         // Distances are taken from the cell's own centre, where f32 is at its most precise.
@@ -120,7 +121,7 @@ impl Search<'_> {
         let mut scan = Scan { cell, moves: Vec::new(), distortion: 0.0, loss: 0.0 };
         for (index, members) in members[first..members.len().min(first + PIECE)].chunks(lanes(simd)).enumerate() {
             block.load(simd, &self.sample.values, centre, members);
-            let rival = block.best_two::<S, false>(simd, dims, candidates, Some(factors));
+            let rival = block.best_two::<S, false>(simd, dims, candidates, Some(factors), minima);
             let (mut distortion, mut loss, mut leaving) = (0.0, 0.0, 0_u32);
             for (lane, &member) in members.iter().enumerate() {
                 let (weight, own) = (self.sample.weights[member as usize], block.norms[lane]);

@@ -41,9 +41,14 @@ pub(crate) fn lanes<S: Simd>(_: S) -> usize {
 #[inline(always)]
 pub(crate) fn spill<S: Simd>(values: Lanes<S>) -> [f32; MAX_LANES] {
     let mut out = [0.0; MAX_LANES];
+    store::<S>(values, &mut out);
+    out
+}
+
+#[inline(always)]
+fn store<S: Simd>(values: Lanes<S>, out: &mut [f32]) {
     values[0].store_slice(&mut out[..S::f32s::LEN]);
     values[1].store_slice(&mut out[S::f32s::LEN..2 * S::f32s::LEN]);
-    out
 }
 
 #[inline(always)]
@@ -76,21 +81,40 @@ impl BestTwo {
     }
 }
 
-impl Block {
-    /// Calls `visit` with each tile's first position and its candidates' |c|² − 2x·c: the squared distance less the
-    /// vector's norm. With `WHOLE`, both sides have been rounded to [`whole`] numbers.
+/// The least score of each row and column of a block's [table](Block::best_two). They locate any score below a limit.
+#[derive(Default)]
+pub(crate) struct Minima {
+    rows: Vec<f32>,
+    columns: [[f32; MAX_LANES]; TILE],
+}
+
+impl Minima {
+    /// Lists ascending positions, among them every candidate whose score in this lane is at most `limit`.
     #[inline(always)]
-    fn score<S: Simd, const WHOLE: bool>(
+    pub fn contenders<S: Simd>(&self, simd: S, lane: usize, limit: f32, out: &mut Vec<usize>) {
+        out.clear();
+        for (tile, _) in self.rows.chunks_exact(lanes(simd)).enumerate().filter(|(_, row)| row[lane] <= limit) {
+            out.extend((0..TILE).filter(|&index| self.columns[index][lane] <= limit).map(|index| tile * TILE + index));
+        }
+    }
+}
+
+impl Block {
+    /// Calls `visit` with each tile's first position, its candidates' |c|² − 2x·c (the squared distance less the
+    /// vector's norm), and its item of `each_tile`. With `WHOLE`, both sides have been rounded to [`whole`] numbers.
+    #[inline(always)]
+    fn score<S: Simd, const WHOLE: bool, T>(
         &self,
         simd: S,
         dims: usize,
         candidates: &Candidates,
-        mut visit: impl FnMut(usize, [Lanes<S>; TILE]),
+        each_tile: impl Iterator<Item = T>,
+        mut visit: impl FnMut(usize, [Lanes<S>; TILE], T),
     ) {
         let words = if WHOLE { dims.div_ceil(2) } else { dims };
         let columns = &self.buffer[self.start..][..words * lanes(simd)];
         let tiles = candidates.rows.chunks_exact(TILE * words).zip(candidates.norms.as_chunks::<TILE>().0);
-        for (tile, (rows, norms)) in tiles.enumerate() {
+        for (tile, ((rows, norms), item)) in tiles.zip(each_tile).enumerate() {
             let row = |index: usize| &rows[index * words..][..words];
             let rows: [&[f32]; TILE] = [row(0), row(1), row(2), row(3), row(4), row(5)];
             let mut sums = [[S::f32s::splat(simd, 0.0); 2]; TILE];
@@ -117,7 +141,7 @@ impl Block {
                     }
                 }
             }
-            visit(tile * TILE, sums);
+            visit(tile * TILE, sums, item);
         }
     }
 
@@ -132,15 +156,18 @@ impl Block {
         dims: usize,
         candidates: &Candidates,
         factors: Option<&[f32]>,
+        minima: &mut Minima,
     ) -> BestTwo {
         let norms = fill(simd, &self.norms);
-        let (mut rows, mut columns) = ([Ranking::new(simd); 2], [[S::f32s::splat(simd, f32::INFINITY); 2]; TILE]);
-        self.score::<S, WHOLE>(
+        let mut columns = [[S::f32s::splat(simd, f32::INFINITY); 2]; TILE];
+        minima.rows.resize(candidates.padded_len() / TILE * lanes(simd), 0.0);
+        self.score::<S, WHOLE, _>(
             simd,
             dims,
             candidates,
+            minima.rows.chunks_exact_mut(lanes(simd)),
             #[inline(always)]
-            |first, mut scores| {
+            |first, mut scores, row| {
                 for half in 0..2 {
                     for index in 0..TILE {
                         if let Some(factors) = factors {
@@ -151,10 +178,20 @@ impl Block {
                     }
                     let pair = |index: usize| [scores[index][half], scores[index + 1][half]];
                     let [[a, b], [c, d], [e, f]] = [pair(0), pair(2), pair(4)];
-                    rows[half].enter(simd, a.min(b).min(c.min(d)).min(e.min(f)), first);
+                    a.min(b).min(c.min(d)).min(e.min(f)).store_slice(&mut row[half * S::f32s::LEN..][..S::f32s::LEN]);
                 }
             },
         );
+        for (kept, column) in minima.columns.iter_mut().zip(columns) {
+            store::<S>(column, kept);
+        }
+        // A loop of its own, because the one above has no registers to spare.
+        let mut rows = [Ranking::new(simd); 2];
+        for (tile, row) in minima.rows.chunks_exact(lanes(simd)).enumerate() {
+            let row = fill(simd, row);
+            rows[0].enter(simd, row[0], tile * TILE);
+            rows[1].enter(simd, row[1], tile * TILE);
+        }
         let mut position = [0; MAX_LANES];
         for half in 0..2 {
             let mut by_column = Ranking::new(simd);
@@ -190,12 +227,13 @@ impl Block {
         let (limits, norms) = (fill(simd, limits), fill(simd, &self.norms));
         let limits = [limits[0] - norms[0], limits[1] - norms[1]];
         out.clear();
-        self.score::<S, false>(
+        self.score::<S, false, _>(
             simd,
             dims,
             candidates,
+            std::iter::repeat(()),
             #[inline(always)]
-            |first, scores| {
+            |first, scores, ()| {
                 for (index, scores) in scores.into_iter().enumerate() {
                     let low = scores[0].simd_le(limits[0]).to_bitmask();
                     let mut hits = low | scores[1].simd_le(limits[1]).to_bitmask() << S::f32s::LEN;

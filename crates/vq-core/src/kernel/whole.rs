@@ -17,7 +17,7 @@ const SHIFT: f32 = (3 << 22) as f32;
 
 /// Whether the quicker multiplications outweigh the rounding.
 pub(crate) fn pays(dims: usize, candidates: usize) -> bool {
-    cfg!(target_arch = "x86_64") && dims >= 24 && candidates >= 48
+    cfg!(target_arch = "x86_64") && dims >= 16 && candidates >= 48
 }
 
 impl Candidates {
