@@ -30,6 +30,11 @@ pub struct Trained {
 
 /// Trains a codebook. See the [crate's example](crate).
 pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
+    // From outside the pool, each of the many short parallel steps would have to wake a thread and wait for it.
+    rayon::scope(|_| train_in_pool(vectors, settings))
+}
+
+fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
     let run = Run::new(settings.time_limit, settings.observer);
     vectors.check_shape()?;
     if settings.size == 0 {

@@ -9,22 +9,27 @@ mod link;
 mod moves;
 mod rounds;
 mod sample;
+mod scan;
 mod schedule;
 mod search;
 mod split;
 
 use fastrand::Rng;
+use rayon::prelude::*;
 
 use self::best::keep_searching;
 use self::rounds::Reallocation;
 use self::sample::Sample;
 pub(crate) use self::schedule::largest_sample;
-use self::schedule::{FEW_CELLS, Stage, stages};
+use self::schedule::{ATTEMPTS, FEW_CELLS, Stage, stages};
 use self::search::Search;
 use crate::cells::{Cells, Job, put_on_sphere};
 use crate::gla::gla;
 use crate::realloc::reallocate;
 use crate::{Effort, Error, Settings};
+
+/// A codebook, and its error on the sample.
+type Outcome = (Vec<f64>, f64);
 
 pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
     let (size, mut rng) = (settings.size, Rng::with_seed(settings.seed));
@@ -36,13 +41,14 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
         Some(start) => (Cells::new(job, start)?, second.or(Some(first))),
         None => {
             // A sample that would leave little out is not worth a second stage.
-            let sample = Sample::by_weight(
-                job,
-                if job.vectors.len() < 2 * first.vectors { usize::MAX } else { first.vectors },
-                &mut rng,
-            );
-            let (codebook, sample_mse) = improve(Search::undivided(job, &sample), size, first, &mut rng)?;
-            let is_whole = sample.is_whole;
+            let count = if job.vectors.len() < 2 * first.vectors { usize::MAX } else { first.vectors };
+            let sample = Sample::by_weight(job, count, &mut rng);
+            let search = Search::undivided(job, &sample);
+            let (best, is_whole) = match first.condensed_to {
+                Some(cells) => (best_arrangement(search, cells, size, first, &mut rng)?, false),
+                None => (improve(search, size, first, &mut rng, Search::record)?, sample.is_whole),
+            };
+            let (codebook, sample_mse) = best;
             drop(sample);
             let cells = Cells::new(job, on_sphere(job, codebook))?;
             // An error far above the sample's means heavy tails, which only a sample that favours far vectors sees.
@@ -54,7 +60,7 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
     job.run.advance(0.4)?;
     if let Some(stage) = second.filter(|_| size > 1 && !job.run.out_of_time()) {
         let sample = Sample::by_importance(&cells, stage.vectors, &mut rng);
-        let (codebook, _) = improve(Search::following(&cells, &sample), size, stage, &mut rng)?;
+        let (codebook, _) = improve(Search::following(&cells, &sample), size, stage, &mut rng, Search::record)?;
         drop(sample);
         cells.partition(codebook)?;
     }
@@ -63,6 +69,23 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
         keep_searching(&mut cells, settings, &mut rng)?;
     }
     Ok(cells)
+}
+
+/// Condenses the sample into small cells, and takes the best of several searches on those.
+fn best_arrangement(
+    mut search: Search,
+    cells: usize,
+    size: usize,
+    stage: Stage,
+    rng: &mut Rng,
+) -> Result<Outcome, Error> {
+    search.split_up_to(cells, rng)?;
+    let (job, condensed) = (search.job, search.condensed());
+    let attempt = |mut rng: Rng| improve(Search::undivided(job, &condensed), size, stage, &mut rng, |_| ());
+    let rngs: Vec<Rng> = (0..ATTEMPTS).map(|_| rng.fork()).collect();
+    rngs.into_par_iter()
+        .map(attempt)
+        .try_reduce(|| (Vec::new(), f64::INFINITY), |a, b| Ok(if a.1 <= b.1 { a } else { b }))
 }
 
 /// A product quantiser trains many codebooks. At normal effort each gets one stage, for 1% more error in a quarter of
@@ -79,14 +102,19 @@ fn on_sphere(job: Job, mut codebook: Vec<f64>) -> Vec<f64> {
     codebook
 }
 
-/// Brings the search up to `size` cells, settles them, and reallocates while that pays. Returns the codebook and its
-/// error on the sample.
-fn improve(mut search: Search, size: usize, stage: Stage, rng: &mut Rng) -> Result<(Vec<f64>, f64), Error> {
+/// Brings the search up to `size` cells, settles them, and reallocates while that pays.
+fn improve<'a>(
+    mut search: Search<'a>,
+    size: usize,
+    stage: Stage,
+    rng: &mut Rng,
+    record: fn(&Search<'a>),
+) -> Result<Outcome, Error> {
     let run = search.job.run;
     search.split_up_to(size, rng)?;
-    search.record();
+    record(&search);
     search.settle(stage.tolerance, 100)?;
-    search.record();
+    record(&search);
     let mut best = search.duplicate();
     let (mut count, mut shortfalls) = (size.div_ceil(6), 0);
     while size > 1 && !run.out_of_time() && (shortfalls < stage.patience || search.work < stage.least_work) {
@@ -98,7 +126,7 @@ fn improve(mut search: Search, size: usize, stage: Stage, rng: &mut Rng) -> Resu
         let gain = if whole { 1.0 - search.distortion() / best.distortion() } else { 0.0 };
         if gain > 0.0 {
             best.copy_from(&search);
-            best.record();
+            record(&best);
         } else {
             search.copy_from(&best);
         }
@@ -115,7 +143,7 @@ fn finish(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
     let (steps, tolerance) = match settings.effort {
         _ if cells.job.vectors.by_angle => (20, 2e-4),
         _ if is_light(cells.job, settings) => (1, 0.0),
-        Effort::Fast => (1, 0.0),
+        Effort::Fast => (2, 1e-2),
         Effort::Normal | Effort::Best => (20, if cells.size() > FEW_CELLS { 2e-4 } else { 3e-5 }),
     };
     gla(cells, steps, tolerance, |_, _| Ok(()))?;

@@ -5,32 +5,12 @@
 //! order, so each one lowers the error and the thread count changes nothing.
 
 use fearless_simd::{Level, Simd};
-use rayon::prelude::*;
 
-use super::search::Search;
+use super::scan::Scan;
+use super::search::{Cell, Search};
 use crate::Error;
 use crate::arithmetic::{squared_distance, update_each};
-use crate::kernel::{Block, Candidates, Minima, lanes, vectorized};
-
-/// Large cells are scanned in pieces of this many vectors.
-const PIECE: usize = 1024;
-
-/// What the scan of one piece of a cell found.
-struct Scan {
-    cell: u32,
-    /// (position among the members, better cell), ascending.
-    moves: Vec<(u32, u32)>,
-    distortion: f64,
-    loss: f64,
-}
-
-#[derive(Default)]
-struct Scratch {
-    block: Block,
-    candidates: Candidates,
-    factors: Vec<f32>,
-    minima: Minima,
-}
+use crate::kernel::vectorized;
 
 impl Search<'_> {
     /// Sweeps until one lowers the error by no more than the share `tolerance`.
@@ -56,15 +36,7 @@ impl Search<'_> {
         // Later waves see the moves of earlier ones, which speeds convergence.
         for wave in cells.chunks(cells.len().div_ceil(8).max(16 * self.cells_per_task())) {
             self.clock += 1;
-            let scans = self.scan_all(wave, false);
-            for &cell in wave {
-                let cell = &mut self.cells[cell as usize];
-                (cell.distortion, cell.loss, cell.scanned) = (0.0, 0.0, self.clock);
-            }
-            for scan in &scans {
-                self.cells[scan.cell as usize].distortion += scan.distortion;
-                self.cells[scan.cell as usize].loss += scan.loss;
-            }
+            let scans = self.propose(wave);
             gain += vectorized!(Level::new(), self.sample.dims, |simd, dims| self
                 .make_moves(simd, dims, &scans, tolerance));
         }
@@ -75,8 +47,7 @@ impl Search<'_> {
     pub fn dissolve(&mut self, cells: &[u32]) {
         self.clock += 1;
         for &cell in cells {
-            let cell = &mut self.cells[cell as usize];
-            (cell.weight, cell.distortion, cell.moved) = (0.0, 0.0, self.clock);
+            self.cells[cell as usize] = Cell { moved: self.clock, ..Cell::default() };
         }
         let scans = self.scan_all(cells, true);
         vectorized!(Level::new(), self.sample.dims, |simd, dims| for scan in &scans {
@@ -89,56 +60,6 @@ impl Search<'_> {
             }
         });
         cells.iter().for_each(|&cell| self.members[cell as usize].clear());
-    }
-
-    fn scan_all(&mut self, cells: &[u32], evict: bool) -> Vec<Scan> {
-        let size = |cell: u32| self.members[cell as usize].len();
-        let pieces: Vec<(u32, usize)> =
-            cells.iter().flat_map(|&cell| (0..size(cell)).step_by(PIECE).map(move |first| (cell, first))).collect();
-        let cost =
-            |&cell: &u32| (size(cell) + 16) * (self.neighbours[cell as usize].len() + 8) * (self.sample.dims + 8);
-        self.work += cells.iter().map(cost).sum::<usize>() as u64;
-        let scan = |scratch: &mut Scratch, &(cell, first): &(u32, usize)| {
-            vectorized!(Level::new(), self.sample.dims, |simd, dims| self.scan(simd, dims, cell, first, evict, scratch))
-        };
-        pieces.par_iter().with_min_len(4 * self.cells_per_task()).map_init(Scratch::default, scan).collect()
-    }
-
-    #[inline(always)]
-    fn scan<S: Simd>(&self, simd: S, dims: usize, cell: u32, first: usize, evict: bool, scratch: &mut Scratch) -> Scan {
-        let Scratch { block, candidates, factors, minima } = scratch;
-        let (members, centre) = (&self.members[cell as usize], self.centre(cell, dims));
-        let neighbours = self.neighbours[cell as usize].iter().copied();
-        // Distances are taken from the cell's own centre, where f32 is at its most precise.
-        candidates.pack(simd, &self.centres, centre, neighbours.filter(|&other| other != cell && self.is_live(other)));
-        let cell_weight = self.cells[cell as usize].weight as f32;
-        let typical = cell_weight / members.len() as f32;
-        let factor = |&other: &u32| 1.0 / (1.0 + typical / self.cells[other as usize].weight as f32);
-        factors.clear();
-        factors.extend(candidates.ids.iter().map(factor));
-        factors.resize(candidates.padded_len(), 1.0);
-
-        let mut scan = Scan { cell, moves: Vec::new(), distortion: 0.0, loss: 0.0 };
-        for (index, members) in members[first..members.len().min(first + PIECE)].chunks(lanes(simd)).enumerate() {
-            block.load(simd, &self.sample.values, centre, members);
-            let rival = block.best_two::<S, false>(simd, dims, candidates, Some(factors), minima);
-            let (mut distortion, mut loss, mut leaving) = (0.0, 0.0, 0_u32);
-            for (lane, &member) in members.iter().enumerate() {
-                let (weight, own) = (self.sample.weights[member as usize], block.norms[lane]);
-                distortion += weight * own;
-                loss += weight * (rival.best[lane] - own);
-                leaving |= u32::from(evict | (rival.best[lane] * (cell_weight - weight) < own * cell_weight)) << lane;
-            }
-            scan.distortion += f64::from(distortion);
-            scan.loss += f64::from(loss);
-            while leaving != 0 {
-                let lane = leaving.trailing_zeros() as usize;
-                let position = (first + index * lanes(simd) + lane) as u32;
-                scan.moves.extend(candidates.ids.get(rival.position(lane)).map(|&to| (position, to)));
-                leaving &= leaving - 1;
-            }
-        }
-        scan
     }
 
     /// Makes the proposed moves that still pay. Going backwards keeps the other positions valid.

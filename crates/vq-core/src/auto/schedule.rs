@@ -4,12 +4,17 @@ use crate::Effort;
 
 /// Up to this size a codebook counts as small.
 pub(super) const FEW_CELLS: usize = 32;
+/// How many searches a small codebook gets.
+pub(super) const ATTEMPTS: usize = 4;
 
 /// How hard one sample is searched.
 #[derive(Clone, Copy)]
 pub(super) struct Stage {
     /// The size of the sample.
     pub vectors: usize,
+    /// The sample is first split into this many small cells, which then stand in for it. They rank arrangements
+    /// better than as many vectors would.
+    pub condensed_to: Option<usize>,
     /// Settling ends when a sweep gains less than this share of the error.
     pub tolerance: f64,
     /// A round that gains less than this share halves the number of codevectors that the next one moves.
@@ -22,29 +27,34 @@ pub(super) struct Stage {
 
 /// The first stage works on a small sample, and the second, if the first left vectors out, on a large one.
 pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> (Stage, Option<Stage>) {
-    let vectors = (size * (8 * dims).clamp(48, 256)).max(4096);
+    // Sweeps gain less in many dimensions, where most of the error is beyond any codebook's reach.
+    let tolerance = |usual: f64| if dims > 32 { 5e-4 } else { usual };
+    let quick = Stage {
+        vectors: (size * (8 * dims).clamp(48, 256)).max(4096),
+        condensed_to: None,
+        tolerance: tolerance(3e-3),
+        worthwhile: 1.0,
+        patience: 1,
+        least_work: 0,
+    };
     if effort == Effort::Fast {
-        // Sweeps gain less in many dimensions, where most of the error is beyond any codebook's reach.
-        let tolerance = if dims > 32 { 5e-4 } else { 3e-3 };
-        return (Stage { vectors, tolerance, worthwhile: 1.0, patience: 1, least_work: 0 }, None);
+        // No larger sample follows to undo what was fitted to chance.
+        return (Stage { vectors: quick.vectors.max(size * (16 * dims).min(128)), ..quick }, None);
     }
-    let large =
-        Stage { vectors: (size * 1024).max(1 << 16), tolerance: 1e-4, worthwhile: 1e-3, patience: 2, least_work: 0 };
+    let large = Stage { vectors: (size * 1024).max(1 << 16), tolerance: 1e-4, worthwhile: 1e-3, patience: 2, ..quick };
     if size > FEW_CELLS {
-        let first = Stage {
-            vectors,
-            tolerance: if dims > 32 { 5e-4 } else { 1.5e-3 },
-            worthwhile: 1.5e-2,
-            patience: 1,
-            least_work: 0,
-        };
-        return (first, Some(large));
+        return (Stage { tolerance: tolerance(1.5e-3), worthwhile: 1.5e-2, ..quick }, Some(large));
     }
     // A few large cells creep to their places, and their arrangements differ little in error.
-    let least_work = (9 * size.min(8) * count.min(1 << 15) * (size + 8) * (dims + 8).min(32)) as u64;
-    let first =
-        Stage { vectors: (count / 16).clamp(4096, 16384), tolerance: 3e-4, worthwhile: 1e-3, patience: 1, least_work };
-    (first, Some(Stage { tolerance: 2e-5, patience: 1, ..large }))
+    let first = Stage {
+        vectors: (size * 4096).min(1 << 16),
+        condensed_to: Some(size * 64).filter(|&cells| size > 3 && 2 * cells < count),
+        tolerance: 3e-4,
+        worthwhile: 1e-3,
+        least_work: (size.min(16) * count.min(1 << 15) * (size + 8) * (dims + 8).min(32)) as u64,
+        ..quick
+    };
+    (first, Some(Stage { tolerance: 5e-5, patience: 1, ..large }))
 }
 
 pub(crate) fn largest_sample(effort: Effort, size: usize, count: usize, dims: usize) -> usize {

@@ -85,13 +85,12 @@ impl<'a> Search<'a> {
         search
     }
 
-    /// The sample, divided as in `cells`.
+    /// A sample [by importance](Sample::by_importance), divided as in `cells`.
     pub fn following(cells: &Cells<'a>, sample: &'a Sample) -> Self {
-        let mut members = vec![Vec::new(); cells.size()];
-        for (index, &row) in sample.rows.iter().enumerate() {
-            members[cells.nearest[row as usize].label as usize].push(index as u32);
-        }
-        let group = |members: Vec<u32>| {
+        let start =
+            |cell: usize| sample.rows.partition_point(|&row| cells.nearest[row as usize].label < cell as u32) as u32;
+        let group = |cell: usize| {
+            let members: Vec<u32> = (start(cell)..start(cell + 1)).collect();
             let first = *members.first()?;
             Some(vectorized!(Level::new(), sample.dims, |simd, dims| Group::of(
                 simd,
@@ -100,10 +99,22 @@ impl<'a> Search<'a> {
                 sample.vector(first, dims)
             )))
         };
-        let groups: Vec<Group> = members.into_par_iter().filter_map(group).collect();
+        let groups: Vec<Group> = (0..cells.size()).into_par_iter().filter_map(group).collect();
         let mut search = Self::empty(cells.job, sample);
         groups.into_iter().enumerate().for_each(|(slot, group)| search.place(slot, group));
         search
+    }
+
+    /// The cells as a sample of their own: each centroid, with its cell's weight.
+    pub fn condensed(&self) -> Sample {
+        let (dims, live): (usize, Vec<u32>) = (self.sample.dims, self.live().collect());
+        Sample {
+            dims,
+            values: live.iter().flat_map(|&cell| self.centre(cell, dims)).copied().collect(),
+            weights: live.iter().map(|&cell| self.cells[cell as usize].weight as f32).collect(),
+            rows: live.iter().map(|&cell| self.sample.rows[self.members[cell as usize][0] as usize]).collect(),
+            is_whole: false,
+        }
     }
 
     pub fn duplicate(&self) -> Self {

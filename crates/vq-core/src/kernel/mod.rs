@@ -57,6 +57,16 @@ fn fill<S: Simd>(simd: S, values: &[f32]) -> Lanes<S> {
     [S::f32s::from_slice(simd, &values[..len]), S::f32s::from_slice(simd, &values[len..2 * len])]
 }
 
+/// The positions of a mask's set bits, ascending.
+#[inline(always)]
+pub(crate) fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}
+
 /// a·b + sum. With `WHOLE`, each word of `a` and `b` holds two i16, and each of `sum` an i32.
 #[inline(always)]
 fn multiply_add<S: Simd, const WHOLE: bool>(a: S::f32s, b: S::f32s, sum: S::f32s) -> S::f32s {
@@ -236,10 +246,9 @@ impl Block {
             |first, scores, ()| {
                 for (index, scores) in scores.into_iter().enumerate() {
                     let low = scores[0].simd_le(limits[0]).to_bitmask();
-                    let mut hits = low | scores[1].simd_le(limits[1]).to_bitmask() << S::f32s::LEN;
-                    while hits != 0 {
-                        out.push((hits.trailing_zeros(), candidates.ids[first + index]));
-                        hits &= hits - 1;
+                    let hits = low | scores[1].simd_le(limits[1]).to_bitmask() << S::f32s::LEN;
+                    for lane in set_bits(hits as u32) {
+                        out.push((lane as u32, candidates.ids[first + index]));
                     }
                 }
             },
