@@ -52,11 +52,16 @@ fn tiff(side: u32, strip_rows: u32, strip_bytes: u32) -> Vec<u8> {
     bytes
 }
 
+fn npy_header(shape: &[u64]) -> Vec<u8> {
+    let shape: String = shape.iter().map(|size| format!("{size}, ")).collect();
+    let header = format!("{:<117}\n", format!("{{'descr': '|u1', 'fortran_order': False, 'shape': ({shape}), }}"));
+    [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes()].concat()
+}
+
 #[test]
 fn absurd_headers_are_refused_before_any_allocation() {
     let scratch = Scratch::new();
-    let header = format!("{:<117}\n", "{'descr': '|u1', 'fortran_order': False, 'shape': (1000000, 1000000), }");
-    scratch.write("huge.npy", [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes()].concat());
+    scratch.write("huge.npy", npy_header(&[1_000_000, 1_000_000]));
     scratch.write("huge.pgm", "P5\n1000000 1000000\n255\n");
     scratch.write("huge.tif", tiff(1_000_000, 1_000_000, 2));
     scratch.write("huge.fvecs", [255; 12]);
@@ -68,19 +73,65 @@ fn absurd_headers_are_refused_before_any_allocation() {
     scratch.refuses("segment mosaic.tif -n 5", "pass --tiled");
 }
 
+/// Runs a command under a shell's `ulimit`.
+#[cfg(unix)]
+fn limited(scratch: &Scratch, limit: &str, line: &str) -> std::process::Output {
+    let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" {line}");
+    Command::new("sh")
+        .args(["-c", &script, env!("CARGO_BIN_EXE_vqseg")])
+        .current_dir(scratch.path(""))
+        .output()
+        .unwrap()
+}
+
+/// Writes an array of zero bytes, which takes no room on the disk.
+#[cfg(target_os = "linux")]
+fn sparse_npy(scratch: &Scratch, name: &str, shape: &[u64]) {
+    scratch.write(name, npy_header(shape));
+    let file = std::fs::File::options().write(true).open(scratch.path(name)).unwrap();
+    file.set_len(128 + shape.iter().product::<u64>()).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn input_past_a_limit_is_refused_in_little_memory() {
+    let scratch = Scratch::new();
+    sparse_npy(&scratch, "bands.npy", &[2, 2, 16_385]);
+    sparse_npy(&scratch, "wide.npy", &[9, 65_537]);
+    sparse_npy(&scratch, "long.npy", &[100_000_000, 1]);
+    sparse_npy(&scratch, "large.npy", &[10_000, 10_000]);
+    scratch.write("wide.csv", format!("{}1\n", "1,".repeat(65_536)).repeat(3));
+    scratch.write("line.csv", "1".repeat(9 << 20));
+    scratch.write("mosaic.tif", tiff(40_000, 100, 0));
+    scratch.write("side.tif", tiff(1 << 31, 1 << 30, 0));
+    let cases = [
+        ("segment bands.npy -n 2", "16384"),
+        ("train wide.npy -k 2", "65536"),
+        ("train wide.csv -k 2", "65536"),
+        ("train line.csv -k 2", "8388608"),
+        ("train long.npy -k 2", "memory"),
+        ("segment large.npy -n 2", "--tiled"),
+        ("segment mosaic.tif -n 2", "--tiled"),
+        ("segment side.tif -n 2 --tiled", "side.tif"),
+        ("train mosaic.tif -k 2", "memory"),
+        ("palette mosaic.tif -o out.png", "memory"),
+        ("compress mosaic.tif -o out.vq", "memory"),
+    ];
+    for (line, cause) in cases {
+        let output = limited(&scratch, "-v 1000000", &format!("{line} --threads 2"));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains(cause), "{line}: {message}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_full_disk_leaves_the_old_output_and_nothing_else() {
     let scratch = Scratch::new();
     for name in ["out.tif", "out.npy", "out.gpkg", "out.geojson", "out.png"] {
         scratch.write(name, "old");
-        let (before, script) =
-            (scratch.files(), format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" segment cat.png -n 3000 -f -o {name}"));
-        let output = Command::new("sh")
-            .args(["-c", &script, env!("CARGO_BIN_EXE_vqseg")])
-            .current_dir(scratch.path(""))
-            .output()
-            .unwrap();
+        let before = scratch.files();
+        let output = limited(&scratch, "-f 8", &format!("segment cat.png -n 3000 -f -o {name}"));
         assert_eq!((output.status.code(), scratch.read(name), scratch.files()), (Some(1), b"old".into(), before));
     }
 }

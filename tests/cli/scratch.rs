@@ -15,7 +15,7 @@ pub struct Scratch(tempfile::TempDir);
 impl Scratch {
     pub fn new() -> Self {
         let scratch = Self(tempfile::tempdir().unwrap());
-        for name in ["cat.png", "camera.png", "landsat.tif"] {
+        for name in ["cat.png", "camera.png", "landsat.tif", "nuclei.tif"] {
             std::fs::copy(root().join("datasets/samples").join(name), scratch.path(name)).unwrap();
         }
         scratch

@@ -82,6 +82,11 @@ def test_trees_pass_between_python_and_the_command_line(cat):
     assert np.load("cli.npz")["version"] == 1 and np.load("cli.npz")["parents"].size == 300 * 451
     with pytest.raises(ValueError, match="another picture"):
         vqseg.Tree.load("cli.npz", cat[::-1])
+    with pytest.raises(ValueError, match="boundaries"):
+        vqseg.Tree.load("cli.npz", cat).cut(40, refine=True)
+    vqseg.Tree.load("cli.npz").save("again.npz")
+    again = vqseg.Tree.load("again.npz", cat, boundaries=np.load("zones.npy"))
+    np.testing.assert_array_equal(again.cut(40, refine=True), tree.cut(40, refine=True))
 
 
 def test_a_complete_graph_gives_scipys_ward_linkage():

@@ -50,7 +50,10 @@ impl Top {
                 return Ok(Self { header: Some(row.cells), body });
             }
             if is_like_data {
-                return doubt(&row, "is not a whole row of numbers; if it is the header, pass --header yes");
+                return doubt(
+                    &row,
+                    "is not a whole row of numbers; mend it or, if it is the header, pass --header yes",
+                );
             }
         }
         let has_fractions = body[1..].iter().any(Row::has_fraction);
