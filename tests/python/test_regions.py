@@ -69,7 +69,7 @@ def test_trees_pass_between_python_and_the_command_line(cat):
     tree = vqseg.merge_tree(cat, min_size=10, boundaries=zones)
     tree.save("ours.npz")
     cli("segment", SAMPLES / "cat.png", "--tree", "ours.npz", "--boundaries", "zones.npy", "-n", 40, "-o", "out.csv")
-    table = pd.read_csv("out.csv", float_precision="round_trip").drop(columns=["level", "parent"])
+    table = pd.read_csv("out.csv").drop(columns=["level", "parent"])
     pd.testing.assert_frame_equal(pd.DataFrame(tree.attributes(40)), table)
     assert "another picture" in refusal("segment", SAMPLES / "camera.png", "--tree", "ours.npz", "-n", 40)
     with pytest.raises(FileExistsError):
@@ -98,7 +98,20 @@ def test_a_complete_graph_gives_scipys_ward_linkage():
     assert hierarchy.is_valid_linkage(ours) and leaves.tolist() == list(range(1, 41))
 
 
+def test_a_graphs_tree_is_stored_whole():
+    tree = vqseg.merge_graph([0, 10, 1], np.eye(3, k=1))
+    tree.save("graph.npz")
+    assert vqseg.Tree.load("graph.npz").cut(2).tolist() == [1, 2, 2]
+    assert tree.costs == pytest.approx([40.5, 121 / 6])
+    with pytest.raises(ValueError, match="masked"):
+        vqseg.merge_graph(np.ma.masked_equal([0, 10, 1], 10), np.eye(3, k=1))
+
+
 def test_errors_and_notices_are_pythons(cat):
+    with pytest.raises(ValueError, match="channel_axis=0"):
+        vqseg.segment(cat.transpose(2, 0, 1), 5)
+    with pytest.raises(ValueError, match="band_weights must be"):
+        vqseg.segment(cat, 5, band_weights=[1, np.nan, 1])
     with pytest.raises(ValueError, match="unknown criterion"):
         vqseg.segment(cat, 5, criterion="ward")
     with pytest.raises(ValueError, match="either n_regions or max_cost"):

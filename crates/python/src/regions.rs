@@ -62,6 +62,9 @@ impl Cuts {
     }
 }
 
+/// The fingerprint in a graph's tree.
+const NO_PICTURE: u64 = 0;
+
 #[pyclass(frozen, module = "vqseg._core")]
 pub struct Tree(SavedTree);
 
@@ -107,7 +110,11 @@ impl Tree {
             (0..means.nrows()).for_each(|_| _ = graph.add_node(()));
             graph.extend_with_edges(pairs.outer_iter().zip(lengths).map(|(pair, &length)| (pair[0], pair[1], length)));
             let settings = Settings { observer: Some(observer), ..recipe.settings(None, None)? };
-            Ok(Self(SavedTree { tree: seg_core::merge_graph(&graph, means, sizes, &settings)?, picture: 0, recipe }))
+            Ok(Self(SavedTree {
+                tree: seg_core::merge_graph(&graph, means, sizes, &settings)?,
+                picture: NO_PICTURE,
+                recipe,
+            }))
         })
     }
 
@@ -132,10 +139,23 @@ impl Tree {
         run(py, |_| Ok(self.0.check(&picture()?, None, boundaries)?))
     }
 
-    /// The shape, the options as JSON, and the fewest and most regions of a cut.
-    fn describe(&self) -> Result<([usize; 3], String, (usize, usize))> {
+    /// The shape of a cut's labels.
+    fn shape(&self) -> Vec<usize> {
         let Shape { depth, rows, columns } = self.0.tree.parts().shape;
-        Ok(([depth, rows, columns], serde_json::to_string(&self.0.recipe)?, self.0.tree.counts().into_inner()))
+        match (self.0.picture, self.0.recipe.volume) {
+            (NO_PICTURE, _) if depth * rows == 1 => vec![columns],
+            (_, Some(true)) => vec![depth, rows, columns],
+            _ => vec![rows, columns],
+        }
+    }
+
+    /// The fewest and most regions of a cut.
+    fn counts(&self) -> (usize, usize) {
+        self.0.tree.counts().into_inner()
+    }
+
+    fn costs<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_slice(py, &self.0.tree.parts().costs)
     }
 
     /// Each level's labels and count. With an image, they are refined.

@@ -41,11 +41,19 @@ def is_dask(array: Any) -> bool:
 def bands_last(image: Any, channel_axis: int | None, volume: bool) -> Any:
     """A view with an axis of bands at the end. With no `channel_axis`, an axis beyond the spatial ones is that."""
     spatial = 3 if volume else 2
+    if image.ndim == 0:
+        raise TypeError("the image must be an array; read a file with Pillow, rasterio or tifffile first")
     if image.ndim == spatial and channel_axis is None:
         return image[..., None]
     if image.ndim != spatial + 1:
         axes = "(depth, rows, columns)" if volume else "(rows, columns)"
         raise ValueError(f"the image has shape {image.shape}, but needs the axes {axes} and at most one of bands")
+    if channel_axis is None and image.shape[-1] > 16 and 4 * image.shape[0] <= min(image.shape[-2:]):
+        others = "" if volume else ", or volume=True if it is depth"
+        raise ValueError(
+            f"an image of shape {image.shape} is ambiguous; pass channel_axis=0 if its first axis is bands{others}, "
+            "or else channel_axis=-1"
+        )
     return np.moveaxis(image, -1 if channel_axis is None else channel_axis, -1)
 
 

@@ -54,4 +54,7 @@ class ProductQuantizer(TransformerMixin, BaseEstimator):
     def inverse_transform(self, codes: Any) -> Array:
         """The vectors that the codes stand for."""
         check_is_fitted(self)
-        return self.codebooks_[np.arange(len(self.codebooks_)), np.asarray(codes)].reshape(len(codes), -1)
+        (subspaces, size, width), codes = self.codebooks_.shape, np.asarray(codes)
+        if codes.shape[1:] != (subspaces,) or codes.dtype.kind not in "iu" or ((codes < 0) | (codes >= size)).any():
+            raise ValueError(f"codes must have the shape (vectors, {subspaces}), and be integers from 0 to {size - 1}")
+        return self.codebooks_[np.arange(subspaces), codes].reshape(len(codes), subspaces * width)

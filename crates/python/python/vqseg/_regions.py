@@ -15,14 +15,28 @@ from ._tree import Tree
 Weights = Sequence[float] | str | None
 
 
+def _weights(weights: Weights) -> Any:
+    if weights is None:
+        return None
+    if isinstance(weights, str) and weights.lower() in ("standardize", "standardise"):
+        return "standardize"
+    if np.ndim(weights) != 1 or not np.isfinite(weights).all():
+        raise ValueError(f"band_weights must be 'standardize', or a finite number for each band, not {weights!r}")
+    return {"given": weights}
+
+
 def _recipe(*, band_weights: Weights = None, min_size: int | None = None, **options: Any) -> str:
     known = {"criterion", "shape", "compactness", "lab", "volume", "connectivity", "tolerance", "spacing"}
     for name in options.keys() - known:
         raise TypeError(f"unexpected argument {name!r}")
     if min_size is not None and operator.index(min_size) < 0:
         raise ValueError("min_size must be at least 0")
-    weights = band_weights if band_weights is None or isinstance(band_weights, str) else {"given": band_weights}
-    recipe = {**options, "band_weights": weights, "min_size": min_size}
+    if options.get("spacing") is not None and np.shape(options["spacing"]) != (3,):
+        raise ValueError("spacing is for volumes, and needs three numbers: depth, height and width")
+    for name in "spacing", "shape", "compactness", "tolerance":
+        if options.get(name) is not None and not np.isfinite(options[name]).all():
+            raise ValueError(f"{name} must be finite")
+    recipe = {**options, "band_weights": _weights(band_weights), "min_size": min_size}
     return json.dumps(recipe, default=lambda value: np.asarray(value).tolist(), allow_nan=False)
 
 
@@ -79,7 +93,7 @@ def merge_tree(
         volume=volume,
         spacing=spacing,
     )
-    return Tree(_core.Tree.merge(checked, recipe), checked, values.shape[:-1])
+    return Tree(_core.Tree.merge(checked, recipe), checked)
 
 
 def segment(
@@ -135,6 +149,8 @@ def merge_graph(
     """
     from scipy import sparse
 
+    if np.ma.is_masked(features) or np.ma.is_masked(sizes):
+        raise ValueError("masked values have no meaning in a graph; remove those nodes")
     means = np.require(features, np.float64, ["A", "E"])
     means = means[:, None] if means.ndim == 1 else means
     matrix = sparse.csr_array(adjacency, dtype=np.float64)
@@ -145,4 +161,4 @@ def merge_graph(
     pairs = np.column_stack([edges.row, edges.col]).astype(np.uint32)
     counts = None if sizes is None else np.ascontiguousarray(sizes, np.float64).ravel()
     recipe = _recipe(criterion=criterion, band_weights=band_weights, min_size=min_size)
-    return Tree(_core.Tree.merge_graph(means, counts, pairs, edges.data, recipe), None, (len(means),))
+    return Tree(_core.Tree.merge_graph(means, counts, pairs, edges.data, recipe), None)

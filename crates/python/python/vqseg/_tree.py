@@ -1,6 +1,5 @@
 """The tree of all merges."""
 
-import json
 import tempfile
 from collections.abc import Sequence
 from os import PathLike
@@ -20,29 +19,37 @@ class Tree:
     It keeps a reference to the image for `attributes` and refining, so do not change the image in between.
     """
 
-    def __init__(self, native: _core.Tree, image: Image | None, shape: tuple[int, ...]) -> None:
+    def __init__(self, native: _core.Tree, image: Image | None) -> None:
         self._native, self._image = native, image
-        self.shape = shape
-        """The shape of a cut's labels."""
 
     def __repr__(self) -> str:
         return f"<vqseg.Tree of shape {self.shape}, with {self.counts[0]} to {self.counts[1]} regions>"
 
-    def __getstate__(self) -> tuple[bytes, Image | None, tuple[int, ...]]:
+    def __getstate__(self) -> tuple[bytes, Image | None]:
         with tempfile.TemporaryDirectory() as folder:
             self.save(path := Path(folder, "tree.npz"))
-            return path.read_bytes(), self._image, self.shape
+            return path.read_bytes(), self._image
 
-    def __setstate__(self, state: tuple[bytes, Image | None, tuple[int, ...]]) -> None:
-        stored, self._image, self.shape = state
+    def __setstate__(self, state: tuple[bytes, Image | None]) -> None:
+        stored, self._image = state
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "tree.npz")).write_bytes(stored)
             self._native = _core.Tree.load(path)
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a cut's labels."""
+        return tuple(self._native.shape())
+
+    @property
+    def costs(self) -> Array:
+        """Each merge's cost, in order. A jump near the end suggests a count."""
+        return self._native.costs()
+
+    @property
     def counts(self) -> tuple[int, int]:
         """The fewest and the most regions that a cut can have."""
-        return self._native.describe()[2]
+        return self._native.counts()
 
     def cut(self, n_regions: Counts = None, *, max_cost: Costs = None, refine: bool = False) -> Array:
         """uint32 labels from 1, with 0 for nodata, at a count or before the first merge that costs more.
@@ -68,6 +75,8 @@ class Tree:
         `transform` is a rasterio `Affine` or a GDAL geotransform. Without it, lengths are in pixels.
         """
         labels = self.cut(n_regions, max_cost=max_cost, refine=refine)
+        if labels.shape != self.shape:
+            raise ValueError("attributes are of one level; give one count or cost, not a list")
         numbers: Sequence[float] = (0, 1, 0, 0, 0, 1) if transform is None else transform
         numbers = transform.to_gdal() if hasattr(transform, "to_gdal") else numbers
         columns = self._native.attributes(self._need_image(), labels.ravel(), numbers)
@@ -102,15 +111,16 @@ class Tree:
     ) -> "Tree":
         """Reads a tree file. `attributes` and refining need the `image`, and any `boundaries`, that made it."""
         native = _core.Tree.load(path)
-        shape, recipe, _ = native.describe()
-        volume = bool(json.loads(recipe)["volume"])
+        volume = len(native.shape()) == 3
         checked = None
         if image is not None:
             checked = to_image(bands_last(np.asanyarray(image), channel_axis, volume), mask, nodata, None, boundaries)
             native.check(checked)
-        return cls(native, checked, tuple(shape if volume else shape[1:]))
+        return cls(native, checked)
 
     def _need_image(self) -> Image:
+        if len(self.shape) == 1:
+            raise ValueError("a graph's tree has no attributes, and cannot be refined")
         if self._image is None:
             raise ValueError("this needs the tree's image; pass it to Tree.load")
         return self._image
