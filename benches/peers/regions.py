@@ -67,7 +67,10 @@ def hard_pictures(bench: Bench) -> Table:
     base = timed(vqseg.merge_tree, photo)[1]
     yield ["2,048 × 2,048; time / that of `variance` on a photo", *(f"`{name}`" for name in names)]
     for name, picture in pictures.items():
-        yield [name, *(f"{timed(vqseg.merge_tree, picture.astype('u2'), criterion=each)[1] / base:.2f}" for each in names)]
+        yield [
+            name,
+            *(f"{timed(vqseg.merge_tree, picture.astype('u2'), criterion=each)[1] / base:.2f}" for each in names),
+        ]
 
 
 SCALE_HEADER = ["picture", "µs a pixel", "peak bytes a pixel", "reading and writing / the tree", "`--tiled`, speed"]

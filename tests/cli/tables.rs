@@ -14,7 +14,11 @@ fn read(text: impl AsRef<[u8]>, options: &str) -> Array2<f64> {
 fn tables_as_people_save_them() {
     let utf16: Vec<u8> =
         "\u{feff}x\ty\r\n1.5\t-2\r\n1200\t4.25\r\n3\t5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let tables: [&[u8]; 17] = [
+    let tables: [&[u8]; 21] = [
+        b",Unnamed: 0,x,y\n0,0,1.5,-2\n1,1,1200,4.25\n2,2,3,5\n",
+        b",,x,y\n0,0,1.5,-2\n0,1,1200,4.25\n1,0,3,5\n",
+        b"x y\n1 1.5 -2\n2 1200 4.25\n3 3 5\n",
+        b"x,Plot_ID,y\n1.5,907,-2\n1200,14,4.25\n3,255,5\n",
         b",0,1\n0,1.5,-2\n1,1200,4.25\n2,3,5\n",
         b"1.5,-2\n1200,4.25\n3,5",
         b"\xEF\xBB\xBFx,y\r\n1.5,-2\r\n\r\n1200,4.25\r\n3,5\r\n,\r\n",
@@ -72,6 +76,8 @@ fn doubtful_tables_name_their_cause() {
     let scratch = Scratch::new();
     let cases = [
         ("x,y\n1,2\n3,oops\n5,6\n", "line 3, column 2 holds \"oops\""),
+        ("x,y\n,2\n3,4\n5,6\n", "line 2, column 1 is empty"),
+        (&(0..20).map(|row| format!("{},0.{row}\n", 101 + row)).collect::<String>(), "column 1 counts up"),
         ("1,oops\n3,4\n5,6\n", "line 1"),
         ("x,y\n1,2\n\n3,\n5,6\n", "line 4, column 2 is empty"),
         ("x,y\n1,2\nNaN,4\n", "line 3, column 1"),
@@ -91,16 +97,27 @@ fn doubtful_tables_name_their_cause() {
 }
 
 #[test]
+fn outputs_have_a_header_if_the_input_has() {
+    let scratch = Scratch::new();
+    scratch.write("table.csv", "height,\"weight, kg\",=cmd()\n1,5,0\n2,7,0\n");
+    scratch.json("train table.csv --columns 2,1,3 -k 2 -o centres.csv --labels labels.csv");
+    assert_eq!(scratch.read("centres.csv"), b"\"weight, kg\",height,'=cmd()\n5.0,1.0,0.0\n7.0,2.0,0.0\n");
+    assert_eq!(scratch.read("labels.csv"), b"label\n0\n1\n");
+    scratch.json("train table.csv --columns 2,1 -k 2 -o centres.csv");
+    scratch.refuses("assign table.csv --columns 1,2 --codebook centres.csv -o out.csv", "order them with --columns");
+}
+
+#[test]
 fn long_tables_are_read_across_their_chunks() {
     let (scratch, rows) = (Scratch::new(), 400_000);
     let text: String = (0..rows).map(|row| format!("\"row\r\n{row} of many\",{},{row}\r\n", row % 2)).collect();
     scratch.write("long.csv", &text);
-    assert_eq!(scratch.json("train long.csv -k 1 -o mean.npy")["vectors"], rows);
+    assert_eq!(scratch.json("train long.csv --columns 2,3 -k 1 -o mean.npy")["vectors"], rows);
     assert!(
         (scratch.load::<f64, ndarray::Ix2>("mean.npy") - array![[0.5, 199_999.5]])
             .iter()
             .all(|error| error.abs() < 1e-6)
     );
     scratch.write("long.csv", text + "end,1,x\r\n");
-    scratch.refuses("assign long.csv --codebook mean.npy -o labels.npy", "line 800001, column 3");
+    scratch.refuses("assign long.csv --columns 2,3 --codebook mean.npy -o labels.npy", "line 800001, column 3");
 }

@@ -68,7 +68,7 @@ def check(paths, *options):
     np.testing.assert_array_equal(fine > 0, valid)
     assert summary["bands"] == len(values)
 
-    table = pd.read_csv("out.csv", float_precision="round_trip").query("level == 1")
+    table = pd.read_csv("out.csv").query("level == 1")
     groups = pd.DataFrame(values[:, valid].T).groupby(fine[valid])
     rounding = 3 if read[0][2] else 1e-9
     for name, expected in [("mean", groups.mean()), ("std", groups.std(ddof=0)), ("min", groups.min())]:
@@ -203,14 +203,14 @@ def test_only_used_bands_make_a_pixel_missing():
 def test_one_file_a_band():
     check([write("a.tif", noise(1), nodata=5), write("b.tif", -noise(1, dtype="int16"), nodata=-7)])
     coarse = noise(1, 20, 28, "uint16")
-    write("20m.tif", coarse, transform=NORTH_UP * Affine.scale(2))
+    write("20m.tif", coarse, transform=NORTH_UP @ Affine.scale(2))
     write("10m.tif", coarse.repeat(2, 1).repeat(2, 2))
     for name in "10m", "20m":
         cli("segment", f"{name}.tif", "a.tif", "-n", 9, "-o", f"{name}.npy", "-o", f"{name}.csv")
     np.testing.assert_array_equal(np.load("10m.npy"), np.load("20m.npy"))
     assert pd.read_csv("10m.csv").equals(pd.read_csv("20m.csv"))
 
-    for profile in {"transform": NORTH_UP * Affine.translation(1, 0)}, {"crs": "EPSG:32634"}:
+    for profile in {"transform": NORTH_UP @ Affine.translation(1, 0)}, {"crs": "EPSG:32634"}:
         message = refusal("segment", "a.tif", write("other.tif", noise(1), **profile), "-n", 9)
         assert message.count("56 x 40 pixels") == 2
 
@@ -242,6 +242,69 @@ def test_stacks_go_in_and_come_out():
     cli("segment", "stack.tif", "--volume", "-n", "30,6", "-o", "out.tif")
     cli("segment", "stack.npy", "--volume", "-n", "30,6", "-o", "out.npy")
     np.testing.assert_array_equal(tifffile.imread("out.tif").transpose(0, 2, 3, 1), np.load("out.npy"))
+
+
+@pytest.mark.parametrize("name", ["stack.tif", "stack.ome.tif"])
+@pytest.mark.parametrize("axes", ["ZCYX", "CZYX"])
+def test_channels_are_never_taken_for_depth(name, axes):
+    stack = np.random.default_rng(0).integers(0, 999, (5, 2, 9, 11), "uint16")
+    np.save("stack.npy", stack.transpose(0, 2, 3, 1))
+    cli("segment", "stack.npy", "--volume", "-n", 30, "-o", "expected.npy")
+    tifffile.imwrite(name, stack if axes[0] == "Z" else stack.swapaxes(0, 1), metadata={"axes": axes})
+    cli("segment", name, "--volume", "-n", 30, "-o", "out.npy")
+    np.testing.assert_array_equal(np.load("out.npy"), np.load("expected.npy"))
+
+    tifffile.imwrite(name, stack, metadata={"axes": "ZTYX"})
+    assert "more axes" in refusal("segment", name, "--volume", "-n", 6)
+    with tifffile.TiffWriter(name) as file:
+        for channel in 0, 1:
+            file.write(stack[:, channel], metadata={"axes": "ZYX"})
+    assert "several series" in refusal("segment", name, "--volume", "-n", 6)
+
+
+def test_a_stacks_calibration_is_used_and_kept():
+    stack = np.zeros((5, 8, 10), "uint8")
+    imagej = {"axes": "ZYX", "spacing": 1.5, "unit": "um"}
+    tifffile.imwrite("in.tif", stack, imagej=True, resolution=(5, 4), metadata=imagej)
+    ome = {"axes": "ZYX", "PhysicalSizeX": 0.2, "PhysicalSizeY": 0.25, "PhysicalSizeZ": 1.5}
+    tifffile.imwrite("in.ome.tif", stack, metadata=ome)
+    for name in "in.tif", "in.ome.tif":
+        cli("segment", name, "--volume", "-n", 1, "-o", "out.tif", "-o", "out.csv")
+        assert pd.read_csv("out.csv")["volume"][0] == pytest.approx(400 * 1.5 * 0.2 * 0.25)
+        with tifffile.TiffFile("out.tif") as file:
+            assert file.pages[0].resolution == (5, 4)
+            assert (file.imagej_metadata["spacing"], file.imagej_metadata["unit"]) == (1.5, "um")
+
+
+def test_doubtful_bands_are_named():
+    assert "band 4 is tagged as alpha" in cli("segment", write("four.tif", noise(4)), "-n", 5)["notices"][0]
+    assert cli("segment", "four.tif", "--bands", "1-4", "-n", 5)["bands"] == 4
+    np.save("first.npy", noise(6))
+    assert "bands must be the last axis" in refusal("segment", "first.npy", "-n", 5)
+    assert cli("segment", "first.npy", "--bands", "1-56", "-n", 5)["bands"] == 56
+    Image.open(SAMPLES / "cat.png").convert("LAB").save("lab.tif")
+    assert "CIELAB" in refusal("palette", "lab.tif", "-o", "out.png")
+    assert "gdal_translate" in refusal("segment", write("lzma.tif", noise(), compress="lzma"), "-n", 5)
+
+
+def test_training_on_one_file_a_band():
+    files = [write(f"{band}.tif", values[None]) for band, values in enumerate(noise())]
+    assert "--combine" in refusal("train", *files, "-k", 4)
+    assert cli("train", *files, "-k", 4, "--combine", "vectors")["dimensions"] == 1
+    cli("train", *files, "-k", 4, "--combine", "bands", "--labels", "parts.tif")
+    cli("train", write("whole.tif", noise()), "-k", 4, "--labels", "labels.tif")
+    assert Path("parts.tif").read_bytes() == Path("labels.tif").read_bytes()
+
+
+def test_a_replaced_raster_loses_its_old_overviews():
+    cli("segment", write("in.tif", noise()), "-n", 500, "-o", "out.tif")
+    with rasterio.Env(TIFF_USE_OVR=True), rasterio.open("out.tif", "r+") as file:
+        file.build_overviews([2])
+    assert Path("out.tif.ovr").exists()
+    cli("segment", "in.tif", "-n", 5, "-o", "out.tif", "--classes", 3, "--class-map", "classes.png")
+    with rasterio.open("out.tif") as file:
+        assert file.read(1, out_shape=(20, 28)).max() <= 5
+    assert len(Image.open("classes.png").getcolors()) == 3
 
 
 REFUSED = {"all-nodata.tif": "no valid pixel", "seq-1c-8b-multipage-adeefdcc.tiff": "--volume"}

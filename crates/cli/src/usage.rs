@@ -32,6 +32,19 @@ pub fn positive(text: &str) -> Result<usize, String> {
     text.trim().parse().ok().filter(|&number| number > 0).ok_or_else(|| "must be a whole number of at least 1".into())
 }
 
+/// Band numbers, from a list such as `1,3-5`.
+#[derive(Clone)]
+pub struct Bands(pub Vec<usize>);
+
+pub fn bands(text: &str) -> Result<Bands, String> {
+    let range = |text: &str| {
+        let (from, to) = text.split_once('-').unwrap_or((text, text));
+        Some(positive(from).ok()?..=positive(to).ok()?).filter(|range| !range.is_empty() && *range.end() < 1 << 20)
+    };
+    let ranges: Option<Vec<_>> = text.split(',').map(range).collect();
+    Ok(Bands(ranges.ok_or("must be band numbers from 1, such as 1,3-5")?.into_iter().flatten().collect()))
+}
+
 pub fn finite(text: &str) -> Result<f64, String> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "must be a number".into())
 }

@@ -38,6 +38,9 @@ impl Outputs {
                 let real = resolve(target)?;
                 match fs::metadata(&real) {
                     _ if inputs.contains(&real) => refuse!("is also an input, and inputs are never replaced"),
+                    _ if side_files(&real).any(|side| inputs.contains(&side)) => {
+                        refuse!("an input is named as one of its side files")
+                    }
                     _ if seen.contains(&real) => refuse!("is named as an output twice"),
                     Ok(existing) if !existing.is_file() => refuse!("is a folder or a device, not a file"),
                     Ok(_) if !self.overwrite => return Err(Cause::Exists),
@@ -72,12 +75,13 @@ impl Outputs {
         for (folder, target) in self.lock().drain(..) {
             at(&target, || {
                 let staged = folder.path().join(STAGED_NAME);
-                match fs::metadata(&target) {
-                    Ok(_) if !self.overwrite => return Err(Cause::Exists),
-                    Ok(old) => fs::set_permissions(&staged, old.permissions())?,
-                    Err(_) => {}
+                let Ok(old) = fs::metadata(&target) else { return Ok(fs::rename(staged, &target)?) };
+                if !self.overwrite {
+                    return Err(Cause::Exists);
                 }
-                Ok(fs::rename(staged, &target)?)
+                fs::set_permissions(&staged, old.permissions())?;
+                fs::rename(staged, &target)?;
+                Ok(side_files(&target).try_for_each(fs::remove_file)?)
             })?;
         }
         Ok(())
@@ -93,6 +97,12 @@ impl Outputs {
     fn lock(&self) -> MutexGuard<'_, Vec<(TempDir, PathBuf)>> {
         self.staged.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// What GDAL has stored beside a file. It would go on showing their overviews and statistics for the new one.
+fn side_files(target: &Path) -> impl Iterator<Item = PathBuf> {
+    let names = ["ovr", "aux.xml", "msk", "msk.ovr"].map(|ending| target.with_added_extension(ending));
+    names.into_iter().filter(|path| path.is_file())
 }
 
 /// The absolute path, through any links.

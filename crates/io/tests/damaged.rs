@@ -53,8 +53,7 @@ fn no_reader_panics() {
     };
     let raster = |ending: &str, volume: bool| {
         made("raster", &|path| {
-            let layout =
-                RasterLayout { size: [1 + usize::from(volume), 3, 4], volume, georeference: Default::default() };
+            let layout = RasterLayout { size: [1 + usize::from(volume), 3, 4], volume, ..Default::default() };
             let mut writer = RasterWriter::create(path, ending, &layout, 2).unwrap();
             writer.write(Array3::<f32>::ones((3, 4, 2 * layout.size[0])).as_slice().unwrap()).unwrap();
             writer.finish().unwrap();

@@ -10,7 +10,7 @@ use vqseg_io::vectors::{TableOptions, VectorFile, blocks_of_strip};
 use vqseg_io::{Array, extension, memory};
 
 use crate::console::Console;
-use crate::usage::{block, positive, usage};
+use crate::usage::{Bands, bands, block, usage};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -29,9 +29,12 @@ pub struct InputArgs {
     /// Of a picture: take blocks of this size instead of pixels
     #[arg(long, value_name = "ROWSxCOLUMNS", value_parser = block, help_heading = "Input")]
     block: Option<[usize; 2]>,
-    /// Of a picture: use these bands, counting from 1
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = positive, help_heading = "Input")]
-    bands: Option<Vec<usize>>,
+    /// Of a picture: use these bands, such as 1,3-5, counting from 1
+    #[arg(long, value_name = "LIST", value_parser = bands, help_heading = "Input")]
+    bands: Option<Bands>,
+    /// Of several pictures: whether they are the bands of one scene, or each holds more vectors
+    #[arg(long, value_name = "AS", value_parser = ["bands", "vectors"], help_heading = "Input")]
+    combine: Option<String>,
     /// Of a picture: the value of missing pixels
     #[arg(long, value_name = "V", allow_hyphen_values = true, help_heading = "Input")]
     nodata: Option<f64>,
@@ -56,7 +59,19 @@ pub enum Input {
 
 impl InputArgs {
     pub fn open(&self, console: &Console) -> Result<Vec<Input>> {
+        if self.combine.as_deref() == Some("bands") {
+            return Ok(vec![self.open_picture(&self.inputs, console)?]);
+        }
         let inputs = self.inputs.iter().map(|path| self.open_one(path, console)).collect::<Result<Vec<_>>>()?;
+        let is_one_band = |input: &Input| matches!(input, Input::Picture { scene, .. } if scene.bands() == 1);
+        if (self.combine.is_none() && self.block.is_none() && inputs.len() > 1)
+            && inputs.iter().all(is_one_band)
+            && Scene::open(&self.inputs, &SceneOptions::default()).is_ok()
+        {
+            return Err(usage(
+                "the pictures could be the bands of one scene; pass --combine bands or --combine vectors",
+            ));
+        }
         let lower = |names: &[String]| names.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>();
         let mut named =
             inputs.iter().zip(&self.inputs).filter_map(|(input, path)| Some((lower(input.column_names()?), path)));
@@ -96,15 +111,21 @@ impl InputArgs {
                 return Ok(Input::Rows(file));
             }
         }
+        self.open_picture(std::slice::from_ref(path), console)
+    }
+
+    fn open_picture(&self, paths: &[PathBuf], console: &Console) -> Result<Input> {
+        let path = &paths[0];
         if self.columns.is_some() {
             return Err(usage(format!(
                 "{}: --columns applies only to text tables; a picture has --bands",
                 path.display()
             )));
         }
-        let options =
-            SceneOptions { bands: self.bands.clone(), nodata: self.nodata, mask: self.mask.clone(), volume: false };
-        let scene = Scene::open(std::slice::from_ref(path), &options)?;
+        let bands = self.bands.clone().map(|bands| bands.0);
+        let scene =
+            Scene::open(paths, &SceneOptions { bands, nodata: self.nodata, mask: self.mask.clone(), volume: false })?;
+        scene.notices()?.into_iter().for_each(|notice| console.notice(notice));
         let block = self.block.unwrap_or([1, 1]);
         ensure!(
             block[0] <= scene.size()[1] && block[1] <= scene.size()[2],
@@ -116,9 +137,10 @@ impl InputArgs {
 }
 
 impl Input {
-    fn column_names(&self) -> Option<&[String]> {
+    pub fn column_names(&self) -> Option<&[String]> {
         if let Self::Rows(file) = self { file.column_names() } else { None }
     }
+
     pub fn read_all(&mut self, path: &Path) -> Result<Batch<'_>> {
         match self {
             Self::Rows(file) => Ok(Batch { vectors: file.read_all()?, blocks: None }),

@@ -20,6 +20,8 @@ pub struct LabelTarget<'a> {
     ending: String,
     raster: Option<(RasterLayout, [usize; 2])>,
     subspaces: Option<usize>,
+    /// Whether the input has a header, so that a list needs one to line up with it.
+    named: bool,
 }
 
 pub struct LabelSink<'a> {
@@ -42,7 +44,7 @@ impl<'a> LabelTarget<'a> {
         let raster = match inputs {
             _ if LIST_ENDINGS.contains(&ending.as_str()) => None,
             [Input::Picture { scene, block, .. }] if subspaces.is_none() => Some((
-                RasterLayout { size: scene.size(), volume: false, georeference: scene.georeference().clone() },
+                RasterLayout { size: scene.size(), georeference: scene.georeference().clone(), ..Default::default() },
                 *block,
             )),
             _ => {
@@ -52,7 +54,7 @@ impl<'a> LabelTarget<'a> {
                 )));
             }
         };
-        Ok(Self { path, ending, raster, subspaces })
+        Ok(Self { path, ending, raster, subspaces, named: inputs[0].column_names().is_some() })
     }
 
     pub fn open(self, outputs: &Outputs, size: usize) -> Result<LabelSink<'a>> {
@@ -60,7 +62,7 @@ impl<'a> LabelTarget<'a> {
         let writer = match self.raster {
             Some((layout, block)) => RasterWriter::create(&staged, &self.ending, &layout, 1)
                 .map(|writer| Writer::Raster { writer: writer.into(), block, columns: layout.size[2] }),
-            None => LabelWriter::create(&staged, &self.ending, self.subspaces, size).map(Writer::List),
+            None => LabelWriter::create(&staged, &self.ending, self.subspaces, size, self.named).map(Writer::List),
         };
         Ok(LabelSink { path: self.path, writer: writer.map_err(|cause| cause.at(self.path))? })
     }

@@ -97,6 +97,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     let weights = args.weights.as_deref().map(|path| read_numbers(path, &[], console)).transpose()?;
     let weights: Option<Vec<f64>> = weights.map(|weights| weights.into_iter().collect());
     let start = args.init.as_deref().map(|path| read_start(path, &inputs, console)).transpose()?;
+    let names = inputs[0].column_names().unwrap_or_default().to_vec();
     let set = console.timed(Phase::Read, || read_all(&mut inputs, paths))?;
     let mut vectors = vectors(&set.batch.vectors, args.input.cosine)?;
     if let Some(weights) = &weights {
@@ -125,7 +126,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
 
     console.stage("Writing");
     console.timed(Phase::Write, || {
-        write_codebook_and_plot(args, &context.outputs, &outcome, vectors.has_f32_codebook())?;
+        write_codebook_and_plot(args, &context.outputs, &outcome, &names, vectors.has_f32_codebook())?;
         let Some(target) = target else { return Ok(()) };
         let mut sink = target.open(&context.outputs, outcome.size())?;
         sink.write(&outcome.labels, set.batch.blocks.as_ref())?;
@@ -149,9 +150,16 @@ fn read_all<'a>(inputs: &'a mut [Input], paths: &[PathBuf]) -> Result<TrainingSe
     Ok(TrainingSet { batch: Batch { vectors: concatenate(parts)?, blocks }, ends })
 }
 
-fn write_codebook_and_plot(args: &Args, outputs: &Outputs, outcome: &Outcome, single: bool) -> Result<()> {
+fn write_codebook_and_plot(
+    args: &Args,
+    outputs: &Outputs,
+    outcome: &Outcome,
+    names: &[String],
+    single: bool,
+) -> Result<()> {
     if let Some(target) = &args.output {
-        outputs.write(target, |path| write_codebook(path, &extension(target), outcome.codebook.view(), single))?;
+        outputs
+            .write(target, |path| write_codebook(path, &extension(target), outcome.codebook.view(), names, single))?;
     }
     if let Some(target) = &args.plot {
         outputs.write(target, |path| Ok(std::fs::write(path, vqseg_io::plot::svg(&outcome.charts)?)?))?;

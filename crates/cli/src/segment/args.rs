@@ -8,7 +8,7 @@ use seg_core::{BandWeights, Cut, Recipe};
 use vqseg_io::raster::SceneOptions;
 use vqseg_io::view;
 
-use crate::usage::{finite, positive, usage};
+use crate::usage::{Bands, bands, finite, positive, usage};
 
 const EXAMPLES: &str = "Examples:
   vqseg segment photo.jpg -n 200 --criterion mumford-shah --lab -o look.png
@@ -50,7 +50,7 @@ pub struct Args {
     /// Cluster the regions' means into K classes, weighted by area
     #[arg(long, value_name = "K", value_parser = positive, help_heading = "Output")]
     pub classes: Option<usize>,
-    /// Write each pixel's class (.tif, .npy)
+    /// Write each pixel's class (.tif, .npy), or draw it (.png)
     #[arg(long, value_name = "FILE", requires = "classes", help_heading = "Output")]
     pub class_map: Option<PathBuf>,
     /// The seed for --classes
@@ -60,9 +60,9 @@ pub struct Args {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub save_tree: Option<PathBuf>,
 
-    /// Use these bands, counting from 1 through all the inputs
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = positive, help_heading = "Input")]
-    pub bands: Option<Vec<usize>>,
+    /// Use these bands, such as 1,3-5, counting from 1 through all the inputs
+    #[arg(long, value_name = "LIST", value_parser = bands, help_heading = "Input")]
+    pub bands: Option<Bands>,
     /// The value of missing pixels, in place of the one that the files declare
     #[arg(long, value_name = "V", allow_hyphen_values = true, help_heading = "Input")]
     pub nodata: Option<f64>,
@@ -72,7 +72,7 @@ pub struct Args {
     /// Read a TIFF's pages, or an array's first axis, as depth
     #[arg(long, help_heading = "Input")]
     volume: bool,
-    /// A voxel's size, for border areas and attributes
+    /// A voxel's size, for border areas and attributes [default: the stack's own]
     #[arg(long, value_name = "Z,Y,X", value_delimiter = ',', value_parser = finite, help_heading = "Input")]
     spacing: Option<Vec<f64>>,
     /// Cut a saved tree of the same picture instead of merging
@@ -155,8 +155,8 @@ impl Args {
             connectivity: self.connectivity,
             tolerance: self.tolerance,
             min_size: self.min_size,
-            spacing: spacing.map_err(|_| usage("--spacing needs three numbers: Z,Y,X"))?,
-            bands: self.bands.clone(),
+            spacing: spacing.map_err(|_| usage("--spacing is for volumes, and needs three numbers: Z,Y,X"))?,
+            bands: self.bands.clone().map(|bands| bands.0),
             initial: None,
             boundaries: None,
         })

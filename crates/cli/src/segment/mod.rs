@@ -15,8 +15,7 @@ use anyhow::{Context as _, Result};
 use ndarray::{Ix4, s};
 use seg_core::{Cut, Picture, Recipe, Statistics, Tree};
 use serde_json::json;
-use vqseg_io::raster::{RasterLayout, Scene, Strip};
-
+use vqseg_io::raster::{RasterLayout, Scene, Strip, Voxel};
 use vqseg_io::{tree_file, typed};
 
 pub use self::args::Args;
@@ -55,8 +54,22 @@ pub fn run(args: &Args, context: &Context) -> Result<Summary> {
     let options = args.scene_options(&recipe);
     let scene = context.console.timed(Phase::Read, || Scene::open(&args.inputs, &options))?;
     args.rgb(scene.bands())?;
-    let layout =
-        RasterLayout { size: scene.size(), volume: options.volume, georeference: scene.georeference().clone() };
+    scene.notices()?.into_iter().for_each(|notice| context.console.notice(notice));
+    if let Some(Voxel { size, unit }) = scene.voxel()
+        && options.volume
+        && recipe.spacing.is_none()
+        && saved.is_none()
+    {
+        context.console.notice(format!("the file gives its voxels' depth, height and width as {size:?} {unit}"));
+        recipe.spacing = Some(*size);
+    }
+    let unit = || scene.voxel().filter(|voxel| Some(voxel.size) == recipe.spacing).map_or("unit", |voxel| &voxel.unit);
+    let layout = RasterLayout {
+        size: scene.size(),
+        volume: options.volume,
+        georeference: scene.georeference().clone(),
+        voxel: recipe.spacing.map(|size| Voxel { size, unit: unit().into() }),
+    };
     let job = Job { args, context, recipe, cuts: args.cuts(), outputs: outputs::kinds(args, options.volume)?, layout };
     let result = if args.tiled { tiled::run(&job, &scene) } else { exact::run(&job, scene, saved) };
     let levels = result.map_err(|error| match error.downcast::<seg_core::Error>() {

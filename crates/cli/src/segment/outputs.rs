@@ -23,8 +23,11 @@ const RASTER_ENDINGS: &[&str] = ENDINGS.split_at(3).0;
 
 /// Checks the names of all outputs, and returns each `-o` file with what it holds.
 pub fn kinds(args: &Args, volume: bool) -> Result<Vec<(&PathBuf, Kind)>> {
-    for path in args.means.iter().chain(&args.class_map) {
+    if let Some(path) = &args.means {
         ending_among(path, RASTER_ENDINGS)?;
+    }
+    if let Some(path) = &args.class_map {
+        ending_among(path, &[RASTER_ENDINGS, if volume { &[] } else { &["png"] }].concat())?;
     }
     if let Some(path) = &args.save_tree {
         ending_among(path, &["npz"])?;

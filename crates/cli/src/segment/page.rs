@@ -79,7 +79,7 @@ fn command(args: &Args) -> String {
         _ => "standardize".into(),
     };
     let options = [
-        ("bands", args.bands.as_deref().map(list)),
+        ("bands", args.bands.as_ref().map(|bands| list(&bands.0))),
         ("nodata", args.nodata.map(|value| format!("{value:?}"))),
         ("mask", args.mask.as_ref().map(path)),
         ("criterion", args.criterion.clone()),

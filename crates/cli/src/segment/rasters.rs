@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use seg_core::{Level, Statistics};
+use vqseg_io::bitmap::Bitmap;
 use vqseg_io::raster::{RasterValue, RasterWriter, Strip};
-use vqseg_io::view::View;
+use vqseg_io::view::{Style, View};
 use vqseg_io::{NumberType, extension};
 
 use super::Job;
@@ -26,7 +27,13 @@ pub(super) fn write_rasters(
         })?;
     }
     if let Some((target, classes)) = job.args.class_map.as_ref().zip(classes) {
-        write_raster(job, target, 1, |pixels| labels[pixels].iter().map(|&label| classes[label as usize]).collect())?;
+        let of_pixels = |pixels: Range<usize>| labels[pixels].iter().map(|&label| classes[label as usize]).collect();
+        if extension(target) == "png" {
+            let classes: Vec<u32> = of_pixels(0..labels.len());
+            write_picture(job, target, &View::new(strip, [0; 3]).draw(Style::Colors, &classes, |_, _| 0.0))?;
+        } else {
+            write_raster(job, target, 1, of_pixels)?;
+        }
     }
     if job.args.means.is_none() && !job.wants(Kind::Picture) {
         return Ok(());
@@ -45,9 +52,13 @@ pub(super) fn write_rasters(
     for target in job.paths(Kind::Picture) {
         let drawn = View::new(strip, job.args.rgb(bands)?)
             .draw(job.args.style(), labels, |label, band| means[label as usize * bands + band]);
-        job.context.outputs.write(target, |path| Ok(std::fs::write(path, drawn.encode(&extension(target))?)?))?;
+        write_picture(job, target, &drawn)?;
     }
     Ok(())
+}
+
+fn write_picture(job: &Job, target: &Path, drawn: &Bitmap) -> Result<()> {
+    Ok(job.context.outputs.write(target, |path| Ok(std::fs::write(path, drawn.encode(&extension(target))?)?))?)
 }
 
 /// `values` gives the bands of a run of pixels.

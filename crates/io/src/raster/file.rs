@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use image::DynamicImage;
-use ndarray::ArrayD;
+use ndarray::{ArrayD, Axis};
 
 use super::tiff::Tiff;
-use super::{Georeference, sidecar};
+use super::{Georeference, Voxel, sidecar};
 use crate::error::{at, refuse};
 use crate::mapped::map;
 use crate::npy::{self, Npy};
 use crate::photo::Photo;
-use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
+use crate::{Array, Cause, Error, Number, NumberType, extension, memory, typed};
 
 /// The most pixels of any raster, and the most along one side.
 const MAX_PIXELS: u64 = 1 << 38;
@@ -29,6 +29,7 @@ pub(super) struct Description {
     pub is_premultiplied: bool,
     pub nodata: Option<f64>,
     pub georeference: Georeference,
+    pub voxel: Option<Voxel>,
     /// Reads are quickest at multiples of this many rows.
     pub block_rows: usize,
     pub profile: Option<Vec<u8>>,
@@ -45,6 +46,7 @@ impl Description {
             is_premultiplied: false,
             nodata: None,
             georeference,
+            voxel: None,
             block_rows: 1,
             profile: None,
         }
@@ -94,6 +96,9 @@ impl RasterFile {
                         "JPEG 2000 is not read; convert it with: gdal_translate -co COMPRESS=DEFLATE INPUT.jp2 converted.tif"
                     )
                 }
+                _ if ["gpkg", "geojson", "json", "shp", "fgb", "kml"].contains(&extension(path).as_str()) => {
+                    refuse!("holds vector features; burn them onto the scene's grid with gdal_rasterize")
+                }
                 start if start.starts_with(npy::MAGIC) => open_npy(Npy::open(bytes)?, volume)?,
                 _ => open_photo(Photo::decode(&bytes)?)?,
             };
@@ -109,6 +114,33 @@ impl RasterFile {
             }
             Ok(Self { path: path.into(), description, source, volume, mask })
         })
+    }
+
+    /// Refuses an array whose bands seem to come first, as rasterio and PyTorch order them.
+    pub fn check_axes(&self) -> Result<(), Error> {
+        let Source::Npy(Npy { layout, .. }) = &self.source else { return Ok(()) };
+        match layout.shape[..] {
+            [first, .., rows, bands] if self.description.bands > 16 && 4 * first <= rows.min(bands) => {
+                Err(Cause::Ambiguous(format!(
+                    "has shape {:?}, but bands must be the last axis and depth needs --volume; \
+                     if it has {bands} bands, pass --bands 1-{bands}",
+                    layout.shape
+                ))
+                .at(&self.path))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a TIFF's alpha band is mostly neither clear nor opaque. GDAL tags any fourth 8-bit band as alpha.
+    pub fn alpha_looks_like_data(&self) -> Result<bool, Error> {
+        let Description { alpha: Some(alpha), size: [_, rows, _], .. } = self.description else { return Ok(false) };
+        let Source::Tiff(_) = self.source else { return Ok(false) };
+        let row = self.read_own(rows / 2..rows / 2 + 1)?.0.to_f64();
+        let alphas = row.index_axis(Axis(3), alpha);
+        let opaque = alphas.fold(0.0, |most, &value| value.max(most));
+        let shown = alphas.iter().filter(|&&value| value > 0.0);
+        Ok(2 * shown.clone().filter(|&&value| value < opaque).count() > shown.count())
     }
 
     /// Some rows of every plane as (planes, rows, columns, bands), and the file's own mask of them, if it has one.

@@ -8,6 +8,7 @@ mod georeference;
 mod part;
 mod scene;
 mod sidecar;
+mod stack;
 mod tiff;
 mod write;
 
@@ -15,6 +16,7 @@ pub use bitmap::read_bitmap;
 pub use crs::Crs;
 pub use georeference::Georeference;
 pub use scene::{Scene, SceneOptions, Strip};
+pub use stack::Voxel;
 pub use write::{RasterLayout, RasterValue, RasterWriter};
 
 /// The endings of the files that hold pictures.

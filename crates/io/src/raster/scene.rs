@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::Georeference;
 use super::file::RasterFile;
 use super::part::{Part, fit};
+use super::{Georeference, Voxel};
 use crate::error::at;
 use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
 
@@ -45,6 +45,9 @@ impl Scene {
     pub fn open(paths: &[PathBuf], options: &SceneOptions) -> Result<Self, Error> {
         let files =
             paths.iter().map(|path| RasterFile::open(path, options.volume, true)).collect::<Result<Vec<_>, _>>()?;
+        if options.bands.is_none() {
+            files.iter().try_for_each(RasterFile::check_axes)?;
+        }
         let rank =
             |file: &RasterFile| (memory::product(&file.description.size), file.description.georeference.is_placed());
         let finest = (0..files.len()).rev().max_by_key(|&index| rank(&files[index]));
@@ -78,6 +81,31 @@ impl Scene {
         let file = RasterFile::open(path, self.options.volume, false)?;
         let bands = (0..file.description.bands).filter(|&band| file.description.alpha != Some(band)).zip(0..).collect();
         Ok(Part { repeat: fit(&file, &self.parts[self.finest].file)?, file, bands })
+    }
+
+    /// What the user should know of how the files are read.
+    pub fn notices(&self) -> Result<Vec<String>, Error> {
+        let (mut notices, mut bands_before) = (Vec::new(), 0);
+        for Part { file, .. } in &self.parts {
+            if self.options.bands.is_none() && file.alpha_looks_like_data()? {
+                notices.push(format!(
+                    "{}: band {} is tagged as alpha, so it is only a mask; to use it as data, list it in --bands",
+                    file.path.display(),
+                    bands_before + file.description.alpha.unwrap_or(0) + 1
+                ));
+            }
+            bands_before += file.description.bands;
+        }
+        if self.options.volume && self.size()[0] == 1 {
+            notices
+                .push("the volume has one plane; several files, and a page's colours, are bands and not depth".into());
+        }
+        Ok(notices)
+    }
+
+    /// The size of a voxel, if the finest file gives it.
+    pub fn voxel(&self) -> Option<&Voxel> {
+        self.parts[self.finest].file.description.voxel.as_ref()
     }
 
     /// Planes, rows and columns.

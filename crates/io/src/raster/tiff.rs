@@ -1,25 +1,30 @@
 //! Reading TIFF and GeoTIFF: which directories are the picture, and which pixels are missing.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use ndarray::ArrayD;
 use tiff_core::{ExtraSample, TiffSample};
+use tiff_reader::error::Error as TiffError;
 use tiff_reader::{Ifd, OpenOptions, ParseBudgets, TiffFile};
 
 use super::Georeference;
 use super::file::{Description, narrow};
+use super::stack::{Stack, Voxel};
 use crate::error::refuse;
 use crate::{Array, Cause, NumberType, memory};
 
 const SUBFILE_TYPE: u16 = 254;
 pub(super) const IMAGE_DESCRIPTION: u16 = 270;
+/// Down, then across.
+pub(super) const RESOLUTION: [u16; 2] = [283, 282];
 const IMAGE_DEPTH: u16 = 32997;
 const ICC_PROFILE: u16 = 34675;
 pub(super) const GDAL_NODATA: u16 = 42113;
 const REDUCED: u32 = 1;
 const MASK: u32 = 4;
 const PALETTE: u16 = 3;
+const CIELAB: RangeInclusive<u16> = 8..=10;
 
 pub(super) struct Tiff {
     file: TiffFile,
@@ -44,14 +49,18 @@ impl Tiff {
         };
         let file = TiffFile::open_with_options(path, options).map_err(Cause::damaged)?;
         let first = file.ifd(0).map_err(Cause::damaged)?;
-        let layout = first.raster_layout().map_err(Cause::damaged)?;
+        let layout = first.raster_layout().map_err(fault)?;
         let (pages, mask) = pages_and_mask(&file, first);
         if first.tag(IMAGE_DEPTH).and_then(|tag| tag.value.as_u32()).is_some_and(|depth| depth > 1) {
             refuse!("holds a volume in one page; save it with a page for each plane");
         }
-        let channels = channels(first, pages.len())?;
+        if first.photometric_interpretation().is_some_and(|colours| CIELAB.contains(&colours)) {
+            refuse!("holds CIELAB colours; save it as RGB");
+        }
+        let stack = Stack::of(description_text(first), pages.len(), layout.samples_per_pixel)?;
+        let (pages, channels) = (stack.ordered(&pages), stack.channels);
         if pages.len() > channels && !volume {
-            return Err(Cause::Ambiguous(format!("has {} pages; pass --volume to read them as a volume", pages.len())));
+            return Err(Cause::Ambiguous(format!("has {} pages; `segment --volume` reads them as depth", pages.len())));
         }
         if pages.iter().any(|&page| file.ifds()[page].raster_layout().ok() != Some(layout)) {
             refuse!("its pages differ in size or type");
@@ -114,7 +123,7 @@ impl Tiff {
 
     /// As (1, rows, columns, samples).
     fn read_page<'a>(&self, page: usize, rows: Range<usize>) -> Result<Array<'a>, Cause> {
-        let layout = self.file.ifds()[page].raster_layout().map_err(Cause::damaged)?;
+        let layout = self.file.ifds()[page].raster_layout().map_err(fault)?;
         let window = (page, rows);
         let values: Array = match (layout.sample_format, layout.bytes_per_sample) {
             (2, 1) => self.window::<i8>(window)?.mapv(i16::from).into(),
@@ -134,7 +143,7 @@ impl Tiff {
 
     fn window<T: TiffSample>(&self, (page, rows): (usize, Range<usize>)) -> Result<ArrayD<T>, Cause> {
         let columns = self.file.ifds()[page].width() as usize;
-        self.file.read_window(page, rows.start, 0, rows.len(), columns).map_err(Cause::damaged)
+        self.file.read_window(page, rows.start, 0, rows.len(), columns).map_err(fault)
     }
 }
 
@@ -154,11 +163,16 @@ fn describe(first: &Ifd, shape: [usize; 4], has_palette: bool) -> Result<Descrip
     let extra = first.extra_samples().map_err(Cause::damaged)?;
     let is_alpha = |kind: &ExtraSample| matches!(kind, ExtraSample::AssociatedAlpha | ExtraSample::UnassociatedAlpha);
     let alpha = extra.iter().position(is_alpha).filter(|_| !has_palette);
+    let resolution = |code: u16| {
+        let &[pixels, units] = first.tag(code)?.value.as_rational_slice()?.first()?;
+        Some(f64::from(pixels) / f64::from(units))
+    };
     Ok(Description {
         alpha: alpha.and_then(|index| (usize::from(first.samples_per_pixel()) + index).checked_sub(extra.len())),
         is_premultiplied: extra.contains(&ExtraSample::AssociatedAlpha),
         nodata: nodata(first).filter(|_| !has_palette),
         georeference: Georeference::from_tags(first.tags()),
+        voxel: Voxel::of(description_text(first), RESOLUTION.map(resolution)),
         block_rows: block_size(first)[0],
         profile: first.tag(ICC_PROFILE).and_then(|tag| tag.value.as_bytes()).map(Into::into),
         ..plain
@@ -166,7 +180,7 @@ fn describe(first: &Ifd, shape: [usize; 4], has_palette: bool) -> Result<Descrip
 }
 
 fn number_type(ifd: &Ifd) -> Result<NumberType, Cause> {
-    let layout = ifd.raster_layout().map_err(Cause::damaged)?;
+    let layout = ifd.raster_layout().map_err(fault)?;
     Ok(match (layout.sample_format, layout.bytes_per_sample) {
         (1, 1) => NumberType::U8,
         (1, 2) => NumberType::U16,
@@ -192,27 +206,21 @@ fn palette(ifd: &Ifd) -> Result<Option<Vec<[u8; 3]>>, Cause> {
     Ok(Some(map.red().iter().zip(map.green()).zip(map.blue()).map(colour).collect()))
 }
 
-/// How many consecutive pages are the channels of one plane, by ImageJ's description.
-fn channels(first: &Ifd, pages: usize) -> Result<usize, Cause> {
-    let text = first.tag(IMAGE_DESCRIPTION).and_then(|tag| tag.value.as_str()).unwrap_or_default();
-    let count = |key: &str| {
-        let digits =
-            text.split_once(key).and_then(|(_, rest)| rest.split(|letter: char| !letter.is_ascii_digit()).next());
-        digits.and_then(|digits| digits.parse::<usize>().ok()).unwrap_or(1).max(1)
-    };
-    let ome_channels = count("SizeC=\"").div_ceil(first.samples_per_pixel().max(1).into());
-    let planes = count("\nslices=").max(count("SizeZ=\""));
-    if planes > 1 && count("\nframes=").max(count("SizeT=\"")) > 1 {
-        refuse!("is a time series of volumes; save one time point");
+fn description_text(ifd: &Ifd) -> &str {
+    ifd.tag(IMAGE_DESCRIPTION).and_then(|tag| tag.value.as_str()).unwrap_or_default()
+}
+
+/// Tells what is sound but not supported from what is damaged.
+fn fault(error: TiffError) -> Cause {
+    match error {
+        TiffError::UnsupportedCompression(_)
+        | TiffError::UnsupportedPredictor(_)
+        | TiffError::UnsupportedBitsPerSample(_)
+        | TiffError::UnsupportedSampleFormat(_) => {
+            Cause::Unsuitable(format!("{error}; convert it with: gdal_translate INPUT converted.tif"))
+        }
+        error => Cause::damaged(error),
     }
-    let channels = ome_channels.max(count("\nchannels="));
-    if ome_channels > 1 && pages > channels && !text.contains("DimensionOrder=\"XYC") {
-        refuse!("is an OME stack whose channels are not next to each other; save one file for each channel");
-    }
-    if count("\nimages=") > pages || !pages.is_multiple_of(channels) {
-        refuse!("its description promises more pages than it has; save it again as a BigTIFF");
-    }
-    Ok(channels)
 }
 
 fn block_size(ifd: &Ifd) -> [usize; 2] {
@@ -230,7 +238,7 @@ fn check_blocks(ifd: &Ifd, file_size: u64) -> Result<Vec<[Range<usize>; 2]>, Cau
     if offsets.len().min(sizes.len()) < down * across || is_beyond {
         return Err(Cause::damaged(format!("{file_size} bytes do not hold all its {width} x {height} pixels")));
     }
-    let layout = ifd.raster_layout().map_err(Cause::damaged)?;
+    let layout = ifd.raster_layout().map_err(fault)?;
     let block = memory::product(&[block_rows, block_columns, layout.samples_per_pixel, layout.bytes_per_sample]);
     memory::ensure(block.saturating_mul(3), "; store it in smaller tiles or strips")?;
     let area = |block: usize| {

@@ -9,11 +9,12 @@ use tiff_core::{ByteOrder, Compression, PlanarConfiguration, Predictor, Tag, Tag
 use tiff_writer::compress::{BlockEncodingOptions, compress_block};
 use tiff_writer::{ImageBuilder, ImageHandle, TiffWriteSample, TiffWriter, WriteOptions};
 
-use super::Georeference;
-use super::tiff::{GDAL_NODATA, IMAGE_DESCRIPTION};
+use super::tiff::{GDAL_NODATA, IMAGE_DESCRIPTION, RESOLUTION};
+use super::{Georeference, Voxel};
 use crate::{Cause, npy};
 
 const TILE: usize = 256;
+const RESOLUTION_UNIT: u16 = 296;
 
 /// A type that rasters are written in.
 pub trait RasterValue: TiffWriteSample + bytemuck::Pod + Send + Sync {
@@ -39,7 +40,7 @@ impl RasterValue for f64 {
 }
 
 /// The grid that a raster is written on.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct RasterLayout {
     /// Planes, rows and columns.
     pub size: [usize; 3],
@@ -47,6 +48,8 @@ pub struct RasterLayout {
     pub volume: bool,
     /// Where it lies.
     pub georeference: Georeference,
+    /// A volume's calibration.
+    pub voxel: Option<Voxel>,
 }
 
 /// Takes rows in order, with a pixel's bands side by side.
@@ -78,12 +81,8 @@ impl<T: RasterValue> RasterWriter<T> {
             Sink::Npy(file)
         } else if layout.volume {
             let mut writer = TiffWriter::new(file, WriteOptions::auto()).map_err(Cause::write)?;
-            let text = format!(
-                "ImageJ=1.11a\nimages={}\nchannels={bands}\nslices={planes}\nhyperstack=true\n",
-                planes * bands
-            );
             let page = image.strips(rows as u32);
-            let first = page.clone().tag(Tag::new(IMAGE_DESCRIPTION, TagValue::Ascii(text)));
+            let first = imagej_tags(layout, bands).into_iter().fold(page.clone(), ImageBuilder::tag);
             let pages = [first].into_iter().chain(std::iter::repeat_n(page, planes * bands - 1));
             let handles = pages.map(|page| writer.add_image(page)).collect::<Result<_, _>>().map_err(Cause::write)?;
             Sink::Pages(writer, handles)
@@ -163,6 +162,23 @@ impl<T: RasterValue> RasterWriter<T> {
         };
         Ok(file.flush()?)
     }
+}
+
+fn imagej_tags(layout: &RasterLayout, bands: usize) -> Vec<Tag> {
+    let planes = layout.size[0];
+    let mut text =
+        format!("ImageJ=1.11a\nimages={}\nchannels={bands}\nslices={planes}\nhyperstack=true\n", planes * bands);
+    let mut tags = Vec::new();
+    if let Some(Voxel { size: [depth, height, width], unit }) = &layout.voxel {
+        text += &format!("unit={unit}\nspacing={depth}\n");
+        tags.push(Tag::new(RESOLUTION_UNIT, TagValue::Short(vec![1])));
+        for (code, side) in RESOLUTION.into_iter().zip([height, width]) {
+            let pixels = (1e9 / side.max(1.0)).round();
+            tags.push(Tag::new(code, TagValue::Rational(vec![[pixels as u32, (pixels * side).round() as u32]])));
+        }
+    }
+    tags.push(Tag::new(IMAGE_DESCRIPTION, TagValue::Ascii(text)));
+    tags
 }
 
 fn deflate(row_width_pixels: usize) -> BlockEncodingOptions<'static> {

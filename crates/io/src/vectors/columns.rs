@@ -4,13 +4,17 @@ use super::header::Row;
 use crate::Cause;
 use crate::error::refuse;
 
-/// The columns that hold mostly numbers, but for an unnamed first one under a header, which numbers the rows.
+/// So many rows that count up by one are no accident.
+const LEAST_COUNTED: usize = 20;
+
+/// The columns that hold mostly numbers, but for those that only tell rows apart.
 pub(super) fn numeric_columns(
     body: &[Row],
     width: usize,
     header: Option<&Vec<String>>,
     notices: &mut Vec<String>,
-) -> Vec<usize> {
+) -> Result<Vec<usize>, Cause> {
+    let first_named = header.and_then(|header| header.iter().position(|name| !name.is_empty())).unwrap_or(0);
     let is_numeric = |&column: &usize| {
         let filled = || body.iter().filter(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()));
         let cells = filled().count();
@@ -20,14 +24,31 @@ pub(super) fn numeric_columns(
             0 if name.is_none_or(String::is_empty) => return false,
             0 => "is empty at the top",
             _ if 2 * numbers < cells => "holds text",
-            _ if column == 0 && name.is_some_and(String::is_empty) && width > 1 => "has no name, like a row index",
+            _ if column < first_named => "has no name, like a row index",
+            _ if width > 1 && name.is_some_and(|name| is_identifier(name)) => "is named like an identifier",
             _ => return true,
         };
         let label = name.filter(|name| !name.is_empty()).map_or_else(String::new, |name| format!(" ({name:?})"));
         notices.push(format!("column {}{label} {reason}, and is left out", column + 1));
         false
     };
-    (0..width).filter(is_numeric).collect()
+    let columns: Vec<usize> = (0..width).filter(is_numeric).collect();
+    let counts_rows = |&&column: &&usize| {
+        let value = |row: &Row| *row.numbers.get(column)?;
+        body.windows(2).all(|pair| value(&pair[0]).is_some_and(|before| value(&pair[1]) == Some(before + 1.0)))
+    };
+    match columns.iter().find(counts_rows).filter(|_| columns.len() > 1 && body.len() >= LEAST_COUNTED) {
+        Some(column) => Err(Cause::Ambiguous(format!(
+            "column {} counts up like a row number; say which of the {width} columns to use with --columns",
+            column + 1
+        ))),
+        None => Ok(columns),
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["id", "fid", "objectid", "unnamed: 0"].contains(&name.as_str()) || name.ends_with("_id") || name.ends_with(" id")
 }
 
 pub(super) fn choose_columns(wanted: &[String], names: &[String]) -> Result<Vec<usize>, Cause> {

@@ -49,11 +49,21 @@ impl Top {
             if row.cells.len() >= body[0].cells.len() && (is_named || !is_like_data) {
                 return Ok(Self { header: Some(row.cells), body });
             }
+            // R leaves out the name of its column of row names.
+            let lacks_one_name = row.count() == 0 && row.cells.len() > 1 && row.cells.len() + 1 == body[0].cells.len();
+            if lacks_one_name && numbers_rows(&body) {
+                return Ok(Self { header: Some([vec![String::new()], row.cells].concat()), body });
+            }
             if is_like_data {
-                return doubt(
-                    &row,
-                    "is not a whole row of numbers; mend it or, if it is the header, pass --header yes",
-                );
+                let is_header = |above: &mut Row| above.count() == 0 && above.cells.len() >= body[0].cells.len();
+                let Some(header) = rows.pop_if(is_header) else {
+                    return doubt(
+                        &row,
+                        "is not a whole row of numbers; mend it or, if it is the header, pass --header yes",
+                    );
+                };
+                body.insert(0, row);
+                return Ok(Self { header: Some(header.cells), body });
             }
         }
         let has_fractions = body[1..].iter().any(Row::has_fraction);
@@ -138,6 +148,12 @@ fn first_of_numbers(rows: &[Row]) -> Option<usize> {
     let is_title = |row: &Row, header: &Row| row.count() < row.cells.len() && row.cells.len() != header.cells.len();
     let header = header.filter(|&header| rows[first..header].iter().all(|row| is_title(row, &rows[header])));
     Some(header.map_or(first, |header| header + 1))
+}
+
+/// Whether the first column counts the rows from 0 or 1.
+fn numbers_rows(body: &[Row]) -> bool {
+    let counts_from = |first: u32| body.iter().zip(first..).all(|(row, number)| row.numbers[0] == Some(number.into()));
+    body.len() > 2 && (counts_from(0) || counts_from(1))
 }
 
 fn counts_up(cells: &[String]) -> bool {

@@ -59,7 +59,7 @@ impl Table {
         let mut notices = Vec::new();
         let columns = match &options.columns {
             Some(wanted) => choose_columns(wanted, &(0..width).map(name).collect::<Vec<_>>())?,
-            None => numeric_columns(&top.body, width, header, &mut notices),
+            None => numeric_columns(&top.body, width, header, &mut notices)?,
         };
         if columns.is_empty() {
             refuse!("has no column of numbers");

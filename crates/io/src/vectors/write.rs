@@ -16,8 +16,29 @@ fn separator(ending: &str) -> &'static str {
     }
 }
 
-/// Writes a codebook, as float32 if `single`. Text has one codevector a line, and enough digits to read back exactly.
-pub fn write_codebook(path: &Path, ending: &str, codebook: ArrayViewD<f64>, single: bool) -> Result<(), Cause> {
+/// Writes a header to a `.csv` or `.tsv`, unless it could be taken for a vector.
+fn write_names(file: &mut impl Write, ending: &str, names: &[String]) -> Result<(), Cause> {
+    let is_word = |name: &String| name.contains(char::is_alphabetic) && name.parse::<f64>().is_err();
+    if !["csv", "tsv"].contains(&ending) || names.is_empty() || !names.iter().all(is_word) {
+        return Ok(());
+    }
+    // A spreadsheet would run these as formulas.
+    let as_text =
+        |name: &String| if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.clone() };
+    let mut writer = csv::WriterBuilder::new().delimiter(separator(ending).as_bytes()[0]).from_writer(file);
+    writer.write_record(names.iter().map(as_text)).map_err(Cause::write)?;
+    Ok(writer.flush()?)
+}
+
+/// Writes a codebook, as float32 if `single`. Text has one codevector a line, with enough digits to read back exactly,
+/// below the `names` of its columns if there are any.
+pub fn write_codebook(
+    path: &Path,
+    ending: &str,
+    codebook: ArrayViewD<f64>,
+    names: &[String],
+    single: bool,
+) -> Result<(), Cause> {
     let mut file = BufWriter::new(File::create(path)?);
     if ending == "npy" {
         file.write_all(&npy::header(if single { "f4" } else { "f8" }, codebook.shape()))?;
@@ -25,6 +46,7 @@ pub fn write_codebook(path: &Path, ending: &str, codebook: ArrayViewD<f64>, sing
             if single { file.write_all(&(value as f32).to_ne_bytes()) } else { file.write_all(&value.to_ne_bytes()) }?;
         }
     } else {
+        write_names(&mut file, ending, names)?;
         for row in codebook.rows() {
             writeln!(
                 file,
@@ -48,8 +70,13 @@ pub struct LabelWriter {
 
 impl LabelWriter {
     /// `codes` is the number of subspaces, if any. Codes of up to 256 codevectors are uint8, and all else is uint32.
-    pub fn create(path: &Path, ending: &str, codes: Option<usize>, size: usize) -> Result<Self, Cause> {
-        let file = BufWriter::new(File::create(path)?);
+    /// With `named`, text gets a header.
+    pub fn create(path: &Path, ending: &str, codes: Option<usize>, size: usize, named: bool) -> Result<Self, Cause> {
+        let mut file = BufWriter::new(File::create(path)?);
+        if named {
+            let of_codes = |codes: usize| (1..=codes).map(|code| format!("code_{code}")).collect();
+            write_names(&mut file, ending, &codes.map_or_else(|| vec!["label".into()], of_codes))?;
+        }
         let separator = (ending != "npy").then(|| separator(ending));
         let mut writer = Self { file, separator, codes, as_bytes: codes.is_some() && size <= 256, written: 0 };
         writer.write_header()?;

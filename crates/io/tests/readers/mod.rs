@@ -16,7 +16,7 @@ pub fn read(folder: &Path, ending: &str, bytes: &[u8]) -> bool {
     std::fs::write(&path, bytes).unwrap();
     let as_scene = |volume: bool| {
         let scene = Scene::open(std::slice::from_ref(&path), &SceneOptions { volume, ..SceneOptions::default() });
-        scene.is_ok_and(|scene| scene.bytes() < SMALL && scene.read().is_ok())
+        scene.is_ok_and(|scene| scene.bytes() < SMALL && scene.notices().is_ok() && scene.read().is_ok())
     };
     let as_vectors = || VectorFile::open(&path, &Default::default()).is_ok_and(|mut file| file.read_all().is_ok());
     match ending {
