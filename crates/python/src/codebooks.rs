@@ -132,8 +132,17 @@ pub fn cell_sums<'py>(
 }
 
 #[pyfunction]
-pub fn distances<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>) -> Result<Table<'py>> {
+pub fn distances<'py>(
+    py: Python<'py>,
+    data: Data,
+    codebook: PyReadonlyArray2<f64>,
+    single: bool,
+) -> Result<Bound<'py, PyAny>> {
     let (vectors, codebook) = (data.vectors()?, codebook.as_array());
-    memory::ensure(memory::product(&[vectors.len(), codebook.nrows(), 8]), "")?;
-    Ok(run(py, |_| Ok(vq_core::distances(&vectors, codebook)?))?.into_pyarray(py))
+    memory::ensure(memory::product(&[vectors.len(), codebook.nrows(), if single { 4 } else { 8 }]), "")?;
+    Ok(if single {
+        run(py, |_| Ok(vq_core::distances::<f32>(&vectors, codebook)?))?.into_pyarray(py).into_any()
+    } else {
+        run(py, |_| Ok(vq_core::distances::<f64>(&vectors, codebook)?))?.into_pyarray(py).into_any()
+    })
 }

@@ -1,16 +1,12 @@
 //! Using a given codebook.
 
-use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, ArrayView2};
-use rayon::prelude::*;
 
-use crate::arithmetic::exact_distance;
 use crate::cells::{Cells, Job};
 use crate::frame::Frame;
 use crate::nearest::Nearest;
 use crate::partition::label_all;
 use crate::run::Run;
-
 use crate::vectors::normalise;
 use crate::{Error, Observer, Vectors};
 
@@ -57,25 +53,6 @@ pub fn cell_sums(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<CellSum
     let tally = with_job(vectors, codebook, None, |job, codebook| Ok(Cells::new(job, codebook)?.tally))?;
     let weights = tally.cells.iter().map(|cell| cell.weight).collect();
     Ok(CellSums { weights, offsets: to_array(&tally.offsets, codebook.ncols()), distortion: tally.distortion() })
-}
-
-/// The Euclidean distance from every vector (rows) to every codevector (columns).
-pub fn distances(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
-    vectors.check_shape()?;
-    vectors.check_values()?;
-    let ((size, dims), batch) = (codebook.dim(), vectors.batch());
-    let (codebook, _) = checked_codebook(vectors, codebook)?;
-    let mut table = vec![0.0; vectors.len() * size];
-    table.par_chunks_mut(batch * size).enumerate().for_each(|(index, table)| {
-        let rows: Vec<u32> = (0..table.len() / size).map(|row| (index * batch + row) as u32).collect();
-        let values = vectors.gather(&rows);
-        dispatch!(Level::new(), _ => for (vector, out) in values.chunks_exact(dims).zip(table.chunks_exact_mut(size)) {
-            for (codevector, out) in codebook.chunks_exact(dims).zip(out) {
-                *out = exact_distance(vector, codevector).sqrt();
-            }
-        })
-    });
-    Array2::from_shape_vec((vectors.len(), size), table).map_err(|_| Error::TooManyVectors(vectors.len()))
 }
 
 fn with_job<T>(

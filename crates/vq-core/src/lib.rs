@@ -24,6 +24,7 @@ mod arithmetic;
 mod assign;
 mod auto;
 mod cells;
+mod distances;
 mod error;
 mod frame;
 mod gla;
@@ -41,7 +42,8 @@ mod tally;
 mod train;
 mod vectors;
 
-pub use assign::{Assignment, CellSums, assign, cell_sums, distances, nearest};
+pub use assign::{Assignment, CellSums, assign, cell_sums, nearest};
+pub use distances::distances;
 pub use error::Error;
 pub use product::{ProductQuantizer, assign_product, train_product};
 pub use run::{Observer, Round};

@@ -109,12 +109,17 @@ impl Dialect {
 
     #[inline]
     pub fn number(self, cell: &[u8]) -> Option<f64> {
-        if !self.decimal_comma
-            && let Ok(value) = fast_float2::parse(cell)
-        {
-            return Some(value);
-        }
-        self.spelled_number(std::str::from_utf8(cell).ok()?)
+        let mut buffer = [0; 32];
+        let plain = match buffer.get_mut(..cell.len()) {
+            _ if !self.decimal_comma => cell,
+            Some(swapped) => {
+                let swap = |byte: u8| if byte == b',' || byte == b'.' { byte ^ b',' ^ b'.' } else { byte };
+                swapped.iter_mut().zip(cell).for_each(|(out, &byte)| *out = swap(byte));
+                swapped
+            }
+            None => &[],
+        };
+        fast_float2::parse(plain).ok().or_else(|| self.spelled_number(std::str::from_utf8(cell).ok()?))
     }
 
     /// A number with a decimal comma, marks between thousands, a typographic minus, or quotes around it.

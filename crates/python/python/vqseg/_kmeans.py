@@ -21,7 +21,7 @@ def _assign(X: Array, codebook: Array, cosine: bool) -> Array:
 
 
 def _distances(X: Array, codebook: Array, cosine: bool) -> Array:
-    return _core.distances(to_data(X, None, cosine), aligned(codebook)).astype(codebook_type(X), copy=False)
+    return _core.distances(to_data(X, None, cosine), aligned(codebook), codebook_type(X) == np.float32)
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):

@@ -2,7 +2,9 @@ use std::ops::ControlFlow;
 
 use fastrand::Rng;
 use ndarray::{Array2, Axis, s};
-use vq_core::{Effort, Error, Method, Settings, Vectors, assign, assign_product, cell_sums, train, train_product};
+use vq_core::{
+    Effort, Error, Method, Settings, Vectors, assign, assign_product, cell_sums, distances, train, train_product,
+};
 
 use crate::naive::{self, METHODS, assert_close, blobs, checked, with};
 
@@ -146,6 +148,18 @@ fn cell_sums_give_a_gla_step() {
     let stepped = &start + &sums.offsets / ndarray::Array1::from(sums.weights).insert_axis(Axis(1));
     let settings = Settings { start: Some(start), max_steps: 1, ..with(Method::Gla, 5) };
     assert_eq!(stepped, train(&vectors, &settings).unwrap().codebook);
+}
+
+#[test]
+fn distances_equal_their_definition() {
+    for (dims, size) in [(1, 1), (3, 32), (17, 70)] {
+        let (data, codebook) = (blobs(1, 300, dims, 4, 0.3), blobs(2, size, dims, 4, 0.3));
+        let table = distances::<f64>(&Vectors::new(data.view()), codebook.view()).unwrap();
+        assert_eq!(table.dim(), (300, size));
+        for ((row, column), &distance) in table.indexed_iter() {
+            assert_close(distance, (&data.row(row) - &codebook.row(column)).pow2().sum().sqrt());
+        }
+    }
 }
 
 #[test]

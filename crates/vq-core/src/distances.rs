@@ -1,0 +1,52 @@
+//! The table of all distances.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, f64x8};
+use ndarray::{Array2, ArrayView2, NdFloat};
+use rayon::prelude::*;
+
+use crate::assign::checked_codebook;
+use crate::{Error, Vectors};
+
+/// So many codevectors lie across the lanes.
+const GROUP: usize = 32;
+
+/// The Euclidean distance from every vector (rows) to every codevector (columns), computed in f64.
+pub fn distances<T: NdFloat>(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Array2<T>, Error> {
+    vectors.check_shape()?;
+    vectors.check_values()?;
+    let ((size, dims), batch) = (codebook.dim(), vectors.batch());
+    let mut groups = vec![[0.0; GROUP]; size.div_ceil(GROUP) * dims];
+    for (at, value) in checked_codebook(vectors, codebook)?.0.into_iter().enumerate() {
+        groups[at / dims / GROUP * dims + at % dims][at / dims % GROUP] = value;
+    }
+    let mut table = vec![T::zero(); vectors.len() * size];
+    table.par_chunks_mut(batch * size).enumerate().for_each(|(index, table)| {
+        let rows: Vec<u32> = (0..table.len() / size).map(|row| (index * batch + row) as u32).collect();
+        let values = vectors.gather(&rows);
+        dispatch!(Level::new(), simd => for (first, group) in (0..).step_by(GROUP).zip(groups.chunks_exact(dims)) {
+            for (vector, row) in values.chunks_exact(dims).zip(table.chunks_exact_mut(size)) {
+                for (out, distance) in row[first..].iter_mut().zip(&to_group(simd, vector, group)) {
+                    *out = T::from(*distance).unwrap_or(T::infinity());
+                }
+            }
+        })
+    });
+    Array2::from_shape_vec((vectors.len(), size), table).map_err(|_| Error::TooManyVectors(vectors.len()))
+}
+
+#[inline(always)]
+fn to_group<S: Simd>(simd: S, vector: &[f64], group: &[[f64; GROUP]]) -> [f64; GROUP] {
+    let mut sums = [f64x8::splat(simd, 0.0); GROUP / 8];
+    for (&value, column) in vector.iter().zip(group) {
+        for (sum, column) in sums.iter_mut().zip(column.as_chunks::<8>().0) {
+            let difference = f64x8::from_slice(simd, column) - value;
+            *sum = difference.mul_add(difference, *sum);
+        }
+    }
+    let mut distances = [0.0; GROUP];
+    for (sum, out) in sums.into_iter().zip(distances.as_chunks_mut::<8>().0) {
+        sum.sqrt().store_slice(out);
+    }
+    distances
+}
