@@ -82,7 +82,8 @@ impl<'a> Framed<'a> {
     pub fn searcher(&self, ids: impl Iterator<Item = u32>) -> Searcher<'_> {
         let mut candidates = Candidates::default();
         dispatch!(self.level, simd => candidates.pack(simd, &self.values, &self.origin, ids));
-        let rounded = whole::pays(self.dims(), candidates.ids.len()).then(|| candidates.rounded(self.dims()));
+        let pays = whole::pays(self.dims(), candidates.ids.len());
+        let rounded = pays.then(|| dispatch!(self.level, simd => candidates.rounded(simd, self.dims())));
         Searcher { framed: self, candidates, rounded }
     }
 }

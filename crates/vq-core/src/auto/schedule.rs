@@ -46,12 +46,13 @@ pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> 
         return (Stage { tolerance: tolerance(1.5e-3), worthwhile: 1.5e-2, ..quick }, Some(large));
     }
     // A few large cells creep to their places, and their arrangements differ little in error.
+    let passes = (size + 4).min(size * size).min(16);
     let first = Stage {
         vectors: (size * 4096).min(1 << 16),
         condensed_to: Some(size * 64).filter(|&cells| size > 3 && 2 * cells < count),
         tolerance: 3e-4,
         worthwhile: 1e-3,
-        least_work: (size.min(16) * count.min(1 << 15) * (size + 8) * (dims + 8).min(32)) as u64,
+        least_work: (passes * count.min(1 << 15) * (size + 8) * (dims + 8).min(32)) as u64,
         ..quick
     };
     (first, Some(Stage { tolerance: 5e-5, patience: 1, ..large }))

@@ -7,6 +7,7 @@ use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 
 use super::{Block, Candidates, lanes};
+use crate::arithmetic::{squared_distance, update_each};
 
 /// No coordinate then overflows i16, and no product i32.
 const LENGTH: f32 = 32_000.0;
@@ -22,22 +23,18 @@ pub(crate) fn pays(dims: usize, candidates: usize) -> bool {
 
 impl Candidates {
     #[inline(always)]
-    pub fn rounded(&self, dims: usize) -> Self {
-        let mut rows = Vec::with_capacity(self.rows.len() / 2);
-        let mut units = Vec::new();
-        let mut blur = 0.0_f32;
+    pub fn rounded<S: Simd>(&self, simd: S, dims: usize) -> Self {
+        let (mut rows, mut units, mut blur) = (Vec::with_capacity(self.rows.len() / 2), Vec::new(), 0.0_f32);
+        let (mut scaled, mut whole) = (vec![0.0; dims], vec![0.0; dims.next_multiple_of(2)]);
         for (row, &norm) in self.rows.chunks_exact(dims).zip(&self.norms) {
             let unit = if norm.is_finite() { 2.0 * (norm + TINY).sqrt() / LENGTH } else { 1.0 };
-            let (scale, mut moved) = (unit.recip(), 0.0);
-            let mut round = |value: f32| {
-                let shifted = value * scale + SHIFT;
-                moved += (value * scale - (shifted - SHIFT)).powi(2);
-                shifted.to_bits()
-            };
-            let word = |pair: &[f32]| round(pair[0]) & 0xFFFF | round(pair.get(1).copied().unwrap_or(0.0)) << 16;
-            rows.extend(row.chunks(2).map(word).map(f32::from_bits));
+            let scale = unit.recip();
+            update_each(&mut scaled, row, row, |_, value, _| value * scale);
+            update_each(&mut whole[..dims], &scaled, &scaled, |_, value, _| (value + SHIFT) - SHIFT);
+            let word = |[low, high]: &[f32; 2]| (low + SHIFT).to_bits() & 0xFFFF | (high + SHIFT).to_bits() << 16;
+            rows.extend(whole.as_chunks().0.iter().map(word).map(f32::from_bits));
             units.push(unit);
-            blur = blur.max(moved.sqrt() / LENGTH);
+            blur = blur.max(squared_distance(simd, &scaled, &whole).sqrt() / LENGTH);
         }
         Self { rows, units, blur, norms: self.norms.clone(), ids: self.ids.clone(), ..*self }
     }
