@@ -69,6 +69,8 @@ class Bench:
 
 def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
     """The result and the least time of up to five runs, or of one if it takes over a second."""
+    # The threads of BLAS and OpenMP spin for a while after their work, and would slow whichever tool comes next.
+    time.sleep(0.3)
     times: list[float] = []
     while len(times) < 5 and sum(times) < 1:
         began = time.perf_counter()
