@@ -140,13 +140,12 @@ fn improve<'a>(
 /// Exact steps on all the data.
 fn finish(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
     cells.job.run.record(cells.tally.mse());
-    let (steps, tolerance) = match settings.effort {
-        _ if cells.job.vectors.by_angle => (20, 2e-4),
-        _ if is_light(cells.job, settings) => (1, 0.0),
-        Effort::Fast => (2, 1e-2),
-        Effort::Normal | Effort::Best => (20, if cells.size() > FEW_CELLS { 2e-4 } else { 3e-5 }),
-    };
-    gla(cells, steps, tolerance, |_, _| Ok(()))?;
+    let by_angle = cells.job.vectors.by_angle;
+    if !by_angle && (settings.effort == Effort::Fast || is_light(cells.job, settings)) {
+        cells.last_step()?;
+    } else {
+        gla(cells, 20, if by_angle || cells.size() > FEW_CELLS { 2e-4 } else { 3e-5 }, |_, _| Ok(()))?;
+    }
     if f32_blurs_cells(cells) {
         gla(cells, settings.max_steps, 1e-6, |_, _| Ok(()))?;
         reallocate(cells, &Settings { tolerance: 1e-6, ..*settings })?;
