@@ -162,7 +162,7 @@ def threads(bench: Bench) -> Table:
             np.save("in.npy", vectors)
             runs = [
                 [command("train", "in.npy", "-k", size, "--threads", n, "-o", f"{n}.npy") for n in (1, 2)]
-                for _ in range(2)
+                for _ in range(5)
             ]
             one, two = (min(run[column]["seconds"]["compute"] for run in runs) for column in (0, 1))
             same = np.load("1.npy").tobytes() == np.load("2.npy").tobytes()

@@ -77,24 +77,33 @@ impl Table {
     /// At least `wanted` values, if there are that many, or `None` at the end.
     pub fn read<'a>(&mut self, wanted: usize) -> Result<Option<Array<'a>>, Cause> {
         let (mut values, mut next) = (Vec::new(), Chunk::default());
-        while values.len() < wanted && !self.chunk.bytes.is_empty() {
+        let (mut pieces, mut count) = (Vec::new(), 0);
+        while count < wanted && !self.chunk.bytes.is_empty() {
             let parse = |cut: &[usize]| self.parser.parse(&self.chunk, cut[0]..cut[1]);
             let parse_all = || self.chunk.cuts().par_windows(2).with_max_len(1).map(parse).collect::<Vec<_>>();
-            let (read_ahead, pieces) = rayon::join(|| self.text.read(&mut next), parse_all);
-            for piece in pieces {
-                let piece = piece?;
-                if values.len() + piece.len() > values.capacity() {
-                    memory::ensure(8 * values.len() as u64, "; `assign` reads a table in batches")?;
-                }
-                values.extend(piece);
-            }
-            read_ahead?;
+            // While this chunk is parsed, one thread stores the last and reads the next.
+            let (moved_on, parsed) =
+                rayon::join(|| append(&mut values, pieces).and_then(|()| self.text.read(&mut next)), parse_all);
+            pieces = parsed.into_iter().collect::<Result<_, _>>()?;
+            count += pieces.iter().map(Vec::len).sum::<usize>();
+            moved_on?;
             std::mem::swap(&mut self.chunk, &mut next);
         }
+        append(&mut values, pieces)?;
         let dims = self.parser.columns.len();
         let array = ArrayD::from_shape_vec(vec![values.len() / dims, dims], values).map_err(Cause::damaged)?;
         Ok((!array.is_empty()).then(|| array.into()))
     }
+}
+
+fn append(values: &mut Vec<f64>, pieces: Vec<Vec<f64>>) -> Result<(), Cause> {
+    for piece in pieces {
+        if values.len() + piece.len() > values.capacity() {
+            memory::ensure(8 * values.len() as u64, "; `assign` reads a table in batches")?;
+        }
+        values.extend(piece);
+    }
+    Ok(())
 }
 
 impl Parser {
