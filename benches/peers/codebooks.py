@@ -77,7 +77,7 @@ def compare(sets: Sets, slow: bool, results: dict[str, dict[str, tuple[float, fl
     for name, vectors, size in sets:
         found = results[name] = {}
         for tool, train in TRAINERS.items():
-            if tool != "bkmeans" or vectors.size * size < (np.inf if slow else 1e8):
+            if tool != "bkmeans" or slow or vectors.size * size < 1e8:
                 codebook, seconds = timed(train, vectors, size)
                 found[tool] = seconds, mse(vectors, codebook)
         cells = [f"{found[tool][1]:.5g}, {found[tool][0]:.3g} s" if tool in found else "not run" for tool in TRAINERS]

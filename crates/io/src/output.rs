@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::TempDir;
 
 use crate::error::{at, refuse};
+use crate::raster::sidecar::side_files;
 use crate::{Cause, Error};
 
 /// The files that a job will write.
@@ -97,12 +98,6 @@ impl Outputs {
     fn lock(&self) -> MutexGuard<'_, Vec<(TempDir, PathBuf)>> {
         self.staged.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// What GDAL has stored beside a file. It would go on showing their overviews and statistics for the new one.
-fn side_files(target: &Path) -> impl Iterator<Item = PathBuf> {
-    let names = ["ovr", "aux.xml", "msk", "msk.ovr"].map(|ending| target.with_added_extension(ending));
-    names.into_iter().filter(|path| path.is_file())
 }
 
 /// The absolute path, through any links.

@@ -16,8 +16,9 @@ pub fn distances<T: NdFloat>(vectors: &Vectors, codebook: ArrayView2<f64>) -> Re
     vectors.check_shape()?;
     vectors.check_values()?;
     let ((size, dims), batch) = (codebook.dim(), vectors.batch());
+    let (codebook, _) = checked_codebook(vectors, codebook)?;
     let mut groups = vec![[0.0; GROUP]; size.div_ceil(GROUP) * dims];
-    for (at, value) in checked_codebook(vectors, codebook)?.0.into_iter().enumerate() {
+    for (at, value) in codebook.into_iter().enumerate() {
         groups[at / dims / GROUP * dims + at % dims][at / dims % GROUP] = value;
     }
     let mut table = vec![T::zero(); vectors.len() * size];

@@ -7,7 +7,7 @@ mod geokeys;
 mod georeference;
 mod part;
 mod scene;
-mod sidecar;
+pub(crate) mod sidecar;
 mod stack;
 mod tiff;
 mod write;

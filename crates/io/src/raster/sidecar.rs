@@ -11,6 +11,11 @@ pub(super) fn beside(path: &Path, ending: &str) -> Option<PathBuf> {
     Some(path.with_added_extension(ending)).filter(|path| path.is_file())
 }
 
+/// What GDAL has stored beside a file. It would go on showing their overviews and statistics for a replacement.
+pub(crate) fn side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
+    ["ovr", "aux.xml", "msk", "msk.ovr"].into_iter().filter_map(|ending| beside(path, ending))
+}
+
 /// As in GDAL, `.aux.xml` overrides the file's own tags, and a world file only fills in for them.
 pub(super) fn apply(path: &Path, description: &mut Description) {
     let auxiliary = beside(path, "aux.xml").and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();

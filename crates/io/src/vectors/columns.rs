@@ -1,6 +1,6 @@
 //! Which of a table's columns are used.
 
-use super::header::Row;
+use super::header::{Row, rises_by_one};
 use crate::Cause;
 use crate::error::refuse;
 
@@ -33,10 +33,7 @@ pub(super) fn numeric_columns(
         false
     };
     let columns: Vec<usize> = (0..width).filter(is_numeric).collect();
-    let counts_rows = |&&column: &&usize| {
-        let value = |row: &Row| *row.numbers.get(column)?;
-        body.windows(2).all(|pair| value(&pair[0]).is_some_and(|before| value(&pair[1]) == Some(before + 1.0)))
-    };
+    let counts_rows = |&&column: &&usize| rises_by_one(body, column);
     match columns.iter().find(counts_rows).filter(|_| columns.len() > 1 && body.len() >= LEAST_COUNTED) {
         Some(column) => Err(Cause::Ambiguous(format!(
             "column {} counts up like a row number; say which of the {width} columns to use with --columns",

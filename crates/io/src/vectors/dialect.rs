@@ -109,17 +109,8 @@ impl Dialect {
 
     #[inline]
     pub fn number(self, cell: &[u8]) -> Option<f64> {
-        let mut buffer = [0; 32];
-        let plain = match buffer.get_mut(..cell.len()) {
-            _ if !self.decimal_comma => cell,
-            Some(swapped) => {
-                let swap = |byte: u8| if byte == b',' || byte == b'.' { byte ^ b',' ^ b'.' } else { byte };
-                swapped.iter_mut().zip(cell).for_each(|(out, &byte)| *out = swap(byte));
-                swapped
-            }
-            None => &[],
-        };
-        fast_float2::parse(plain).ok().or_else(|| self.spelled_number(std::str::from_utf8(cell).ok()?))
+        let plain = if self.decimal_comma { plain_with_decimal_comma(cell) } else { fast_float2::parse(cell).ok() };
+        plain.or_else(|| self.spelled_number(std::str::from_utf8(cell).ok()?))
     }
 
     /// A number with a decimal comma, marks between thousands, a typographic minus, or quotes around it.
@@ -144,6 +135,21 @@ impl Dialect {
         );
         fast_float2::parse::<f64, _>(plain).ok().map(|value| sign * value)
     }
+}
+
+/// Reads a short number without allocating. Points become commas, so that marks between thousands do not parse.
+#[inline]
+fn plain_with_decimal_comma(cell: &[u8]) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let swapped = buffer.get_mut(..cell.len())?;
+    for (out, &byte) in swapped.iter_mut().zip(cell) {
+        *out = match byte {
+            b',' => b'.',
+            b'.' => b',',
+            other => other,
+        };
+    }
+    fast_float2::parse(swapped).ok()
 }
 
 /// Numbers such as 1,5 and 1.5 show the decimal mark. One such as 1,234 does not.

@@ -152,8 +152,13 @@ fn first_of_numbers(rows: &[Row]) -> Option<usize> {
 
 /// Whether the first column counts the rows from 0 or 1.
 fn numbers_rows(body: &[Row]) -> bool {
-    let counts_from = |first: u32| body.iter().zip(first..).all(|(row, number)| row.numbers[0] == Some(number.into()));
-    body.len() > 2 && (counts_from(0) || counts_from(1))
+    body.len() > 2 && matches!(body[0].numbers[0], Some(0.0 | 1.0)) && rises_by_one(body, 0)
+}
+
+/// Whether a column's number in each row is one more than in the row before.
+pub(super) fn rises_by_one(rows: &[Row], column: usize) -> bool {
+    let value = |row: &Row| *row.numbers.get(column)?;
+    rows.windows(2).all(|pair| value(&pair[0]).is_some_and(|before| value(&pair[1]) == Some(before + 1.0)))
 }
 
 fn counts_up(cells: &[String]) -> bool {
