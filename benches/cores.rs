@@ -5,13 +5,15 @@ use std::path::Path;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::ArrayView3;
+use seg_core::criterion::Variance;
+use seg_core::stepwise::Stepwise;
 use seg_core::{Cut, Picture, merge_tree};
-use vq_core::{Effort, Method, Vectors, assign, train};
-use vqseg_io::bitmap::Bitmap;
-use vqseg_io::vectors::blocks_of_bitmap;
+use vq_core::{Codebook, Effort, Method, Vectors, assign, train};
+use vqseg_jobs::io::bitmap::Bitmap;
+use vqseg_jobs::io::vectors::blocks_of_bitmap;
 
 fn sample(name: &str) -> Bitmap {
-    vqseg_io::raster::read_bitmap(
+    vqseg_jobs::io::raster::read_bitmap(
         &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/samples").join(name),
         drop,
     )
@@ -28,6 +30,13 @@ fn regions(criterion: &mut Criterion) {
         group.bench_function(name, |bencher| bencher.iter(|| merge_tree(&picture, &settings)));
     }
     let tree = merge_tree(&picture, &Default::default()).unwrap();
+    // The paper's plain method, to show what the fast loop gains for the same tree.
+    let variance = Variance { weights: vec![1.0; 3] };
+    let initial = tree.initial();
+    let stepwise = || Stepwise::new(&picture, &initial, &Default::default(), &variance).unwrap();
+    let unordered = |[a, b]: [u32; 2]| [a.min(b), a.max(b)];
+    assert!(stepwise().map(|merge| merge.regions).eq(tree.merges().iter().map(|merge| unordered(merge.regions))));
+    group.bench_function("variance, stepwise", |bencher| bencher.iter(|| stepwise().count()));
     group.bench_function("cut", |bencher| bencher.iter(|| tree.cut(Cut::Count(1000))));
 }
 
@@ -48,6 +57,11 @@ fn codebooks(criterion: &mut Criterion) {
     }
     let codebook = train(&vectors, &vq_core::Settings::new(256)).unwrap().codebook;
     group.bench_function("assign", |bencher| bencher.iter(|| assign(&vectors, codebook.view())));
+    let one = Vectors::new(blocks.slice(ndarray::s![..1, ..]));
+    let prepared = Codebook::new(codebook.view()).unwrap();
+    group.throughput(Throughput::Elements(1));
+    group.bench_function("assign one", |bencher| bencher.iter(|| assign(&one, codebook.view())));
+    group.bench_function("assign one, prepared", |bencher| bencher.iter(|| prepared.assign(&one)));
 }
 
 criterion_group!(benches, regions, codebooks);

@@ -136,26 +136,36 @@ fn a_full_disk_leaves_the_old_output_and_nothing_else() {
     }
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
-fn ctrl_c_while_writing_leaves_the_old_output_and_nothing_else() {
-    use std::io::Write;
+fn under_any_cap_on_memory_a_job_ends_well_or_with_a_message() {
     let scratch = Scratch::new();
-    scratch.write("codebook.csv", "1\n2\n");
-    scratch.write("labels.csv", "old");
-    let before = scratch.files();
-    // `assign` streams, so an open pipe holds it in the middle of writing.
-    let mut child = scratch
-        .command("assign /dev/stdin --codebook codebook.csv -o labels.csv -f")
-        .stdin(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut pipe = child.stdin.take().unwrap();
-    pipe.write_all("1.000000000000000000000000000000\n".repeat(300_000).as_bytes()).unwrap();
-    assert_ne!(scratch.files(), before);
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    assert_eq!(
-        (child.wait().unwrap().code(), scratch.read("labels.csv"), scratch.files()),
-        (Some(130), b"old".into(), before)
-    );
+    let mut rng = fastrand::Rng::with_seed(1);
+    scratch.save("noise.npy", &ndarray::Array2::from_shape_simple_fn((500, 500), || rng.u8(..)));
+    scratch.save("volume.npy", &ndarray::Array3::from_shape_simple_fn((64, 64, 64), || rng.u8(..6)));
+    let lines =
+        ["noise.npy -n 150000 -o out.gpkg", "volume.npy --volume --connectivity 26 -n 9", "noise.npy --tiled -n 99999"];
+    let mut codes = Vec::new();
+    for (line, megabytes) in lines.iter().flat_map(|line| [90, 120, 170, 900].map(|cap| (line, cap))) {
+        scratch.write("out.npy", "old");
+        let output =
+            limited(&scratch, &format!("-v {megabytes}000"), &format!("segment {line} -o out.npy -f --threads 2"));
+        let message = String::from_utf8_lossy(&output.stderr);
+        let ended_well =
+            output.status.code() == Some(1) && message.contains("memory") && scratch.read("out.npy") == b"old";
+        assert!(output.status.success() || ended_well, "{line} in {megabytes} MB: {:?} {message}", output.status);
+        assert!(scratch.files().iter().all(|name| !name.starts_with('.')));
+        codes.push(output.status.success());
+    }
+    assert!(codes.contains(&true) && codes.contains(&false), "{codes:?}");
+}
+
+#[test]
+fn too_many_bands_for_a_geopackage_are_refused_at_the_start() {
+    let scratch = Scratch::new();
+    // Merging would refuse these values, so the message shows which check came first.
+    scratch.save("bands.npy", &ndarray::Array3::from_elem((200, 2, 498), 1e200));
+    scratch.refuses("segment bands.npy -n 1 -o out.gpkg", "at most 497 bands");
+    scratch.save("bands.npy", &ndarray::Array3::from_elem((200, 2, 497), 1.0));
+    scratch.json("segment bands.npy -n 1 --classes 1 -o out.gpkg");
 }

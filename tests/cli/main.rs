@@ -3,6 +3,7 @@
 mod bad_input;
 mod codebooks;
 mod docs;
+mod outputs;
 mod pictures;
 mod regions;
 mod scratch;

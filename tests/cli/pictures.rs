@@ -52,7 +52,7 @@ fn clear_stays_clear_and_opaque_stays_opaque() {
         let kind = |pixel: &Rgba<u8>| (pixel[3] == 0, pixel[3] == 255);
         assert!(picture.pixels().map(kind).eq(open(&scratch, "out.png").pixels().map(kind)));
     }
-    scratch.refuses("palette in.png -k 2 -o two.png", "-k 3");
+    scratch.refuses("palette in.png -k 2 -o two.png", "3 or more");
     scratch.refuses("compress in.png -o out.vq", "transparency");
 }
 
@@ -96,4 +96,19 @@ fn a_dim_sixteen_bit_scene_is_stretched() {
     scratch.json("segment dim.npy -n 20 --style means -o out.png");
     let drawn = open(&scratch, "out.png");
     assert_eq!([0, 19].map(|x| drawn.get_pixel(x, 5)[0]), [0, 255]);
+}
+
+#[test]
+fn dithering_leaves_a_colour_of_the_palette_as_it_is() {
+    let scratch = Scratch::new();
+    let cat = open(&scratch, "cat.png");
+    let page = RgbaImage::from_fn(700, 500, |x, y| match cat.get_pixel_checked(x, y) {
+        Some(&pixel) => pixel,
+        None if x < 600 => Rgba([(240 + x % 15) as u8, (240 + x % 15) as u8, (240 + x % 15) as u8, 255]),
+        None => Rgba([255; 4]),
+    });
+    page.save(scratch.path("page.png")).unwrap();
+    scratch.json("palette page.png --dither -o out.png");
+    let dithered = open(&scratch, "out.png");
+    assert!(dithered.enumerate_pixels().all(|(x, _, pixel)| x < 600 || *pixel == Rgba([255; 4])));
 }

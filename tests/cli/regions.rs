@@ -1,4 +1,4 @@
-use ndarray::{Array2, Array3, Axis, array};
+use ndarray::{Array3, Axis, array};
 
 use crate::scratch::Scratch;
 
@@ -15,7 +15,7 @@ fn what_users_see() {
         "segment paper.npy -n 2 -o regions.shp",
         "segment paper.npy -n 2 --criterion mumford-shah --connectivity 8",
         "segment paper.npy -n 2 --bands 2",
-        "segment paper.npy -n 2 --tiled --refine",
+        "segment paper.npy -n 2 --tile-size 64",
         "segment paper.npy",
     ]);
     let table = String::from_utf8(scratch.read("table.csv")).unwrap();
@@ -32,7 +32,8 @@ fn help() {
 #[test]
 fn the_thread_count_changes_no_byte() {
     let (scratch, names) = (Scratch::new(), ["out.tif", "out.gpkg", "out.geojson"]);
-    for mode in ["--refine --classes 4", "--tiled --tile-size 64"] {
+    for mode in ["--refine --classes 4", "--tiled --tile-size 64", "--tiled --tile-size 64 --refine --criterion baatz"]
+    {
         let run = |threads: usize| {
             scratch
                 .json(&format!("segment landsat.tif -n 300,30 {mode} --threads {threads} -o {}", names.join(" -o ")));
@@ -101,18 +102,51 @@ fn tiles_come_close_to_the_exact_result_and_leave_no_seams() {
 }
 
 #[test]
-fn one_tile_gives_the_exact_result() {
-    let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
-    scratch.save(
-        "in.npy",
-        &Array2::from_shape_simple_fn((90, 100), || if rng.u8(..20) == 0 { f64::NAN } else { rng.f64() }),
-    );
-    for criterion in ["variance", "mumford-shah", "baatz", "speckle"] {
-        scratch.json(&format!("segment in.npy -n 40 --criterion {criterion} -o exact.npy -o exact.csv"));
-        scratch.json(&format!("segment in.npy -n 40 --criterion {criterion} -o tiled.npy -o tiled.csv --tiled"));
-        assert!(
-            scratch.read("exact.npy") == scratch.read("tiled.npy")
-                && scratch.read("exact.csv") == scratch.read("tiled.csv")
-        );
+fn tiles_meet_a_count_that_the_exact_tree_meets() {
+    let summary = Scratch::new().json("segment landsat.tif --tiled -n 2500 --min-size 20");
+    assert_eq!((&summary["levels"][0]["regions"], &summary["notices"]), (&2500.into(), &serde_json::json!([])));
+}
+
+#[test]
+fn tiles_take_every_output_and_their_saved_tree_gives_the_same() {
+    let scratch = Scratch::new();
+    let names = ["a.tif", "a.gpkg", "a.geojson", "a.csv", "a.png", "a.html"];
+    let outputs = format!("-n 300,40 -o {} --means m.tif --classes 4 --class-map c.tif", names.join(" -o "));
+    let written =
+        || [&names[..5], &["m.tif", "c.tif"]].concat().into_iter().map(|name| scratch.read(name)).collect::<Vec<_>>();
+    scratch.json(&format!("segment landsat.tif --tiled --tile-size 100 --connectivity 8 --save-tree t.npz {outputs}"));
+    let tiled = written();
+    scratch.json(&format!("segment landsat.tif --tree t.npz {outputs}"));
+    assert!(tiled == written());
+    let volume = scratch.json("segment nuclei.tif --volume --tiled --tile-size 32 --refine -n 50 -o v.tif -o v.csv");
+    assert_eq!(volume["levels"][0]["regions"], 50);
+}
+
+#[test]
+fn a_fill_that_is_not_declared_blurs_nothing_and_gets_a_notice() {
+    let scratch = Scratch::new();
+    scratch.save("in.npy", &array![[-3.4e38_f32, -3.4e38, -3.4e38, -3.4e38, -3.4e38, 0.0, 100.0, 101.0, 102.0]]);
+    for mode in ["", "--tiled"] {
+        let notices = scratch.json(&format!("segment in.npy -n 3 {mode} -o out.npy"))["notices"].to_string();
+        assert_eq!(scratch.load::<u32, _>("out.npy"), array![[1, 1, 1, 1, 1, 2, 3, 3, 3]]);
+        let advised = notices.split_once("--nodata ").unwrap().1.split(' ').next().unwrap();
+        assert_eq!(scratch.json(&format!("segment in.npy -n 1 {mode} --nodata {advised}"))["pixels"], 4);
     }
+}
+
+#[test]
+fn pixels_without_an_initial_label_start_alone() {
+    let scratch = Scratch::new();
+    scratch.save("in.npy", &array![[10_u8, 10, 10, 90, 90, 90]]);
+    scratch.save("seeds.npy", &array![[1.0, f64::NAN, f64::NAN, f64::NAN, f64::NAN, 2.0]]);
+    for mode in ["", "--tiled"] {
+        scratch.json(&format!("segment in.npy --initial seeds.npy -n 2 {mode} -o out.npy"));
+        assert_eq!(scratch.load::<u32, _>("out.npy"), array![[1, 1, 1, 2, 2, 2]]);
+    }
+}
+
+#[test]
+fn several_photos_as_one_scene_get_a_notice() {
+    let notices = Scratch::new().json("segment cat.png cat.png cat.png -n 2")["notices"].to_string();
+    assert!(notices.contains("one scene of 9 bands") && notices.contains("one by one"), "{notices}");
 }

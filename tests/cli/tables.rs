@@ -75,17 +75,17 @@ fn a_header_of_numbers_is_never_taken_for_a_vector() {
 fn doubtful_tables_name_their_cause() {
     let scratch = Scratch::new();
     let cases = [
-        ("x,y\n1,2\n3,oops\n5,6\n", "line 3, column 2 holds \"oops\""),
-        ("x,y\n,2\n3,4\n5,6\n", "line 2, column 1 is empty"),
+        ("x,y\n1,2\n3,oops\n5,6\n", "line 3, column 2 (\"y\") holds \"oops\""),
+        ("x,y\n,2\n3,4\n5,6\n", "line 2, column 1 (\"x\") is empty"),
         (&(0..20).map(|row| format!("{},0.{row}\n", 101 + row)).collect::<String>(), "column 1 counts up"),
         ("1,oops\n3,4\n5,6\n", "line 1"),
-        ("x,y\n1,2\n\n3,\n5,6\n", "line 4, column 2 is empty"),
+        ("x,y\n1,2\n\n3,\n5,6\n", "line 4, column 2 (\"y\") is empty"),
         ("x,y\n1,2\nNaN,4\n", "line 3, column 1"),
         ("1,2\n3,4,5\n6,7\n", "line 2 has 3 cells"),
         ("a;b\n1,234;2\n", "--decimal"),
         ("value\n1,5\n2,25\n", "decimal commas"),
-        ("name,x\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals"),
-        ("x\n1\n\"\"\n3\n", "line 3, column 1 is empty"),
+        ("name,x\na,1\nb,2\nTotal,3\n", "line 4 is the sum of other rows"),
+        ("x\n1\n\"\"\n3\n", "line 3, column 1 (\"x\") is empty"),
         ("only,words\n", "holds no numbers"),
     ];
     for (table, cause) in cases {
@@ -104,7 +104,10 @@ fn outputs_have_a_header_if_the_input_has() {
     assert_eq!(scratch.read("centres.csv"), b"\"weight, kg\",height,'=cmd()\n5.0,1.0,0.0\n7.0,2.0,0.0\n");
     assert_eq!(scratch.read("labels.csv"), b"label\n0\n1\n");
     scratch.json("train table.csv --columns 2,1 -k 2 -o centres.csv");
-    scratch.refuses("assign table.csv --columns 1,2 --codebook centres.csv -o out.csv", "order them with --columns");
+    scratch.refuses(
+        "assign table.csv --columns 1,2 --codebook centres.csv -o out.csv",
+        "choose the columns with --columns",
+    );
 }
 
 #[test]
@@ -120,4 +123,98 @@ fn long_tables_are_read_across_their_chunks() {
     );
     scratch.write("long.csv", text + "end,1,x\r\n");
     scratch.refuses("assign long.csv --columns 2,3 --codebook mean.npy -o labels.npy", "line 800001, column 3");
+}
+
+#[test]
+fn a_line_with_the_shape_of_a_row_is_never_dropped() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("name,age,income\nAnn,31,\nBob,45,5200\nCy,28,4100\nDi,50,900\n", "line 2, column 3 (\"income\") is empty"),
+        ("name,age,income\nAnn,,\nBob,45,5200\nCy,28,4100\nDi,50,900\n", "line 2, column 2 (\"age\") is empty"),
+        ("name;age;income\nAnn;n/a;n/a\nBob;45;5200\nCy;28;4100\nDi;50;900\n", "line 2, column 2 (\"age\")"),
+        ("name,age,income\nBob,45,5200\nCy,28,4100\nDi,50,900\n#4,7,\n", "line 5, column 3"),
+    ];
+    for (table, cause) in cases {
+        scratch.write("table.csv", table);
+        scratch.refuses("train table.csv -k 1", cause);
+        let line = cause[5..6].to_owned();
+        scratch.refuses("train table.csv -k 1", &format!("--skip {line}"));
+        assert_eq!(scratch.json(&format!("train table.csv -k 1 --skip {line}"))["vectors"], 3);
+    }
+}
+
+#[test]
+fn every_word_vector_counts_whatever_its_token() {
+    let scratch = Scratch::new();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let tokens = ["#", "the", "##ing", "\"", "total", ",", "7", "Total", ";", "\"a", "nan", "sum", "of", "b\"", "mean"];
+    let mut row =
+        |token: &str| format!("{token}{}\n", (0..8).map(|_| format!(" {:.4}", rng.f64() - 0.5)).collect::<String>());
+    for first in 0..tokens.len() {
+        let rows: String = tokens.iter().cycle().skip(first).take(tokens.len()).map(|token| row(token)).collect();
+        for top in ["", "15 8\n"] {
+            scratch.write("words.txt", format!("{top}{rows}"));
+            let summary = scratch.json("train words.txt -k 2");
+            assert_eq!((&summary["vectors"], &summary["dimensions"]), (&15.into(), &8.into()), "{top}{rows}");
+        }
+    }
+}
+
+#[test]
+fn totals_are_known_by_their_numbers_and_can_be_kept_or_left_out() {
+    let scratch = Scratch::new();
+    let rows = "a,1,20\nb,2,31\nTotal,7,5\nd,4,12\ne,6,9\n";
+    scratch.write("table.csv", format!("name,x,y\n{rows}"));
+    assert_eq!(scratch.json("train table.csv -k 1")["vectors"], 5);
+    for (table, line) in [(format!("name,x,y\n{rows}Summe,20,77\n"), 7), (format!("name,x,y\nAll,20,77\n{rows}"), 2)] {
+        scratch.write("table.csv", table);
+        scratch.refuses("train table.csv -k 1", &format!("--skip {line}, or keep it with --no-totals"));
+        assert_eq!(scratch.json(&format!("train table.csv -k 1 --skip {line}"))["vectors"], 5);
+        assert_eq!(scratch.json("train table.csv -k 1 --no-totals")["vectors"], 6);
+    }
+}
+
+#[test]
+fn quotes_work_under_every_separator() {
+    for separator in [",", ";", "\t", "|", " "] {
+        let table = "\"the_name\"_\"x\"_y\n\"New_York\"_1.5_\"-2\"\n\"a \"\"b\"\"_c\"_3_5\n".replace('_', separator);
+        assert_eq!(read(&table, ""), array![[1.5, -2.0], [3.0, 5.0]], "{table}");
+    }
+}
+
+#[test]
+fn our_own_codebooks_always_read_back() {
+    let scratch = Scratch::new();
+    let rows = |count: usize, row: fn(f64) -> String| (0..count).map(|at| row(at as f64) + "\n").collect::<String>();
+    let tables = [
+        format!("2019,2020,2021\n{}", rows(30, |at| format!("{at}.5,0.25,{}", -at))),
+        rows(25, |at| format!("{},{}", at + 1.0, at * at * 0.37)),
+        "1,2\n2,3\n4,1\n3,3\n5,9\n15,18\n".into(),
+        "0,1,2\n0.5,7,3\n9.5,2,4\n".into(),
+    ];
+    for table in tables {
+        let values: Vec<f64> = table.split([',', '\n']).filter_map(|cell| cell.parse().ok()).collect();
+        let count = table.lines().count();
+        scratch.save("in.npy", &Array2::from_shape_vec((count, values.len() / count), values).unwrap());
+        for name in ["book.csv", "book.tsv", "book.txt"] {
+            scratch.json(&format!("train in.npy -k {count} -o {name}"));
+            let summary = scratch.json(&format!("assign in.npy --codebook {name} -o labels.npy"));
+            assert_eq!((&summary["size"], &summary["mse"]), (&count.into(), &0.0.into()), "{table}");
+        }
+    }
+}
+
+#[test]
+fn the_fast_path_reads_what_the_general_one_does() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for separator in [",", "\t", " "] {
+        let mut cell = || match rng.u8(..4) {
+            0 => format!("{:e}", rng.f64() - 0.5),
+            1 => format!("+{}", rng.u32(..)),
+            _ => format!("{}", 1e3 * rng.f64()),
+        };
+        let table: String = (0..90).map(|_| [cell(), cell(), cell()].join(separator) + "\r\n").collect();
+        // Skipping a line, even one that is not there, takes the general path.
+        assert_eq!(read(&table, ""), read(&table, "--skip 999"));
+    }
 }

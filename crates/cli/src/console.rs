@@ -2,13 +2,13 @@
 
 use std::io::{ErrorKind, Write};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
 
-use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-pub use vqseg_io::plot::short;
+use vqseg_jobs::io::Notice;
+use vqseg_jobs::{Context, Phase, Reporter};
+
+use crate::advice;
 
 const TICKS: u64 = 1000;
 
@@ -18,51 +18,40 @@ pub struct Summary {
     pub json: Value,
 }
 
-#[derive(Clone, Copy)]
-pub enum Phase {
-    Read,
-    Compute,
-    Write,
-}
-
 pub struct Console {
     quiet: bool,
     json: bool,
     /// Draws only on a terminal.
     bar: ProgressBar,
-    seconds: Mutex<[f64; 3]>,
-    notices: Mutex<Vec<String>>,
 }
 
 impl Console {
     pub fn new(quiet: bool, json: bool) -> Self {
-        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(TICKS) };
-        Self { quiet, json, bar, seconds: Mutex::default(), notices: Mutex::default() }
+        Self { quiet, json, bar: if quiet { ProgressBar::hidden() } else { ProgressBar::new(TICKS) } }
     }
 
-    /// Runs one part of a job, and counts its time.
-    pub fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
-        let began = Instant::now();
-        let result = work();
-        self.seconds.lock().unwrap_or_else(PoisonError::into_inner)[phase as usize] += began.elapsed().as_secs_f64();
-        result
+    pub fn error(&self, message: &str) {
+        self.bar.finish_and_clear();
+        report("error", message);
     }
 
-    /// Says what is going on, where there is no telling how far it has come.
-    pub fn stage(&self, name: &'static str) {
-        self.restyle(name, "{msg}...");
+    pub fn finish(&self, Summary { text, mut json }: Summary, context: &Context) -> std::io::Result<()> {
+        self.bar.finish_and_clear();
+        let [read, compute, write] = [Phase::Read, Phase::Compute, Phase::Write].map(|phase| context.seconds(phase));
+        json["notices"] = context.notices().iter().map(advice::of_notice).collect();
+        json["seconds"] = json!({ "read": read, "compute": compute, "write": write });
+        let printed = match (self.json, self.quiet) {
+            (true, _) => writeln!(std::io::stdout(), "{json}"),
+            (false, false) => writeln!(std::io::stdout(), "{text}"),
+            (false, true) => Ok(()),
+        };
+        printed.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     }
+}
 
-    /// Starts a bar, and returns the observer that moves it.
-    pub fn progress(&self, name: &'static str) -> impl Fn(f64) -> ControlFlow<()> + Sync + use<'_> {
-        self.restyle(name, "{msg} [{bar:40}] {percent}%, {eta} left");
-        |done| {
-            self.bar.set_position((done * TICKS as f64) as u64);
-            ControlFlow::Continue(())
-        }
-    }
-
-    fn restyle(&self, name: &'static str, template: &str) {
+impl Reporter for Console {
+    fn stage(&self, name: &'static str, has_progress: bool) {
+        let template = if has_progress { "{msg} [{bar:40}] {percent}%, {eta} left" } else { "{msg}..." };
         if let Ok(style) = ProgressStyle::with_template(template) {
             self.bar.set_style(style.progress_chars("=> "));
         }
@@ -70,31 +59,14 @@ impl Console {
         self.bar.set_message(name);
     }
 
-    pub fn notice(&self, message: impl ToString) {
+    fn progress(&self, done: f64) -> ControlFlow<()> {
+        self.bar.set_position((done * TICKS as f64) as u64);
+        ControlFlow::Continue(())
+    }
+
+    fn notice(&self, notice: &Notice) {
         if !self.quiet {
-            self.bar.suspend(|| report("note", &message.to_string()));
-        }
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(message.to_string());
-    }
-
-    pub fn error(&self, error: &anyhow::Error) {
-        self.bar.finish_and_clear();
-        report("error", &format!("{error:#}"));
-    }
-
-    pub fn finish(&self, Summary { text, mut json }: Summary) -> Result<()> {
-        self.bar.finish_and_clear();
-        let [read, compute, write] = *self.seconds.lock().unwrap_or_else(PoisonError::into_inner);
-        json["notices"] = json!(*self.notices.lock().unwrap_or_else(PoisonError::into_inner));
-        json["seconds"] = json!({ "read": read, "compute": compute, "write": write });
-        let printed = match (self.json, self.quiet) {
-            (true, _) => writeln!(std::io::stdout(), "{json}"),
-            (false, false) => writeln!(std::io::stdout(), "{text}"),
-            (false, true) => Ok(()),
-        };
-        match printed {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
+            self.bar.suspend(|| report("note", &advice::of_notice(notice)));
         }
     }
 }
@@ -106,10 +78,4 @@ fn report(kind: &str, message: &str) {
 
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
-}
-
-/// A count with its noun.
-pub fn counted(count: impl ToString, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }

@@ -1,21 +1,21 @@
-//! The `vqseg` command. It only wires files to the two cores.
+//! The `vqseg` command: the names of options, and the terminal. The work is in `vqseg-jobs`.
 
-mod codebook;
-mod compress;
+mod advice;
+mod codebooks;
 mod console;
-mod palette;
+mod guard;
+mod pictures;
 mod segment;
-mod usage;
+mod values;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use vqseg_io::output::Outputs;
+use vqseg_jobs::Context;
 
 use crate::console::{Console, Summary};
-use crate::usage::Usage;
+use crate::guard::Guard;
 
 /// Partitions data by least squared error: regions from pictures, and codebooks from vectors.
 #[derive(Parser)]
@@ -45,11 +45,11 @@ const EXAMPLES: &str = "Examples:
 #[derive(Subcommand)]
 enum Command {
     Segment(Box<segment::Args>),
-    Train(codebook::train::Args),
-    Assign(codebook::assign::Args),
-    Compress(compress::CompressArgs),
-    Decompress(compress::DecompressArgs),
-    Palette(palette::Args),
+    Train(codebooks::TrainArgs),
+    Assign(codebooks::AssignArgs),
+    Compress(pictures::CompressArgs),
+    Decompress(pictures::DecompressArgs),
+    Palette(pictures::PaletteArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -57,38 +57,33 @@ enum Command {
     },
 }
 
-/// What every command works with.
-struct Context {
-    console: Console,
-    outputs: Arc<Outputs>,
-}
-
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let context = Context { console: Console::new(cli.quiet, cli.json), outputs: Outputs::new(cli.overwrite).into() };
-    let Err(error) = run(cli, &context) else { return ExitCode::SUCCESS };
-    context.outputs.abandon(|| context.console.error(&error));
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    // Both must last as long as the guard's thread does.
+    let console: &Console = Box::leak(Console::new(cli.quiet, cli.json).into());
+    let context: &Context = Box::leak(Context::new(cli.overwrite, console).into());
+    let Err(error) = run(cli, console, context) else { return ExitCode::SUCCESS };
+    let of_job = error.downcast_ref::<vqseg_jobs::Error>();
+    console.error(&of_job.map_or_else(|| error.to_string(), advice::of_error));
+    ExitCode::from(if of_job.is_some_and(vqseg_jobs::Error::is_usage) { 2 } else { 1 })
 }
 
-fn run(cli: Cli, context: &Context) -> Result<()> {
-    let outputs = Arc::clone(&context.outputs);
-    ctrlc::set_handler(move || outputs.abandon(|| std::process::exit(130)))?;
+fn run(cli: Cli, console: &'static Console, context: &'static Context) -> Result<()> {
+    let guard = Guard::start(console, context)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build()?;
     let summary = pool.install(|| match cli.command {
-        Command::Segment(args) => segment::run(&args, context),
-        Command::Train(args) => codebook::train::run(&args, context),
-        Command::Assign(args) => codebook::assign::run(&args, context),
-        Command::Compress(args) => compress::compress(&args, context),
-        Command::Decompress(args) => compress::decompress(&args, context),
-        Command::Palette(args) => palette::run(&args, context),
+        Command::Segment(args) => args.run(context, guard),
+        Command::Train(args) => args.run(context, guard),
+        Command::Assign(args) => args.run(context, guard),
+        Command::Compress(args) => args.run(context, guard),
+        Command::Decompress(args) => args.run(context, guard),
+        Command::Palette(args) => args.run(context, guard),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "vqseg", &mut script);
-            let text = String::from_utf8(script)?;
+            let text = String::from_utf8_lossy(&script).into_owned();
             Ok(Summary { json: serde_json::json!({ "script": text }), text })
         }
     })?;
-    context.outputs.commit()?;
-    context.console.finish(summary)
+    Ok(console.finish(summary, context)?)
 }

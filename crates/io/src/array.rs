@@ -1,6 +1,6 @@
 //! Arrays whose number type is known only at run time.
 
-use ndarray::{ArrayD, CowArray, IxDyn};
+use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis, CowArray, IxDyn};
 
 /// The types that data is held in. Any other is widened to the first of these that holds it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +17,11 @@ impl NumberType {
     /// The smallest type that holds both.
     pub fn common(self, other: Self) -> Self {
         if (self.min(other), self.max(other)) == (Self::U16, Self::I16) { Self::F32 } else { self.max(other) }
+    }
+
+    /// The value of full brightness in a picture of this type.
+    pub(crate) fn white(self) -> f64 {
+        if self == Self::U8 { u8::MAX.into() } else { u16::MAX.into() }
     }
 
     /// The size of one value in bytes.
@@ -90,6 +95,11 @@ impl<T: Number> From<ArrayD<T>> for Array<'_> {
 }
 
 impl Array<'_> {
+    /// From values in standard order, of which there must be as many as the shape says.
+    pub(crate) fn from_values<T: Number>(shape: &[usize], values: Vec<T>) -> Self {
+        ArrayD::from_shape_vec(shape, values).expect("the values fill the shape").into()
+    }
+
     pub(crate) fn zeros(kind: NumberType, shape: &[usize]) -> Self {
         match kind {
             NumberType::U8 => ArrayD::<u8>::zeros(shape).into(),
@@ -123,25 +133,69 @@ impl Array<'_> {
 
     /// A view of part of one axis.
     pub fn part(&self, axis: usize, range: std::ops::Range<usize>) -> Array<'_> {
-        typed!(self, |array| Number::wrap(array.slice_axis(ndarray::Axis(axis), range.into()).into()))
+        typed!(self, |array| Number::wrap(array.slice_axis(Axis(axis), range.into()).into()))
     }
 
-    /// Copies `source`, converting its type, to the places from `first` on along one axis.
-    pub(crate) fn paste(&mut self, axis: usize, first: usize, source: &Array) {
-        let range = first..first + source.shape()[axis];
-        typed!(self, |target| {
-            let mut target = target.slice_axis_mut(ndarray::Axis(axis), range.into());
-            typed!(source, |source| target.zip_mut_with(source, convert))
+    /// Its values in standard order, if they are bytes.
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        if let Self::U8(values) = self { into_values(values) } else { Vec::new() }
+    }
+
+    /// Copies `source`, converting its type, to the places from `corner` on. Axes that it leaves out start at 0.
+    pub(crate) fn paste(&mut self, corner: &[usize], source: &Array) {
+        let span = |axis: ndarray::AxisDescription| {
+            let first = corner.get(axis.axis.index()).copied().unwrap_or(0);
+            (first..first + source.shape()[axis.axis.index()]).into()
+        };
+        typed!(self, |target| typed!(source, |source| copy(target.slice_each_axis_mut(span), source.view())))
+    }
+
+    /// Copies some bands of a picture, each given as (its band, this one's), to the rows from `first_row` on.
+    pub(crate) fn paste_bands(&mut self, first_row: usize, source: &Array, bands: &[(usize, usize)]) {
+        let rows = first_row..first_row + source.shape()[1];
+        for &(from, to) in bands {
+            typed!(&mut *self, |target| {
+                let target = target.slice_axis_mut(Axis(1), rows.clone().into()).index_axis_move(Axis(3), to);
+                typed!(source, |source| copy(target, source.index_axis(Axis(3), from)))
+            })
+        }
+    }
+
+    #[cfg(feature = "tiff")]
+    pub(crate) fn with_axes_swapped<'b>(self, a: usize, b: usize) -> Array<'b> {
+        typed!(self, |array| {
+            let mut view = array.view();
+            view.swap_axes(a, b);
+            view.as_standard_layout().into_owned().into()
         })
     }
 
     pub(crate) fn with_axis(self, axis: usize) -> Self {
-        typed!(self, |array| Number::wrap(array.insert_axis(ndarray::Axis(axis))))
+        typed!(self, |array| Number::wrap(array.insert_axis(Axis(axis))))
     }
 }
 
-#[inline(always)]
-fn convert<T: Number, S: Number>(target: &mut T, source: &S) {
+/// An array's values in standard order, without a copy if it owns just those.
+pub(crate) fn into_values<T: Number>(array: CowArray<T, IxDyn>) -> Vec<T> {
+    let len = array.len();
+    let owned = if array.is_standard_layout() { array.into_owned() } else { array.as_standard_layout().into_owned() };
+    let (mut values, offset) = owned.into_raw_vec_and_offset();
+    values.drain(..offset.unwrap_or(0));
+    values.truncate(len);
+    values
+}
+
+fn copy<T: Number, S: Number>(mut target: ArrayViewMutD<T>, source: ArrayViewD<S>) {
     let is_same = std::any::TypeId::of::<T>() == std::any::TypeId::of::<S>();
-    *target = if is_same { bytemuck::cast(*source) } else { T::narrow((*source).into()) };
+    let axes = target.ndim();
+    match (target.as_slice_mut(), source.as_slice()) {
+        (Some(target), Some(source)) if is_same => target.copy_from_slice(bytemuck::cast_slice(source)),
+        // The last axis may be a few bands, so longer runs are looked for first.
+        _ if axes > 2 => {
+            target.outer_iter_mut().zip(source.outer_iter()).for_each(|(target, source)| copy(target, source))
+        }
+        _ => target.zip_mut_with(&source, |target, &source| {
+            *target = if is_same { bytemuck::cast(source) } else { T::narrow(source.into()) }
+        }),
+    }
 }

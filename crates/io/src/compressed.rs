@@ -127,7 +127,7 @@ impl Compressed {
         {
             return Err(Cause::damaged("its header is out of range"));
         }
-        memory::ensure(memory::product(&[rows, columns, 2 * channels + 4]), "")?;
+        memory::ensure(memory::product(&[rows, columns, 2 * channels + 4]), None)?;
 
         let (values, (deflated, coded)) = (size * height * width * channels, body.split_at(tables_len));
         let (mut codebook, expected) = (Vec::new(), values + size + REPEATS + profile_len);

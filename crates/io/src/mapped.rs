@@ -14,7 +14,8 @@ pub(crate) fn map(path: &Path) -> Result<Mmap, Cause> {
     match file.metadata()? {
         metadata if !metadata.is_file() => refuse!("is a folder or a pipe, not a file"),
         metadata if metadata.len() == 0 => refuse!("the file is empty"),
-        // SAFETY: the bytes are only read as plain numbers. As with NumPy's own mapping, the file must not shrink.
+        // SAFETY: the bytes are only read as plain numbers. As with NumPy's own mapping, reading a file that has
+        // shrunk raises SIGBUS, which the command turns into an error.
         _ => Ok(unsafe { Mmap::map(&file)? }),
     }
 }

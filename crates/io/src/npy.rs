@@ -7,7 +7,7 @@ use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
 use ndarray_npy::npy::header::Header;
 
 use crate::error::refuse;
-use crate::{Array, Cause, Number, NumberType, memory};
+use crate::{Array, Cause, Number, NumberType, Remedy, memory};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -80,9 +80,8 @@ impl Npy {
         Ok(Self { layout, bytes })
     }
 
-    /// Part of one axis. It is a view of the file where the type allows.
-    pub fn read(&self, axis: usize, range: Range<usize>) -> Result<Array<'_>, Cause> {
-        let part = (Axis(axis), range);
+    /// A part, given along the first few axes. It is a view of the file where the type allows.
+    pub fn read(&self, part: &[Range<usize>]) -> Result<Array<'_>, Cause> {
         match self.layout.code.as_str() {
             "u1" | "b1" => self.native::<u8>(part),
             "u2" => self.native::<u16>(part),
@@ -98,15 +97,18 @@ impl Npy {
         }
     }
 
-    fn view<T: bytemuck::Pod>(&self, (axis, range): (Axis, Range<usize>)) -> Result<ArrayViewD<'_, T>, Cause> {
+    fn view<T: bytemuck::Pod>(&self, part: &[Range<usize>]) -> Result<ArrayViewD<'_, T>, Cause> {
         let values = bytemuck::try_cast_slice(&self.bytes[self.layout.data.clone()])
             .map_err(|_| Cause::damaged("unaligned data"))?;
         let whole = ArrayViewD::from_shape(IxDyn(&self.layout.shape).set_f(self.layout.is_fortran), values)
             .map_err(Cause::damaged)?;
-        Ok(whole.slice_axis_move(axis, range.into()))
+        Ok(part
+            .iter()
+            .enumerate()
+            .fold(whole, |view, (axis, range)| view.slice_axis_move(Axis(axis), range.clone().into())))
     }
 
-    fn native<T: Number>(&self, part: (Axis, Range<usize>)) -> Result<Array<'_>, Cause> {
+    fn native<T: Number>(&self, part: &[Range<usize>]) -> Result<Array<'_>, Cause> {
         if self.layout.is_swapped {
             self.converted(part, |value: T| value)
         } else {
@@ -116,11 +118,14 @@ impl Npy {
 
     fn converted<S: bytemuck::Pod, T: Number>(
         &self,
-        part: (Axis, Range<usize>),
+        part: &[Range<usize>],
         convert: impl Fn(S) -> T,
     ) -> Result<Array<'_>, Cause> {
         let view = self.view::<S>(part)?;
-        memory::ensure(memory::product(&[view.len(), size_of::<T>()]), "; float32 in native byte order needs no copy")?;
+        memory::ensure(
+            memory::product(&[view.len(), size_of::<T>()]),
+            Some(Remedy::Other("float32 in native byte order needs no copy")),
+        )?;
         let read = |mut value: S| {
             if self.layout.is_swapped {
                 bytemuck::bytes_of_mut(&mut value).reverse();

@@ -2,23 +2,40 @@
 //!
 //! Each is written inside a hidden folder beside its target, and all are renamed into place at the end.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
 use crate::error::{at, refuse};
-use crate::raster::sidecar::side_files;
 use crate::{Cause, Error};
 
+const FOLDER_PREFIX: &str = ".vqseg-";
+const STAGED_NAME: &str = "output";
+const LOCK_NAME: &str = "lock";
+/// What GDAL and SQLite keep beside a file. They would apply it to a replacement too.
+const SIDE_ENDINGS: [&str; 7] = [".ovr", ".aux.xml", ".msk", ".msk.ovr", "-wal", "-shm", "-journal"];
+/// As on Linux, a longer chain of links counts as a loop.
+const MOST_LINKS: usize = 40;
+
 /// The files that a job will write.
+#[derive(Debug)]
 pub struct Outputs {
     overwrite: bool,
-    staged: Mutex<Vec<(TempDir, PathBuf)>>,
+    staged: Mutex<Vec<Staged>>,
 }
 
-const STAGED_NAME: &str = "output";
+#[derive(Debug)]
+struct Staged {
+    /// While it is held, other runs know that this one is alive.
+    _lock: File,
+    folder: TempDir,
+    /// As the user named it, and through any links.
+    target: [PathBuf; 2],
+}
 
 impl Outputs {
     /// With `overwrite`, existing files other than inputs may be replaced.
@@ -26,28 +43,33 @@ impl Outputs {
         Self { overwrite, staged: Mutex::default() }
     }
 
-    /// Checks, before any work, that every target can be written.
+    /// Checks, before any work, that every target can be written. It also clears away what killed runs left beside them.
     pub fn check<'a>(
         &self,
         targets: impl IntoIterator<Item = &'a PathBuf>,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<(), Error> {
-        let inputs: Vec<PathBuf> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
-        let mut seen = Vec::new();
+        let inputs: FxHashSet<PathBuf> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+        let is_input = |path: PathBuf| path.canonicalize().is_ok_and(|real| inputs.contains(&real));
+        let mut seen = FxHashSet::default();
+        let mut folders = FxHashSet::default();
         for target in targets {
             at(target, || {
                 let real = resolve(target)?;
                 match fs::metadata(&real) {
                     _ if inputs.contains(&real) => refuse!("is also an input, and inputs are never replaced"),
-                    _ if side_files(&real).any(|side| inputs.contains(&side)) => {
+                    _ if side_files(&real).chain(side_files(target)).any(is_input) => {
                         refuse!("an input is named as one of its side files")
                     }
-                    _ if seen.contains(&real) => refuse!("is named as an output twice"),
+                    _ if !seen.insert(real.clone()) => refuse!("is named as an output twice"),
                     Ok(existing) if !existing.is_file() => refuse!("is a folder or a device, not a file"),
                     Ok(_) if !self.overwrite => return Err(Cause::Exists),
-                    _ => drop(folder_beside(&real)?),
+                    _ => {}
                 }
-                seen.push(real);
+                if let Some(folder) = real.parent().filter(|folder| folders.insert(folder.to_path_buf())) {
+                    clear_dead_folders(folder);
+                    Staged::beside(target)?;
+                }
                 Ok(())
             })?;
         }
@@ -56,13 +78,11 @@ impl Outputs {
 
     /// A new path at which to write `target`'s contents.
     pub fn stage(&self, target: &Path) -> Result<PathBuf, Error> {
-        at(target, || {
-            let (mut staged, real) = (self.lock(), resolve(target)?);
-            let folder = folder_beside(&real)?;
-            let path = folder.path().join(STAGED_NAME);
-            staged.push((folder, real));
-            Ok(path)
-        })
+        let mut all = self.lock();
+        let staged = at(target, || Staged::beside(target))?;
+        let path = staged.folder.path().join(STAGED_NAME);
+        all.push(staged);
+        Ok(path)
     }
 
     /// Stages `target`, and lets `write` fill it.
@@ -73,16 +93,19 @@ impl Outputs {
 
     /// Moves everything staged into place.
     pub fn commit(&self) -> Result<(), Error> {
-        for (folder, target) in self.lock().drain(..) {
-            at(&target, || {
-                let staged = folder.path().join(STAGED_NAME);
-                let Ok(old) = fs::metadata(&target) else { return Ok(fs::rename(staged, &target)?) };
-                if !self.overwrite {
-                    return Err(Cause::Exists);
+        for staged in self.lock().drain(..) {
+            let [named, real] = &staged.target;
+            at(named, || {
+                let new = staged.folder.path().join(STAGED_NAME);
+                if let Ok(old) = fs::metadata(real) {
+                    if !self.overwrite {
+                        return Err(Cause::Exists);
+                    }
+                    fs::set_permissions(&new, old.permissions())?;
                 }
-                fs::set_permissions(&staged, old.permissions())?;
-                fs::rename(staged, &target)?;
-                Ok(side_files(&target).try_for_each(fs::remove_file)?)
+                // These go first, so that no reader ever sees them beside the new file.
+                side_files(real).chain(side_files(named)).try_for_each(fs::remove_file)?;
+                Ok(fs::rename(new, real)?)
             })?;
         }
         Ok(())
@@ -95,24 +118,60 @@ impl Outputs {
         then()
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<(TempDir, PathBuf)>> {
+    fn lock(&self) -> MutexGuard<'_, Vec<Staged>> {
         self.staged.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The absolute path, through any links.
-fn resolve(target: &Path) -> Result<PathBuf, Cause> {
-    if let Ok(real) = target.canonicalize() {
-        return Ok(real);
-    }
-    let absolute = std::path::absolute(target)?;
-    match (absolute.parent().and_then(|folder| folder.canonicalize().ok()), absolute.file_name()) {
-        (Some(folder), Some(name)) => Ok(folder.join(name)),
-        _ => refuse!("its folder does not exist"),
+impl Staged {
+    fn beside(target: &Path) -> Result<Self, Cause> {
+        let real = resolve(target)?;
+        let made = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(real.parent().unwrap_or(&real));
+        let folder = made.map_err(|error| Cause::Io(error.kind().into()))?;
+        let mut lock = File::create(folder.path().join(LOCK_NAME))?;
+        // An empty lock file says nothing: its run may be just starting, or on a file system without locks.
+        if lock.try_lock().is_ok() {
+            lock.write_all(b"held while this folder's run is alive\n")?;
+        }
+        Ok(Self { _lock: lock, folder, target: [target.into(), real] })
     }
 }
 
-fn folder_beside(target: &Path) -> Result<TempDir, Cause> {
-    let made = tempfile::Builder::new().prefix(".vqseg-").tempdir_in(target.parent().unwrap_or(target));
-    made.map_err(|error| Cause::Io(error.kind().into()))
+fn clear_dead_folders(folder: &Path) {
+    let is_dead = |staged: &Path| -> std::io::Result<bool> {
+        let lock = File::options().write(true).open(staged.join(LOCK_NAME))?;
+        Ok(lock.metadata()?.len() > 0 && lock.try_lock().is_ok())
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_ours = entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX);
+        if is_ours && entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_dead(&entry.path()).unwrap_or(false) {
+            // Another user's folder may stay: it does no harm.
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+fn side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let with_ending = |ending: &str| PathBuf::from([path.as_os_str(), ending.as_ref()].join("".as_ref()));
+    SIDE_ENDINGS.into_iter().map(with_ending).filter(|path| path.is_file())
+}
+
+/// The absolute path, through any links, even if nothing is there yet.
+fn resolve(target: &Path) -> Result<PathBuf, Cause> {
+    let mut path = std::path::absolute(target)?;
+    for _ in 0..MOST_LINKS {
+        if let Ok(real) = path.canonicalize() {
+            return Ok(real);
+        }
+        let (Some(folder), Some(name)) =
+            (path.parent().and_then(|folder| folder.canonicalize().ok()), path.file_name())
+        else {
+            refuse!("its folder does not exist")
+        };
+        match fs::read_link(&path) {
+            Ok(next) => path = folder.join(next),
+            Err(_) => return Ok(folder.join(name)),
+        }
+    }
+    refuse!("is a link that leads back to itself")
 }

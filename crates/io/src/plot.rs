@@ -3,6 +3,7 @@
 use plotters::prelude::*;
 
 use crate::Cause;
+use crate::text::short;
 
 const COLOUR: RGBColor = RGBColor(0, 114, 178);
 
@@ -78,10 +79,4 @@ fn bins(values: &[f64], reach: f64) -> Vec<(f64, f64)> {
     let mut bins: Vec<(f64, f64)> = (0..=BINS).map(|bin| (bin as f64 * width, 0.0)).collect();
     values.iter().for_each(|value| bins[1 + ((value / width) as usize).min(BINS - 1)].1 += 1.0);
     bins
-}
-
-/// A number to five significant digits at most.
-pub fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.4e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{BufWriter, Cursor, Write};
 use std::path::Path;
 
-use ndarray::{Array1, ArrayView1, arr0};
-use ndarray_npy::{NpzWriter, WriteNpzError};
-use seg_core::{SavedTree, Shape, Tree, TreeParts};
+use bytemuck::cast_slice;
+use seg_core::{SavedTree, Tree, TreeParts};
+use zip::write::SimpleFileOptions;
 
 use crate::error::{at, refuse};
 use crate::mapped::map;
@@ -19,28 +19,31 @@ type Archive<'a> = zip::ZipArchive<Cursor<&'a [u8]>>;
 /// Writes the current version.
 pub fn write(path: &Path, saved: &SavedTree) -> Result<(), Cause> {
     let TreeParts { shape, parents, steps, costs, forced } = saved.tree.parts();
-    let recipe = Array1::from(serde_json::to_vec(&saved.recipe).map_err(Cause::write)?);
-    let mut archive = NpzWriter::new(BufWriter::new(File::create(path)?));
-    let write = || -> Result<_, WriteNpzError> {
-        archive.add_array("version", &arr0(VERSION))?;
-        archive
-            .add_array("shape", &Array1::from_iter([shape.depth, shape.rows, shape.columns].map(|size| size as u64)))?;
-        archive.add_array("parents", &ArrayView1::from(parents))?;
-        archive.add_array("steps", &ArrayView1::from(steps))?;
-        archive.add_array("costs", &ArrayView1::from(costs))?;
-        archive.add_array("forced", &arr0(*forced as u64))?;
-        archive.add_array("picture", &arr0(saved.picture))?;
-        archive.add_array("recipe", &recipe)?;
-        archive.finish()
+    let recipe = serde_json::to_vec(&saved.recipe).map_err(Cause::write)?;
+    let mut archive = zip::ZipWriter::new(BufWriter::new(File::create(path)?));
+    let mut add = |name: &str, code: &str, shape: &[usize], bytes: &[u8]| -> Result<(), Cause> {
+        // Every entry has 64-bit sizes, as NumPy's do, so that a large tree takes no other path than a small one.
+        let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored).large_file(true);
+        archive.start_file(format!("{name}.npy"), options).map_err(Cause::write)?;
+        archive.write_all(&npy::header(code, shape))?;
+        Ok(archive.write_all(bytes)?)
     };
-    Ok(write().map_err(Cause::write)?.flush()?)
+    add("version", "u8", &[], &VERSION.to_ne_bytes())?;
+    add("shape", "u8", &[3], cast_slice(&shape.sizes().map(|size| size as u64)))?;
+    add("parents", "u4", &[parents.len()], cast_slice(parents))?;
+    add("steps", "u4", &[steps.len()], cast_slice(steps))?;
+    add("costs", "f8", &[costs.len()], cast_slice(costs))?;
+    add("forced", "u8", &[], &(*forced as u64).to_ne_bytes())?;
+    add("picture", "u8", &[], &saved.picture.to_ne_bytes())?;
+    add("recipe", "u1", &[recipe.len()], &recipe)?;
+    Ok(archive.finish().map_err(Cause::write)?.flush()?)
 }
 
 /// Reads any version up to the current one.
 pub fn read(path: &Path) -> Result<SavedTree, Error> {
     at(path, || {
         let bytes = map(path)?;
-        memory::ensure(bytes.len() as u64, "")?;
+        memory::ensure(bytes.len() as u64, None)?;
         let Ok(mut archive) = Archive::new(Cursor::new(&bytes)) else { refuse!("is not a tree file, or is cut off") };
         match read_numbers(&mut archive, "version")? {
             [VERSION] => read_version_1(&mut archive),
@@ -51,11 +54,11 @@ pub fn read(path: &Path) -> Result<SavedTree, Error> {
 }
 
 fn read_version_1(archive: &mut Archive) -> Result<SavedTree, Cause> {
-    let [depth, rows, columns] = read_numbers(archive, "shape")?.map(|size| size as usize);
+    let sizes: [usize; 3] = read_numbers(archive, "shape")?.map(|size| size as usize);
     let [forced] = read_numbers(archive, "forced")?;
     let [picture] = read_numbers(archive, "picture")?;
     let parts = TreeParts {
-        shape: Shape { depth, rows, columns },
+        shape: sizes.into(),
         parents: read_array(archive, "parents", "u4")?,
         steps: read_array(archive, "steps", "u4")?,
         costs: read_array(archive, "costs", "f8")?,

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use ndarray::Array3;
 use seg_core::{Picture, SavedTree, merge_tree};
 use vqseg_io::compressed::Compressed;
-use vqseg_io::raster::{RasterLayout, RasterWriter};
+use vqseg_io::raster::{Layout, RasterWriter};
 use vqseg_io::tree_file;
 
 fn damage(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
@@ -53,7 +53,7 @@ fn no_reader_panics() {
     };
     let raster = |ending: &str, volume: bool| {
         made("raster", &|path| {
-            let layout = RasterLayout { size: [1 + usize::from(volume), 3, 4], volume, ..Default::default() };
+            let layout = Layout { size: [1 + usize::from(volume), 3, 4], volume, ..Default::default() };
             let mut writer = RasterWriter::create(path, ending, &layout, 2).unwrap();
             writer.write(Array3::<f32>::ones((3, 4, 2 * layout.size[0])).as_slice().unwrap()).unwrap();
             writer.finish().unwrap();

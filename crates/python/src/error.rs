@@ -2,7 +2,7 @@
 
 use pyo3::PyErr;
 use pyo3::exceptions::{PyFileExistsError, PyMemoryError, PyValueError};
-use vqseg_io::Cause;
+use vqseg_io::{Cause, Remedy};
 
 pub struct Error(pub PyErr);
 
@@ -12,43 +12,48 @@ pub fn invalid(message: impl ToString) -> Error {
     Error(PyValueError::new_err(message.to_string()))
 }
 
-macro_rules! value_errors {
-    ($($type:ty),*) => {$(
+macro_rules! conversions {
+    ($convert:expr, $($type:ty),*) => {$(
         impl From<$type> for Error {
             fn from(error: $type) -> Self {
-                invalid(error)
+                $convert(error)
             }
         }
     )*};
 }
-value_errors!(
-    vq_core::Error,
-    seg_core::Error,
-    serde_json::Error,
-    postcard::Error,
-    numpy::AsSliceError,
-    ndarray::ShapeError
-);
+conversions!(invalid, serde_json::Error, postcard::Error, numpy::AsSliceError, ndarray::ShapeError);
+conversions!(exception, vqseg_jobs::Error, vq_core::Error, seg_core::Error, vqseg_io::Error, Cause);
 
-fn exception(cause: &Cause, message: String) -> Error {
-    match cause {
-        Cause::Io(error) => Error(std::io::Error::new(error.kind(), message).into()),
-        Cause::Memory { .. } => Error(PyMemoryError::new_err(message)),
-        Cause::Exists => Error(PyFileExistsError::new_err(message.replace("--overwrite", "overwrite=True"))),
+fn exception(error: impl Into<vqseg_jobs::Error>) -> Error {
+    use vqseg_jobs::Error::{Data, Regions};
+    let error = error.into();
+    let message = with_remedy(error.to_string(), error.remedy());
+    match error.root() {
+        Data(Cause::Io(error)) => Error(std::io::Error::new(error.kind(), message).into()),
+        Data(Cause::Memory { .. }) | Regions(seg_core::Error::Memory) => Error(PyMemoryError::new_err(message)),
+        Data(Cause::Exists) => Error(PyFileExistsError::new_err(message)),
         _ => invalid(message),
     }
 }
 
-impl From<vqseg_io::Error> for Error {
-    fn from(error: vqseg_io::Error) -> Self {
-        exception(&error.cause, error.to_string())
-    }
-}
-
-impl From<Cause> for Error {
-    fn from(cause: Cause) -> Self {
-        exception(&cause, cause.to_string())
-    }
+/// A message with its remedy in the package's own words.
+pub fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
+    let advice = match remedy {
+        Some(Remedy::Overwrite) => "pass overwrite=True to replace it".into(),
+        Some(Remedy::Volume) => "pass volume=True to read it as a volume".into(),
+        Some(Remedy::BandAxis(_)) => "load the array, and pass channel_axis or volume=True".into(),
+        Some(Remedy::UseBand) => "list it in bands to use its values".into(),
+        Some(Remedy::Colours) => "pass colors=True for its colours".into(),
+        Some(Remedy::Nodata(bits)) => format!("pass nodata={:?} to leave them out", f64::from_bits(bits)),
+        Some(Remedy::OneByOne) => "call it once for each to run them one by one".into(),
+        Some(Remedy::Tiled) => "pass tiled=True to vqseg.segment".into(),
+        Some(Remedy::Sample) => "pass a Dask array".into(),
+        Some(Remedy::LonLat) => "pass lonlat=True for those".into(),
+        Some(Remedy::Other(advice)) => advice.into(),
+        // The rest are for files of vectors, which the package does not read.
+        _ => return text,
+    };
+    format!("{text}; {advice}")
 }
 
 impl From<PyErr> for Error {

@@ -1,19 +1,30 @@
-//! `vqseg._core`: the cores as Python functions. The package's Python files check arguments and give them names.
+//! `vqseg._core`: the jobs as Python functions. The package's Python files check arguments and give them names.
 
+mod arrays;
 mod codebooks;
 mod error;
 mod pool;
 mod regions;
 mod tiles;
+mod tree;
 
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::codebooks::{assign_product, cell_sums, distances, nearest, train, train_product};
+    use crate::arrays::without_nodata;
     #[pymodule_export]
-    use crate::regions::Tree;
+    use crate::codebooks::{
+        Codebook, assign_product, cell_sums, distances, nearest, palette, summarise, train, train_in_parts,
+        train_product,
+    };
     #[pymodule_export]
-    use crate::tiles::{merge_tile, paint_tile, plan_tiles, stitch_tiles, tile_layout};
+    use crate::regions::{labels, layers, merge};
+    #[pymodule_export]
+    use crate::tiles::{
+        finish_pass, merge_tile, paint_tile, plan_tiles, refine_tile, refining_tiles, sample_windows, stitch_tiles,
+    };
+    #[pymodule_export]
+    use crate::tree::Tree;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

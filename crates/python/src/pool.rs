@@ -1,15 +1,25 @@
 //! Running work without the interpreter lock, on threads that survive a fork, and interruptibly.
 
+use std::ffi::CString;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
+use pyo3::exceptions::{PyMemoryError, PyUserWarning};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use vq_core::Observer;
+use vqseg_io::Notice;
+use vqseg_io::memory::Room;
+use vqseg_jobs::Reporter;
 
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, with_remedy};
+
+/// Ctrl-C is noticed within this time.
+const TICK: Duration = Duration::from_millis(50);
+/// The package's public functions call the native ones directly, so the user's line is one frame further up.
+const FRAMES_TO_USER: i32 = 2;
 
 /// This process's pool. A forked child has none of its parent's threads, so it makes its own.
 fn pool(_holding_the_lock: Python) -> Result<&'static ThreadPool> {
@@ -23,25 +33,79 @@ fn pool(_holding_the_lock: Python) -> Result<&'static ThreadPool> {
     Ok(pool)
 }
 
-/// Runs `work` on the pool while this thread watches for signals. The observer tells it of Ctrl-C.
-pub fn run<T: Send>(py: Python, work: impl FnOnce(Observer) -> Result<T> + Send) -> Result<T> {
-    let (pool, stop) = (pool(py)?, AtomicBool::new(false));
-    let observer = |_| if stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+/// The thread that called from Python. It alone runs Python code for the work, so that warnings name the user's line,
+/// and a Dask scheduler that was chosen there is the one in use.
+pub struct Caller {
+    errands: mpsc::Sender<Errand>,
+    stop: AtomicBool,
+}
+
+/// `None` says that the work has ended.
+type Errand = Option<Box<dyn FnOnce(Python) -> PyResult<()> + Send>>;
+
+impl Caller {
+    /// Has the caller run `errand`, and waits for it. An exception ends the work, and is raised from it.
+    pub fn call<T: Send + 'static>(&self, errand: impl FnOnce(Python) -> PyResult<T> + Send + 'static) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        let _ = self.errands.send(Some(Box::new(move |py| errand(py).map(|result| drop(sender.send(result))))));
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(1)) {
+                Ok(result) => return Ok(result),
+                // The errand may hand work to the pool, and this may be its only thread.
+                Err(mpsc::RecvTimeoutError::Timeout) => _ = rayon::yield_now(),
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(invalid("interrupted")),
+            }
+        }
+    }
+}
+
+impl Reporter for Caller {
+    fn progress(&self, _: f64) -> ControlFlow<()> {
+        if self.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn notice(&self, notice: &Notice) {
+        let text = CString::new(with_remedy(notice.text.clone(), notice.remedy)).unwrap_or_default();
+        let _ = self.call(move |py| PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, FRAMES_TO_USER));
+    }
+}
+
+/// Runs `work` on the pool, while this thread runs its errands and watches for Ctrl-C and for the end of memory.
+pub fn run<T: Send>(py: Python, work: impl FnOnce(Observer, &Caller) -> Result<T> + Send) -> Result<T> {
+    /// Says that the work has ended, even by a panic, which the scope then passes on.
+    struct Ending<'a>(&'a Caller);
+    impl Drop for Ending<'_> {
+        fn drop(&mut self) {
+            let _ = self.0.errands.send(None);
+        }
+    }
+
+    let pool = pool(py)?;
+    let (errands, inbox) = mpsc::channel();
+    let caller = Caller { errands, stop: AtomicBool::new(false) };
+    let mut result = None;
     py.detach(|| {
         pool.in_place_scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
-            let observer = &observer;
-            scope.spawn(move |_| drop(sender.send(work(observer))));
-            loop {
-                match receiver.recv_timeout(Duration::from_millis(50)) {
-                    Ok(result) => return result,
-                    // The scope then passes the panic on.
-                    Err(mpsc::RecvTimeoutError::Disconnected) => return Err(invalid("the work failed")),
-                    Err(mpsc::RecvTimeoutError::Timeout) => {
-                        Python::attach(|py| py.check_signals()).inspect_err(|_| stop.store(true, Ordering::Relaxed))?;
-                    }
-                }
-            }
+            scope.spawn(|_| {
+                let _ending = Ending(&caller);
+                result = Some(work(&|done| caller.progress(done), &caller));
+            });
+            // With the inbox gone, the errands that are left fail at once.
+            serve(inbox).inspect_err(|_| caller.stop.store(true, Ordering::Relaxed))
         })
-    })
+    })?;
+    result.unwrap_or_else(|| Err(invalid("the work failed")))
+}
+
+fn serve(inbox: mpsc::Receiver<Errand>) -> PyResult<()> {
+    loop {
+        match inbox.recv_timeout(TICK) {
+            Ok(Some(errand)) => Python::attach(errand)?,
+            Err(mpsc::RecvTimeoutError::Timeout) if Room::now().is_nearly_gone() => {
+                return Err(PyMemoryError::new_err("the memory ran out"));
+            }
+            Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
+            Ok(None) | Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
+        }
+    }
 }

@@ -1,211 +1,136 @@
-//! seg-core's trees, for Python.
+//! The segment job, for Python.
 
-use std::path::PathBuf;
-
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray4};
-use petgraph::graph::UnGraph;
+use ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
-use seg_core::{Borders, Cut, Level, Picture, Placement, Recipe, SavedTree, Settings, Shape, Statistics};
+use rayon::prelude::*;
+use vqseg_io::features::Layer;
+use vqseg_io::geo::{Crs, Georeference};
+use vqseg_io::raster::{Layout, Source};
+use vqseg_jobs::Context;
+use vqseg_jobs::segment::{Inputs, Job, Options};
 
-use vqseg_io::output::Outputs;
-use vqseg_io::{memory, tree_file};
-
-use crate::error::Result;
+use crate::arrays::{AnyRaster, Image, Reader};
+use crate::error::{Error, Result, invalid};
 use crate::pool::run;
+use crate::tree::Tree;
 
+/// A job. Without an image, it reads the files that the options name.
 #[derive(FromPyObject)]
-enum Values<'py> {
-    U8(PyReadonlyArray4<'py, u8>),
-    U16(PyReadonlyArray4<'py, u16>),
-    I16(PyReadonlyArray4<'py, i16>),
-    F32(PyReadonlyArray4<'py, f32>),
-    F64(PyReadonlyArray4<'py, f64>),
+pub struct Request<'py> {
+    /// [`Options`] as JSON.
+    options: String,
+    image: Option<Image<AnyRaster<'py>>>,
+    tree: Option<Bound<'py, Tree>>,
+    transform: Option<[f64; 6]>,
+    crs: Option<String>,
+    overwrite: bool,
 }
 
-type Raster<'py, T> = Option<PyReadonlyArray1<'py, T>>;
-
-fn slice<'a, T: numpy::Element>(raster: &'a Raster<T>) -> Result<Option<&'a [T]>> {
-    Ok(raster.as_ref().map(|raster| raster.as_slice()).transpose()?)
-}
-
-/// Values as (depth, rows, columns, bands), then the mask, the initial partition and the boundaries in raster order.
-#[derive(FromPyObject)]
-pub struct Image<'py>(Values<'py>, Raster<'py, bool>, Raster<'py, u32>, Raster<'py, u32>);
-
-impl Image<'_> {
-    /// Making a picture reads all its values on the pool, so this returns the means to make it there.
-    pub fn picture<'a>(&'a self) -> Result<Box<dyn FnOnce() -> Result<Picture<'a>> + Send + 'a>> {
-        let valid = slice(&self.1)?;
-        macro_rules! later {
-            ($array:expr) => {{
-                let view = $array.as_array();
-                Box::new(move || Ok(valid.into_iter().try_fold(Picture::volume(view)?, Picture::masked)?))
-            }};
-        }
-        Ok(match &self.0 {
-            Values::U8(array) => later!(array),
-            Values::U16(array) => later!(array),
-            Values::I16(array) => later!(array),
-            Values::F32(array) => later!(array),
-            Values::F64(array) => later!(array),
-        })
-    }
-}
-
-/// Counts, then costs.
-#[derive(FromPyObject)]
-pub struct Cuts(Vec<usize>, Vec<f64>);
-
-impl Cuts {
-    pub fn list(&self) -> Vec<Cut> {
-        self.0.iter().copied().map(Cut::Count).chain(self.1.iter().copied().map(Cut::MaxCost)).collect()
-    }
-}
-
-/// The fingerprint in a graph's tree.
-const NO_PICTURE: u64 = 0;
-
-#[pyclass(frozen, module = "vqseg._core")]
-pub struct Tree(SavedTree);
-
-type Labels<'py> = Bound<'py, PyArray1<u32>>;
-type Columns<'py> = Vec<(String, bool, Bound<'py, PyArray1<f64>>)>;
-
-#[pymethods]
-impl Tree {
-    #[staticmethod]
-    fn merge(py: Python, image: Image, recipe: &str) -> Result<Self> {
-        let (picture, initial, boundaries) = (image.picture()?, slice(&image.2)?, slice(&image.3)?);
-        let recipe = serde_json::from_str::<Recipe>(recipe)?;
-        run(py, |observer| {
-            let picture = picture()?;
-            let settings = Settings { observer: Some(observer), ..recipe.settings(initial, boundaries)? };
-            let needed = seg_core::memory_needed(picture.shape().pixels() as u64, picture.bands(), settings.criterion);
-            memory::ensure(needed, "; pass tile_size, or a Dask array")?;
-            let tree = seg_core::merge_tree(&picture, &settings)?;
-            Ok(Self(SavedTree {
-                tree,
-                picture: picture.fingerprint(),
-                recipe: recipe.with_rasters(initial, boundaries),
-            }))
+impl Request<'_> {
+    fn run<T: Send>(&self, py: Python, work: impl FnOnce(&Job, &Options) -> vqseg_jobs::Result<T> + Send) -> Result<T> {
+        let options: Options = serde_json::from_str(&self.options)?;
+        let rasters = self.image.as_ref().map(|image| image.rasters(AnyRaster::detached));
+        let saved = self.tree.as_ref().map(|tree| &tree.get().0);
+        let georeference = self.georeference()?;
+        let overwrite = self.overwrite;
+        run(py, |_, caller| {
+            let context = Context::new(overwrite, caller);
+            let job = if let Some(rasters) = &rasters {
+                let sources =
+                    rasters.try_map(|raster| Ok::<Box<dyn Source>, Error>(Box::new(Reader(raster, caller))))?;
+                let volume = saved.map_or(&options.recipe, |saved| &saved.recipe).volume == Some(true);
+                let layout = Layout { volume, georeference, ..Layout::new(sources.picture.size()) };
+                Job::new(Inputs { sources, layout }, saved, &options, &context)?
+            } else {
+                Job::open(&options, &context)?
+            };
+            Ok(context.deliver(|| work(&job, &options))?)
         })
     }
 
-    #[staticmethod]
-    fn merge_graph(
-        py: Python,
-        means: PyReadonlyArray2<f64>,
-        sizes: Raster<f64>,
-        pairs: PyReadonlyArray2<u32>,
-        lengths: PyReadonlyArray1<f64>,
-        recipe: &str,
-    ) -> Result<Self> {
-        let means = means.as_array();
-        let sizes = slice(&sizes)?;
-        let pairs = pairs.as_array();
-        let lengths = lengths.as_array();
-        let recipe = serde_json::from_str::<Recipe>(recipe)?;
-        run(py, |observer| {
-            let mut graph = UnGraph::<(), f64>::with_capacity(means.nrows(), lengths.len());
-            (0..means.nrows()).for_each(|_| _ = graph.add_node(()));
-            graph.extend_with_edges(pairs.outer_iter().zip(lengths).map(|(pair, &length)| (pair[0], pair[1], length)));
-            let settings = Settings { observer: Some(observer), ..recipe.settings(None, None)? };
-            Ok(Self(SavedTree {
-                tree: seg_core::merge_graph(&graph, means, sizes, &settings)?,
-                picture: NO_PICTURE,
-                recipe,
-            }))
-        })
-    }
-
-    #[staticmethod]
-    fn load(py: Python, path: PathBuf) -> Result<Self> {
-        run(py, |_| Ok(Self(tree_file::read(&path)?)))
-    }
-
-    fn save(&self, py: Python, path: PathBuf, overwrite: bool) -> Result<()> {
-        run(py, |_| {
-            let outputs = Outputs::new(overwrite);
-            outputs.check([&path], [])?;
-            outputs.write(&path, |path| tree_file::write(path, &self.0))?;
-            Ok(outputs.commit()?)
-        })
-    }
-
-    /// Checks that a loaded tree was made from this image.
-    fn check(&self, py: Python, image: Image) -> Result<()> {
-        let picture = image.picture()?;
-        let boundaries = slice(&image.3)?;
-        run(py, |_| Ok(self.0.check(&picture()?, None, boundaries)?))
-    }
-
-    /// The shape of a cut's labels.
-    fn shape(&self) -> Vec<usize> {
-        let Shape { depth, rows, columns } = self.0.tree.parts().shape;
-        match (self.0.picture, self.0.recipe.volume) {
-            (NO_PICTURE, _) if depth * rows == 1 => vec![columns],
-            (_, Some(true)) => vec![depth, rows, columns],
-            _ => vec![rows, columns],
+    fn georeference(&self) -> Result<Georeference> {
+        let crs = self.crs.as_deref().map_or(Crs::None, Crs::from_text);
+        match (self.transform.map(|transform| Georeference::new(transform, crs.clone())), crs) {
+            (_, Crs::Unknown(_)) => Err(invalid("crs must be an EPSG code, well-known text, or a CRS object")),
+            (None, Crs::None) => Ok(Georeference::default()),
+            (None, _) => Err(invalid("crs needs a transform too")),
+            (Some(placed), _) if placed.is_placed() => Ok(placed),
+            _ => Err(invalid("the transform must be finite, and give pixels an area")),
         }
     }
+}
 
-    /// The fewest and most regions of a cut.
-    fn counts(&self) -> (usize, usize) {
-        self.0.tree.counts().into_inner()
-    }
+#[pyfunction]
+pub fn merge(py: Python, request: Request) -> Result<Tree> {
+    request.run(py, |job, _| job.to_saved(job.merge()?)).map(Tree)
+}
 
-    fn costs<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        PyArray1::from_slice(py, &self.0.tree.parts().costs)
-    }
+type List<'py, T> = Bound<'py, PyArray1<T>>;
 
-    /// Each level's labels and count. With an image, they are refined.
-    fn cut<'py>(&self, py: Python<'py>, cuts: Cuts, refine: Option<Image>) -> Result<Vec<(Labels<'py>, usize)>> {
-        let picture = refine.as_ref().map(Image::picture).transpose()?;
-        let boundaries = refine.as_ref().map(|image| slice(&image.3)).transpose()?.flatten();
-        let levels = run(py, |observer| match picture {
-            Some(picture) => {
-                self.0.check_refining(boundaries)?;
-                let settings = Settings { observer: Some(observer), ..self.0.recipe.settings(None, boundaries)? };
-                Ok(seg_core::cut_levels(&picture()?, &settings, &self.0.tree, &cuts.list(), true)?)
+/// The labels' shape, and each level's labels. It also writes any outputs.
+#[pyfunction]
+pub fn labels<'py>(py: Python<'py>, request: Request) -> Result<(Vec<usize>, Vec<List<'py, u32>>)> {
+    let (shape, levels) = request.run(py, |job, options| {
+        let hierarchy = job.merge()?;
+        let levels = job.cut(&hierarchy)?;
+        if options.files_written().next().is_some() {
+            job.write(hierarchy, &levels)?;
+        }
+        let Layout { size, volume, .. } = *job.layout();
+        let levels: Vec<_> = levels.into_iter().map(|level| level.into_vec(size)).collect();
+        Ok((size[usize::from(!volume)..].to_vec(), levels))
+    })?;
+    Ok((shape, levels.into_iter().map(|labels| labels.into_pyarray(py)).collect()))
+}
+
+/// All corners, and where each ring, each polygon and each region ends, as Shapely takes them.
+#[derive(Default)]
+struct Ragged {
+    corners: Vec<[f64; 2]>,
+    ends: [Vec<i64>; 3],
+}
+
+impl Ragged {
+    fn of(layer: &Layer, georeference: &Georeference) -> Self {
+        let regions: Vec<_> = (0..layer.regions()).into_par_iter().map(|row| layer.placed(row, georeference)).collect();
+        let mut corners = Vec::new();
+        let [mut of_rings, mut of_polygons, mut of_regions] = [vec![0], vec![0], vec![0]];
+        for polygons in regions {
+            for rings in polygons {
+                for ring in rings {
+                    corners.extend(ring);
+                    of_rings.push(corners.len() as i64);
+                }
+                of_polygons.push(of_rings.len() as i64 - 1);
             }
-            None => Ok(cuts.list().into_iter().map(|cut| self.0.tree.cut(cut)).collect()),
-        })?;
-        Ok(levels
-            .into_iter()
-            .map(|level| (level.regions(), level))
-            .map(|(count, level)| (level.into_labels().into_pyarray(py), count))
-            .collect())
+            of_regions.push(of_polygons.len() as i64 - 1);
+        }
+        Self { corners, ends: [of_rings, of_polygons, of_regions] }
     }
+}
 
-    fn attributes<'py>(
-        &self,
-        py: Python<'py>,
-        image: Image,
-        labels: PyReadonlyArray1<u32>,
-        transform: [f64; 6],
-    ) -> Result<Columns<'py>> {
-        let (picture, labels) = (image.picture()?, labels.as_array());
-        let columns = run(py, |_| {
-            let level = Level::from_labels(self.0.tree.parts().shape, labels.to_vec())?;
-            let borders = (self.0.recipe.volume != Some(true)).then(|| Borders::of(&level));
-            let in_volume = Placement::Volume { spacing: self.0.recipe.spacing.unwrap_or([1.0; 3]) };
-            let placement = borders.as_ref().map_or(in_volume, |borders| Placement::Plane { borders, transform });
-            Ok(seg_core::attributes(&Statistics::of(&picture()?, &level)?, placement, None))
-        })?;
-        Ok(columns.into_iter().map(|column| (column.name, column.is_integer, column.values.into_pyarray(py))).collect())
-    }
+/// Each column's name, whether it holds whole numbers, and its values. Then the corners, the ends, and whether regions
+/// may have several polygons.
+type Table<'py> = (Vec<(String, bool, List<'py, f64>)>, Bound<'py, PyArray2<f64>>, [List<'py, i64>; 3], bool);
 
-    /// The initial labels, and the rows of a SciPy linkage matrix over them.
-    fn linkage<'py>(&self, py: Python<'py>) -> Result<(Labels<'py>, Bound<'py, PyArray1<f64>>)> {
-        let (initial, rows) = run(py, |_| {
-            let initial = self.0.tree.initial();
-            let (mut leaves, mut rows) = (vec![1.0; initial.regions()], Vec::new());
-            for seg_core::Merge { regions: [a, b], cost } in self.0.tree.merges() {
-                leaves.push(leaves[a as usize] + leaves[b as usize]);
-                rows.extend([a.min(b).into(), a.max(b).into(), cost, leaves[leaves.len() - 1]]);
-            }
-            Ok((initial.into_labels(), rows))
-        })?;
-        Ok((initial.into_pyarray(py), rows.into_pyarray(py)))
-    }
+/// Each level's table, and the CRS.
+#[pyfunction]
+pub fn layers<'py>(py: Python<'py>, request: Request, polygons: bool) -> Result<(Vec<Table<'py>>, Option<String>)> {
+    let (layers, crs) = request.run(py, |job, _| {
+        let hierarchy = job.merge()?;
+        let georeference = &job.layout().georeference;
+        let with_outlines =
+            |layer: Layer| (if polygons { Ragged::of(&layer, georeference) } else { Ragged::default() }, layer);
+        let layers: Vec<_> = job.layers(&hierarchy, &job.cut(&hierarchy)?)?.into_iter().map(with_outlines).collect();
+        Ok((layers, georeference.crs().clone()))
+    })?;
+    let table = |(ragged, layer): (Ragged, Layer)| {
+        let columns =
+            layer.columns.into_iter().map(|column| (column.name, column.is_integer, column.values.into_pyarray(py)));
+        let corners = Array2::from(ragged.corners).into_pyarray(py);
+        (columns.collect(), corners, ragged.ends.map(|ends| ends.into_pyarray(py)), layer.is_multipart)
+    };
+    let name = if let Crs::Epsg(_) = crs { Some(crs.to_string()) } else { crs.definition() };
+    Ok((layers.into_iter().map(table).collect(), name))
 }

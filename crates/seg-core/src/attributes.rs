@@ -4,6 +4,9 @@ use rayon::prelude::*;
 
 use crate::{BandStatistics, Borders, Statistics};
 
+/// So many regions are worth a task of their own.
+const TASK: usize = 1 << 12;
+
 /// One attribute of every region, in order of label.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
@@ -16,7 +19,7 @@ pub struct Column {
 }
 
 /// Where a level lies.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub enum Placement<'a> {
     /// In a plane, where the corner at (column, row) has x = t₀ + t₁·column + t₂·row and y = t₃ + t₄·column + t₅·row.
     Plane {
@@ -35,7 +38,7 @@ pub enum Placement<'a> {
 /// The attributes of each region. `parents` is as from [`Level::parents`](crate::Level::parents).
 pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option<&[u32]>) -> Vec<Column> {
     let column = |name: &str, is_integer: bool, value: &(dyn Fn(u32) -> f64 + Sync)| {
-        let values = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(4096).map(value).collect();
+        let values = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(TASK).map(value).collect();
         Column { name: name.into(), is_integer, values }
     };
     let pixels = |label: u32| statistics.pixels(label) as f64;

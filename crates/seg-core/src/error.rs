@@ -13,6 +13,8 @@ pub enum Error {
     Bands(usize),
     #[error("{what} has {found} values where {expected} are needed")]
     Length { what: &'static str, found: usize, expected: usize },
+    #[error("{what} has shape {found:?}, but the picture has {expected:?}")]
+    Shape { what: &'static str, found: Vec<usize>, expected: Vec<usize> },
     #[error("the value {0:e} is beyond ±{MAX_MAGNITUDE:e}; if it marks missing data, declare it as nodata")]
     Magnitude(f64),
     #[error("{what} must be {range}, not {value}")]
@@ -39,6 +41,8 @@ pub enum Error {
     NoBoundaries,
     #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
     TooSmall(f64),
+    #[error("the memory ran out while merging")]
+    Memory,
     #[error("interrupted")]
     Interrupted,
 }

@@ -4,11 +4,11 @@ use ndarray::{ArrayView2, Axis};
 use petgraph::Undirected;
 use petgraph::visit::{EdgeRef, GraphProp, IntoEdges, NodeIndexable};
 
-use crate::criterion::{Border, Criterion};
+use crate::criterion::{Border, Criterion, State};
 use crate::error::{check_length, check_range};
-use crate::merge::{Start, Task, merge_all};
+use crate::merge::{Nodes, Start, StoredGraph, merge_all};
 use crate::space::{Space, with_criterion};
-use crate::{CriterionKind, Error, Initial, Picture, Settings, Tree};
+use crate::{Connectivity, CriterionKind, Error, Initial, Picture, Settings, Tree};
 
 /// An edge weight that tells the length of the border between two nodes. `()` counts as 1.
 pub trait BorderLength {
@@ -46,7 +46,7 @@ impl BorderLength for f64 {
 /// let path = UnGraph::<(), ()>::from_edges([(0, 1), (1, 2)]);
 /// let tree = merge_graph(&path, array![[0.0], [10.0], [1.0]].view(), None, &Settings::default())?;
 /// assert_eq!(tree.cut(Cut::Count(2)).labels(), [1, 2, 2]);
-/// assert_eq!(tree.parts().costs[0], 40.5);
+/// assert_eq!(tree.costs()[0], 40.5);
 /// # Ok::<(), seg_core::Error>(())
 /// ```
 pub fn merge_graph<G>(
@@ -64,11 +64,7 @@ where
     }
     let space = Space::new(&picture, settings)?;
     with_criterion!(space.criterion(settings.criterion), |criterion| merge_nodes(
-        graph,
-        &space.picture,
-        sizes,
-        settings,
-        &criterion
+        graph, &space, sizes, settings, &criterion
     ))
 }
 
@@ -83,12 +79,13 @@ pub fn merge_graph_with<G>(
 where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
 {
-    merge_nodes(graph, &Picture::new(means.insert_axis(Axis(0)))?, sizes, settings, criterion)
+    let picture = Picture::new(means.insert_axis(Axis(0)))?;
+    merge_nodes(graph, &Space::new(&picture, settings)?, sizes, settings, criterion)
 }
 
 fn merge_nodes<G, C: Criterion>(
     graph: G,
-    picture: &Picture,
+    space: &Space,
     sizes: Option<&[f64]>,
     settings: &Settings,
     criterion: &C,
@@ -96,9 +93,13 @@ fn merge_nodes<G, C: Criterion>(
 where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + Sync,
 {
+    let picture = &*space.picture;
     check_length("each column of means", picture.shape.columns, graph.node_bound())?;
-    if settings.initial != Initial::FlatZones || settings.boundaries.is_some() {
-        return Err(Error::Combination("an initial partition or boundaries", "a graph"));
+    if settings.initial != Initial::FlatZones
+        || settings.spacing.is_some()
+        || settings.connectivity != Connectivity::Sides
+    {
+        return Err(Error::Combination("an initial partition, a spacing or diagonal neighbours", "a graph"));
     }
     if let Some(sizes) = sizes {
         check_length("the list of sizes", sizes.len(), graph.node_bound())?;
@@ -106,16 +107,23 @@ where
             check_range("a node's size", "from 1e-9 to 1e9", size, (1e-9..=1e9).contains(&size))?;
         }
     }
-    for edge in graph.edge_references().filter(|_| C::Border::HAS_LENGTH) {
-        let length = edge.weight().length();
+    let mut borders = Vec::new();
+    for edge in graph.edge_references() {
+        let length = if C::Border::HAS_LENGTH { edge.weight().length() } else { 1.0 };
         check_range("a border's length", "positive and finite", length.into(), length.is_normal() && length > 0.0)?;
+        let [a, b] = [edge.source(), edge.target()].map(|node| graph.to_index(node));
+        if picture.is_valid(a) && picture.is_valid(b) {
+            borders.push((a as u32, b as u32, length));
+        }
     }
-    let task = Task {
-        picture,
-        start: Start::Nodes(sizes),
-        min_size: settings.min_size,
-        max_cost: f64::INFINITY,
-        observer: settings.observer,
-    };
-    merge_all::<C, 0>(graph, criterion, &task)
+    let state = State::new(criterion, picture.bands);
+    let origin = space.origin::<C>()?;
+    let mut states = vec![0.0; graph.node_bound() * state.width()];
+    for (node, numbers) in states.chunks_exact_mut(state.width()).enumerate() {
+        state.of_pixel(node, |values| picture.values.read(node, &origin, values), numbers);
+        numbers[..=picture.bands].iter_mut().for_each(|number| *number *= sizes.map_or(1.0, |sizes| sizes[node]));
+    }
+    let nodes = Nodes::without_values(picture.bands, picture.valid.as_deref());
+    let graph = StoredGraph::new(graph.node_bound(), &borders);
+    merge_all::<C, 0>(&graph, nodes, Start::States(&states), criterion, settings.limits())
 }

@@ -1,45 +1,78 @@
-//! The pixel grid as a petgraph graph that stores no edges.
+//! The pixel grid as a graph that stores no edges.
 
-use petgraph::visit::{Data, EdgeRef, GraphBase, IntoEdgeReferences, IntoEdges, IntoNeighbors, NodeIndexable};
+use std::ops::Range;
 
-use crate::{Connectivity, Settings, Shape};
+use crate::merge::Graph;
+use crate::shape::overlap;
+use crate::{Connectivity, Picture, Settings, Shape, Window};
 
+/// The way from a pixel to one of its neighbours.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Step {
     /// In planes, rows and columns.
     pub direction: [i8; 3],
-    offset: i32,
+    /// In raster order.
+    pub offset: i32,
     /// The size of the side that the two pixels share: 0 if they only touch.
-    length: f32,
+    pub length: f32,
 }
+
+impl Step {
+    #[inline(always)]
+    pub fn from(self, pixel: usize) -> usize {
+        pixel.wrapping_add_signed(self.offset as isize)
+    }
+
+    /// The pixels from which this step lands in the window.
+    pub fn into_window(self, window: &Window) -> Window {
+        let back = |axis: usize, at: usize| at.saturating_add_signed(-isize::from(self.direction[axis]));
+        [0, 1, 2].map(|axis| back(axis, window[axis].start)..back(axis, window[axis].end))
+    }
+}
+
+/// A set of steps, with one bit for each.
+type Steps = u32;
 
 pub(crate) struct Grid<'a> {
     pub shape: Shape,
-    steps: [Step; 32],
-    /// One bit for each step: all in use, and those that leave the grid from the first and last place of each axis.
-    all: u32,
-    leaving: [[u32; 2]; 3],
+    /// In raster order of their targets. There is room for every bit of a set, which spares a bounds check.
+    steps: [Step; Steps::BITS as usize],
+    all: Steps,
+    /// For each axis, the steps that leave the grid from its first and from its last place.
+    leaving: [[Steps; 2]; 3],
     valid: Option<&'a [bool]>,
-    boundaries: Option<&'a [u32]>,
+    pub boundaries: Option<&'a [u32]>,
     has_barriers: bool,
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(shape: Shape, valid: Option<&'a [bool]>, settings: &Settings<'a>) -> Self {
+    /// The grid of a picture, which nodata and boundaries divide.
+    pub fn of(picture: &'a Picture, settings: &Settings) -> Self {
+        Self::of_part(picture, picture.shape, settings)
+    }
+
+    /// The grid of a window of a larger picture. A thin slice of a volume still has a volume's steps.
+    pub fn of_part(picture: &'a Picture, whole: Shape, settings: &Settings) -> Self {
+        let valid = picture.valid.as_deref();
+        let boundaries = picture.boundaries.as_deref();
+        let has_barriers = valid.is_some() || boundaries.is_some();
+        Self { valid, boundaries, has_barriers, ..Self::open(picture.shape, whole.depth > 1, settings) }
+    }
+
+    /// A grid that nothing divides.
+    pub fn open(shape: Shape, is_volume: bool, settings: &Settings) -> Self {
         let [depth, height, width] = settings.spacing.unwrap_or([1.0; 3]);
-        let sides =
-            if shape.depth > 1 { [height * width, depth * width, depth * height] } else { [0.0, width, height] };
+        let sides = if is_volume { [height * width, depth * width, depth * height] } else { [0.0, width, height] };
         let mut grid = Self {
             shape,
-            steps: [Step::default(); 32],
+            steps: Default::default(),
             all: 0,
             leaving: [[0; 2]; 3],
-            valid,
-            boundaries: settings.boundaries,
-            has_barriers: valid.is_some() || settings.boundaries.is_some(),
+            valid: None,
+            boundaries: None,
+            has_barriers: is_volume && shape.depth == 1,
         };
-        let directions = (0..27).map(window_direction).filter(|direction| direction[0] == 0 || shape.depth > 1);
-        for direction in directions {
+        for direction in (0..27).map(window_direction).filter(|direction| direction[0] == 0 || is_volume) {
             let axes: Vec<usize> = (0..3).filter(|&axis| direction[axis] != 0).collect();
             let length = match axes[..] {
                 [axis] => sides[axis] as f32,
@@ -58,6 +91,35 @@ impl<'a> Grid<'a> {
         &self.steps[..self.all.count_ones() as usize]
     }
 
+    /// The steps to earlier pixels. Between them they cover each adjacent pair once.
+    pub fn backward_steps(&self) -> &[Step] {
+        &self.steps()[..self.steps().len() / 2]
+    }
+
+    /// Visits each adjacent pair once, open or not: line by line, as a step and a run of pixels that take it.
+    #[inline(always)]
+    pub fn for_each_pair(&self, mut visit: impl FnMut(Step, Range<usize>)) {
+        let whole = self.shape.whole();
+        let takers = |&step: &Step| (step, overlap(&whole, &step.into_window(&whole)));
+        let steps: Vec<(Step, Window)> = self.backward_steps().iter().map(takers).collect();
+        for line in 0..self.shape.depth * self.shape.rows {
+            let plane = line / self.shape.rows;
+            let row = line % self.shape.rows;
+            let start = line * self.shape.columns;
+            for (step, [planes, rows, columns]) in &steps {
+                if planes.contains(&plane) && rows.contains(&row) && !columns.is_empty() {
+                    visit(*step, start + columns.start..start + columns.end);
+                }
+            }
+        }
+    }
+
+    /// Whether two adjacent pixels are both valid, with no boundary between them.
+    #[inline(always)]
+    pub fn is_open(&self, a: usize, b: usize) -> bool {
+        self.valid.is_none_or(|valid| valid[a] & valid[b]) & self.boundaries.is_none_or(|zones| zones[a] == zones[b])
+    }
+
     /// The mean size of a pixel's sides.
     pub fn mean_side(&self) -> f64 {
         let sides: Vec<f64> = self.steps().iter().map(|step| step.length.into()).filter(|&side| side > 0.0).collect();
@@ -68,32 +130,40 @@ impl<'a> Grid<'a> {
         (plane as isize * self.shape.rows as isize + row as isize) * self.shape.columns as isize + column as isize
     }
 
-    /// The steps that stay on the grid, on valid pixels and on one side of every boundary.
-    fn open_steps(&self, source: u32, position: [u32; 3]) -> u32 {
+    /// The steps that stay on the grid and are open.
+    fn open_steps(&self, source: usize, position: [u32; 3]) -> Steps {
         let mut steps = self.all;
-        for (axis, size) in [self.shape.depth, self.shape.rows, self.shape.columns].into_iter().enumerate() {
+        for (axis, size) in self.shape.sizes().into_iter().enumerate() {
             steps &= !if position[axis] == 0 { self.leaving[axis][0] } else { 0 };
             steps &= !if position[axis] as usize + 1 == size { self.leaving[axis][1] } else { 0 };
         }
-        let (source, mut unchecked) = (source as usize, steps);
-        while unchecked != 0 {
-            let index = unchecked.trailing_zeros();
-            let target = source.wrapping_add_signed(self.steps[index as usize].offset as isize);
-            let is_open = self.valid.is_none_or(|valid| valid[target] & valid[source])
-                & self.boundaries.is_none_or(|zones| zones[target] == zones[source]);
-            steps ^= u32::from(!is_open) << index;
-            unchecked &= unchecked - 1;
-        }
-        steps
+        let closed =
+            members(steps).map(|index| Steps::from(!self.is_open(source, self.steps[index].from(source))) << index);
+        steps ^ closed.sum::<Steps>()
     }
 
-    /// A pixel's plane, row and column.
+    /// A pixel's plane, row and column. Dividing is quicker in 32 bits.
     #[inline(always)]
     pub fn position(&self, pixel: u32) -> [u32; 3] {
-        let (rows, columns) = (self.shape.rows as u32, self.shape.columns as u32);
-        let (line, column) = (pixel / columns, pixel % columns);
+        let line = pixel / self.shape.columns as u32;
+        let column = pixel % self.shape.columns as u32;
+        let rows = self.shape.rows as u32;
         if self.shape.depth > 1 { [line / rows, line % rows, column] } else { [0, line, column] }
     }
+}
+
+/// The positions of the set bits, ascending.
+#[inline(always)]
+fn members(mut steps: Steps) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let lowest = (steps != 0).then_some(steps.trailing_zeros() as usize)?;
+            // Subtracting 1 flips the lowest set bit and all below it.
+            steps &= steps - 1;
+            Some(lowest)
+        },
+    )
 }
 
 /// The direction of one of the 27 places of a 3×3×3 window, in raster order.
@@ -101,115 +171,26 @@ pub(crate) fn window_direction(place: usize) -> [i8; 3] {
     [place / 9, place / 3 % 3, place % 3].map(|index| index as i8 - 1)
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct GridEdge {
-    source: u32,
-    target: u32,
-    length: f32,
-}
-
-impl EdgeRef for GridEdge {
-    type NodeId = u32;
-    type EdgeId = (u32, u32);
-    type Weight = f32;
-
-    #[inline(always)]
-    fn source(&self) -> u32 {
-        self.source
-    }
-
-    #[inline(always)]
-    fn target(&self) -> u32 {
-        self.target
-    }
-
-    fn weight(&self) -> &f32 {
-        &self.length
-    }
-
-    fn id(&self) -> (u32, u32) {
-        (self.source.min(self.target), self.source.max(self.target))
-    }
-}
-
-/// A pixel's edges, by ascending target.
-pub(crate) struct GridEdges<'g> {
-    grid: &'g Grid<'g>,
-    source: u32,
-    steps: u32,
-}
-
-impl Iterator for GridEdges<'_> {
-    type Item = GridEdge;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<GridEdge> {
-        if self.steps == 0 {
-            return None;
-        }
-        let step = &self.grid.steps[self.steps.trailing_zeros() as usize];
-        self.steps &= self.steps - 1;
-        Some(GridEdge {
-            source: self.source,
-            target: self.source.wrapping_add_signed(step.offset),
-            length: step.length,
-        })
-    }
-}
-
-impl GraphBase for Grid<'_> {
-    type NodeId = u32;
-    type EdgeId = (u32, u32);
-}
-
-impl Data for Grid<'_> {
-    type NodeWeight = ();
-    type EdgeWeight = f32;
-}
-
-impl NodeIndexable for Grid<'_> {
-    fn node_bound(&self) -> usize {
+impl Graph for Grid<'_> {
+    fn nodes(&self) -> usize {
         self.shape.pixels()
     }
 
-    fn to_index(&self, pixel: u32) -> usize {
-        pixel as usize
-    }
-
-    fn from_index(&self, index: usize) -> u32 {
-        index as u32
-    }
-}
-
-impl<'g> IntoEdges for &'g Grid<'g> {
-    type Edges = GridEdges<'g>;
-
     #[inline(always)]
-    fn edges(self, source: u32) -> GridEdges<'g> {
-        let ([plane, row, column], mut steps) = (self.position(source), self.all);
-        let is_edge = |at: u32, size: usize| at.wrapping_sub(1) as usize >= size.saturating_sub(2);
+    fn links(&self, source: u32) -> impl Iterator<Item = (u32, f32)> {
+        let position @ [plane, row, column] = self.position(source);
+        // Place 0 wraps round to the largest number, so one comparison finds both ends.
+        let is_end = |at: u32, size: usize| at.wrapping_sub(1) as usize >= size.saturating_sub(2);
         let Shape { depth, rows, columns } = self.shape;
-        if self.has_barriers || is_edge(row, rows) || is_edge(column, columns) || (depth > 1 && is_edge(plane, depth)) {
-            steps = self.open_steps(source, [plane, row, column]);
-        }
-        GridEdges { grid: self, source, steps }
+        let is_on_edge = is_end(row, rows) || is_end(column, columns) || (depth > 1 && is_end(plane, depth));
+        let steps = if self.has_barriers || is_on_edge { self.open_steps(source as usize, position) } else { self.all };
+        members(steps).map(
+            #[inline(always)]
+            move |index| (source.wrapping_add_signed(self.steps[index].offset), self.steps[index].length),
+        )
     }
-}
 
-impl<'g> IntoNeighbors for &'g Grid<'g> {
-    type Neighbors = std::iter::Map<GridEdges<'g>, fn(GridEdge) -> u32>;
-
-    fn neighbors(self, pixel: u32) -> Self::Neighbors {
-        self.edges(pixel).map(|edge| edge.target)
-    }
-}
-
-impl<'g> IntoEdgeReferences for &'g Grid<'g> {
-    type EdgeRef = GridEdge;
-    type EdgeReferences = Box<dyn Iterator<Item = GridEdge> + 'g>;
-
-    fn edge_references(self) -> Self::EdgeReferences {
-        let backward = move |pixel| self.edges(pixel).take_while(move |edge| edge.target < pixel);
-        Box::new((0..self.shape.pixels() as u32).flat_map(backward))
+    fn stride(&self) -> usize {
+        self.shape.columns
     }
 }

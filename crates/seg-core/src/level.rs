@@ -1,12 +1,15 @@
 //! One partition of a picture.
 
+use ndarray::{ArrayView3, ArrayViewD, AsArray, Axis, Dimension};
 use petgraph::graph::UnGraph;
-use petgraph::visit::{EdgeRef, IntoEdgeReferences};
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use crate::error::check_length;
 use crate::grid::Grid;
-use crate::{Error, Settings, Shape};
+use crate::picture::on_grid;
+use crate::region_graph::borders;
+use crate::{Error, Picture, Settings, Shape};
 
 /// A label for each pixel. Labels run from 1, in raster order of each region's first pixel, and 0 is nodata.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,17 +23,25 @@ impl Level {
     /// From any labels in raster order, which are numbered anew. 0 stays nodata.
     pub fn from_labels(shape: Shape, mut labels: Vec<u32>) -> Result<Self, Error> {
         check_length("the label raster", labels.len(), shape.pixels())?;
-        let mut numbers = FxHashMap::from_iter([(0, 0)]);
-        for run in labels.chunk_by_mut(|a, b| a == b) {
-            let next = numbers.len() as u32;
-            run.fill(*numbers.entry(run[0]).or_insert(next));
-        }
-        Ok(Self { shape, labels, regions: numbers.len() - 1 })
+        let regions = renumber(&mut labels).len() - 1;
+        Ok(Self { shape, labels, regions })
+    }
+
+    /// The same from an array, which must have this shape.
+    pub fn from_array<'a, D: Dimension>(shape: Shape, labels: impl AsArray<'a, u32, D>) -> Result<Self, Error> {
+        Self::from_labels(shape, on_grid("the label raster", labels.into(), shape)?.into_owned())
     }
 
     /// The picture's size.
     pub fn shape(&self) -> Shape {
         self.shape
+    }
+
+    /// The labels as (rows, columns), or for a volume as (depth, rows, columns).
+    pub fn array(&self) -> ArrayViewD<'_, u32> {
+        let array =
+            ArrayView3::from_shape(self.shape.sizes(), &self.labels).expect("a level has a label for each pixel");
+        if self.shape.depth == 1 { array.remove_axis(Axis(0)).into_dyn() } else { array.into_dyn() }
     }
 
     /// The labels in raster order.
@@ -60,39 +71,82 @@ impl Level {
         let mut graph = UnGraph::with_capacity(self.regions, 3 * self.regions);
         (1..=self.regions as u32).for_each(|label| _ = graph.add_node(label));
         let mut edges = FxHashMap::default();
-        for edge in Grid::new(self.shape, None, &Settings::default()).edge_references() {
-            let (a, b) = (self.labels[edge.source() as usize], self.labels[edge.target() as usize]);
-            if a != b && a.min(b) > 0 {
-                let (low, high) = (a.min(b) - 1, a.max(b) - 1);
-                let edge = *edges.entry((low, high)).or_insert_with(|| graph.add_edge(low.into(), high.into(), 0.0));
-                graph[edge] += 1.0;
-            }
+        for (high, low, length) in borders(&Grid::open(self.shape, self.shape.depth > 1, &Settings::default()), self) {
+            let edge = *edges.entry((low, high)).or_insert_with(|| graph.add_edge(low.into(), high.into(), 0.0));
+            graph[edge] += f64::from(length);
         }
         graph
     }
 
-    /// Splits each region of a flat level into the pieces that are connected through sides.
-    pub(crate) fn pieces(&self) -> Self {
-        let (labels, columns) = (&self.labels, self.shape.columns);
-        let mut sets = petgraph::unionfind::UnionFind::<u32>::new(labels.len());
-        for pixel in 0..labels.len() {
-            for back in
-                [(pixel % columns > 0).then_some(1), (pixel >= columns).then_some(columns)].into_iter().flatten()
-            {
-                if labels[pixel] == labels[pixel - back] {
-                    sets.union((pixel - back) as u32, pixel as u32);
-                }
-            }
+    /// Checks that the level has the picture's shape, and labels no missing pixel.
+    pub(crate) fn check_against(&self, picture: &Picture) -> Result<(), Error> {
+        let labels_nodata = |valid: &[bool]| valid.iter().zip(&self.labels).any(|(&valid, &label)| !valid && label > 0);
+        if self.shape != picture.shape {
+            return Err(Error::Shape {
+                what: "the level",
+                found: self.shape.sizes().into(),
+                expected: picture.shape.sizes().into(),
+            });
         }
-        let (mut pieces, mut regions) = (vec![0; labels.len()], 0);
-        for pixel in (0..labels.len()).filter(|&pixel| labels[pixel] > 0) {
-            let set = sets.find_mut(pixel as u32) as usize;
-            if pieces[set] == 0 {
-                regions += 1;
-                pieces[set] = regions;
-            }
-            pieces[pixel] = pieces[set];
-        }
-        Self { shape: self.shape, labels: pieces, regions: regions as usize }
+        if picture.valid.as_deref().is_some_and(labels_nodata) { Err(Error::OtherPicture) } else { Ok(()) }
     }
+
+    /// The connected pieces of equal label on a grid.
+    pub(crate) fn pieces(grid: &Grid, labels: &[u32]) -> Self {
+        // Runs along a line are far fewer than pixels, so those are what is joined.
+        let mut runs = vec![0; labels.len()];
+        let mut count = 0;
+        for (labels, runs) in labels.chunks_exact(grid.shape.columns).zip(runs.chunks_exact_mut(grid.shape.columns)) {
+            let mut before = !labels[0];
+            for (&label, run) in labels.iter().zip(runs) {
+                count += u32::from(label != before);
+                before = label;
+                *run = if label == 0 { 0 } else { count };
+            }
+        }
+        let mut sets = UnionFind::<u32>::new(count as usize + 1);
+        let mut meetings = vec![[0; 2]; grid.shape.columns + 1];
+        grid.for_each_pair(|step, pixels| {
+            if step.direction[..2] == [0, 0] {
+                return;
+            }
+            let mut found = 0;
+            let mut before = [0; 2];
+            for pixel in pixels {
+                let pair = [runs[pixel], runs[step.from(pixel)]];
+                meetings[found] = pair;
+                found += usize::from((labels[pixel] == labels[step.from(pixel)]) & (pair != before));
+                before = pair;
+            }
+            meetings[..found].iter().for_each(|&[a, b]| _ = sets.union(a, b));
+        });
+
+        let mut numbers = vec![0; count as usize + 1];
+        let mut regions = 0;
+        for line in runs.chunks_exact_mut(grid.shape.columns) {
+            for run in line.chunk_by_mut(|a, b| a == b).filter(|run| run[0] > 0) {
+                let number = &mut numbers[sets.find_mut(run[0]) as usize];
+                if *number == 0 {
+                    regions += 1;
+                    *number = regions;
+                }
+                run.fill(*number);
+            }
+        }
+        Self { shape: grid.shape, labels: runs, regions: regions as usize }
+    }
+}
+
+/// Numbers labels from 1 as they first appear, leaving 0 as it is. Returns the old label of each new one.
+pub(crate) fn renumber(labels: &mut [u32]) -> Vec<u32> {
+    let mut numbers = FxHashMap::from_iter([(0, 0)]);
+    let mut old = vec![0];
+    for run in labels.chunk_by_mut(|a, b| a == b) {
+        let number = *numbers.entry(run[0]).or_insert_with(|| {
+            old.push(run[0]);
+            old.len() as u32 - 1
+        });
+        run.fill(number);
+    }
+    old
 }

@@ -1,7 +1,7 @@
 //! Hierarchical picture segmentation by always merging the cheapest adjacent regions.
 //!
 //! ```
-//! use ndarray::array;
+//! use seg_core::ndarray::array;
 //! use seg_core::{Cut, Picture, Settings, merge_tree};
 //!
 //! let grey = array![[1_u8, 2, 9], [1, 8, 9]];
@@ -9,14 +9,15 @@
 //!
 //! // Merge once, cut often.
 //! assert_eq!(tree.cut(Cut::Count(2)).labels(), [1, 1, 2, 1, 2, 2]);
+//! assert_eq!(tree.cut(Cut::Count(2)).array()[[1, 0]], 1);
 //! assert_eq!(tree.cut(Cut::MaxCost(0.5)).regions(), 4);
 //! assert_eq!(tree.cut(Cut::Count(2)).adjacency().edge_count(), 1);
 //! # Ok::<(), seg_core::Error>(())
 //! ```
 //!
 //! The method is that of Beaulieu and Goldberg, "Step-wise optimization for hierarchical picture segmentation",
-//! CVPR 1983, and the order of merges is exactly theirs. Work runs on the caller's rayon pool, and results do not
-//! depend on its size.
+//! CVPR 1983, and the order of merges is exactly theirs. [`stepwise`] is that method in its plainest form, and [`tiles`]
+//! is for large pictures. Work runs on the caller's rayon pool, and results do not depend on its size.
 //!
 //! # Ties
 //!
@@ -32,28 +33,34 @@ mod graph;
 mod grid;
 mod level;
 mod merge;
-mod outline;
 mod picture;
 mod recipe;
 mod refine;
+mod region_graph;
 mod saved;
 mod segment;
 mod settings;
+mod shape;
 mod space;
 mod statistics;
+pub mod stepwise;
 pub mod tiles;
 mod tree;
+mod values;
+mod zones;
 
 pub use attributes::{Column, Placement, attributes};
-pub use borders::{BorderScan, Borders, Perimeter};
+pub use borders::{BorderScan, Borders, Perimeter, Polygon, Ring};
 pub use error::Error;
 pub use graph::{BorderLength, merge_graph, merge_graph_with};
 pub use level::Level;
-pub use outline::{Outlines, Polygon, Ring};
-pub use picture::{Element, MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS, Picture, Shape};
+pub use picture::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS, Picture};
 pub use recipe::Recipe;
 pub use saved::SavedTree;
 pub use segment::{cut_levels, memory_needed, merge_tree, merge_tree_with};
 pub use settings::{BandWeights, Connectivity, CriterionKind, Initial, Observer, Settings};
+pub use shape::{Shape, Window, within};
 pub use statistics::{BandStatistics, Statistics};
 pub use tree::{Cut, Merge, Tree, TreeParts};
+pub use values::Element;
+pub use {ndarray, petgraph};

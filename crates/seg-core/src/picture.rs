@@ -1,13 +1,14 @@
-//! The input: a view of the caller's pixels in their own type.
+//! The input: a view of the caller's pixels in their own type, with the rasters that lie over them.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use ndarray::{ArrayView, ArrayView2, ArrayView3, ArrayView4, Axis, Dimension};
+use ndarray::{ArrayView, ArrayView2, ArrayView3, ArrayView4, AsArray, Axis, Dimension};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Error;
-use crate::error::check_length;
+use crate::values::{Values, typed};
+use crate::{Element, Error, Shape, Window};
 
 /// The most pixels, or graph nodes, in one tree.
 pub const MAX_PIXELS: usize = (1 << 30) - 2;
@@ -16,85 +17,25 @@ pub const MAX_BANDS: usize = 1 << 16;
 /// The largest absolute value. Costs of larger ones could overflow.
 pub const MAX_MAGNITUDE: f64 = 1e100;
 
-/// The size of a picture. A plane has depth 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Shape {
-    /// The number of planes.
-    pub depth: usize,
-    /// The number of rows.
-    pub rows: usize,
-    /// The number of columns.
-    pub columns: usize,
-}
-
-impl Shape {
-    /// The shape of a flat picture.
-    pub fn plane(rows: usize, columns: usize) -> Self {
-        Self { depth: 1, rows, columns }
-    }
-
-    /// The number of pixels, valid or not.
-    pub fn pixels(self) -> usize {
-        self.depth.saturating_mul(self.rows).saturating_mul(self.columns)
-    }
-}
-
-/// Values in raster order, with a pixel's bands side by side.
-#[derive(Clone)]
-pub enum Values<'a> {
-    U8(Cow<'a, [u8]>),
-    U16(Cow<'a, [u16]>),
-    I16(Cow<'a, [i16]>),
-    F32(Cow<'a, [f32]>),
-    F64(Cow<'a, [f64]>),
-}
-
-/// Runs `$body` on the values as a slice of their own type.
-macro_rules! typed {
-    ($values:expr, |$slice:ident| $body:expr) => {
-        match $values {
-            $crate::picture::Values::U8($slice) => $body,
-            $crate::picture::Values::U16($slice) => $body,
-            $crate::picture::Values::I16($slice) => $body,
-            $crate::picture::Values::F32($slice) => $body,
-            $crate::picture::Values::F64($slice) => $body,
-        }
-    };
-}
-pub(crate) use typed;
-
-/// A number type that pixels can have: `u8`, `u16`, `i16`, `f32` or `f64`.
-pub trait Element: Copy + Send + Sync + PartialEq + 'static {
-    #[doc(hidden)]
-    fn wrap(values: Cow<'_, [Self]>) -> Values<'_>;
-    /// The value as f64.
-    fn wide(self) -> f64;
-}
-
-macro_rules! elements {
-    ($($type:ty => $variant:ident),*) => {$(
-        impl Element for $type {
-            fn wrap(values: Cow<'_, [Self]>) -> Values<'_> {
-                Values::$variant(values)
-            }
-            #[inline(always)]
-            fn wide(self) -> f64 {
-                self.into()
-            }
-        }
-    )*};
-}
-elements!(u8 => U8, u16 => U16, i16 => I16, f32 => F32, f64 => F64);
+/// So many pixels are worth a task of their own.
+const TASK: usize = 1 << 14;
 
 /// A picture or a volume with any number of bands. An array in standard order is borrowed, and any other is copied.
 /// Pixels that hold NaN or infinity are nodata.
+///
+/// A mask, an initial partition or boundaries is an array of the picture's shape, or a list in raster order.
 #[derive(Clone)]
 pub struct Picture<'a> {
     pub(crate) shape: Shape,
     pub(crate) bands: usize,
     pub(crate) values: Values<'a>,
     pub(crate) valid: Option<Cow<'a, [bool]>>,
+    pub(crate) initial: Option<Cow<'a, [u32]>>,
+    pub(crate) boundaries: Option<Cow<'a, [u32]>>,
 }
+
+/// The least and the greatest valid value of each band.
+pub(crate) struct Ranges(pub Vec<(f64, f64)>);
 
 impl<'a> Picture<'a> {
     /// From an array of (rows, columns, bands).
@@ -123,27 +64,50 @@ impl<'a> Picture<'a> {
             Values::F64(values) => finite_pixels(values, bands),
             _ => None,
         };
-        Ok(Self { shape, bands, values, valid: valid.map(Cow::Owned) })
+        Ok(Self { shape, bands, values, valid: valid.map(Cow::Owned), initial: None, boundaries: None })
     }
 
-    /// Marks as nodata the pixels for which `valid`, in raster order, is false.
-    pub fn masked(mut self, valid: &'a [bool]) -> Result<Self, Error> {
-        check_length("the mask", valid.len(), self.shape.pixels())?;
+    /// Marks as nodata the pixels for which `valid` is false.
+    pub fn masked<D: Dimension>(mut self, valid: impl AsArray<'a, bool, D>) -> Result<Self, Error> {
+        let valid = on_grid("the mask", valid.into(), self.shape)?;
         self.valid = Some(match self.valid {
-            Some(finite) => finite.iter().zip(valid).map(|(a, b)| a & b).collect(),
-            None => Cow::Borrowed(valid),
+            Some(finite) => finite.iter().zip(&*valid).map(|(a, b)| a & b).collect(),
+            None => valid,
         });
         Ok(self)
     }
 
+    /// Merging will start from the connected pieces of equal label. Pixels with the label 0 start alone.
+    pub fn with_initial<D: Dimension>(self, labels: impl AsArray<'a, u32, D>) -> Result<Self, Error> {
+        Ok(Self { initial: Some(on_grid("the initial partition", labels.into(), self.shape)?), ..self })
+    }
+
+    /// No region will hold two of these labels.
+    pub fn with_boundaries<D: Dimension>(self, labels: impl AsArray<'a, u32, D>) -> Result<Self, Error> {
+        Ok(Self { boundaries: Some(on_grid("the boundary raster", labels.into(), self.shape)?), ..self })
+    }
+
+    /// Nothing but nodata. It holds no values, and serves only for its size.
+    pub(crate) fn blank(shape: Shape) -> Self {
+        let values = Values::U8(Cow::Borrowed(&[]));
+        Self { shape, bands: 0, values, valid: Some(Cow::Borrowed(&[])), initial: None, boundaries: None }
+    }
+
     /// A copy that borrows nothing.
     pub fn into_owned<'b>(self) -> Picture<'b> {
-        let values = typed!(self.values, |values| Element::wrap(Cow::Owned(values.into_owned())));
+        self.crop(&self.shape.whole())
+    }
+
+    /// A copy of a window, which must lie within the picture.
+    pub(crate) fn crop<'b>(&self, window: &Window) -> Picture<'b> {
+        let Self { shape, bands, .. } = *self;
         Picture {
-            shape: self.shape,
-            bands: self.bands,
-            values,
-            valid: self.valid.map(|valid| Cow::Owned(valid.into_owned())),
+            shape: Shape::of(window),
+            bands,
+            values: typed!(&self.values, |values| Element::wrap(shape.crop(values, bands, window).into())),
+            valid: self.valid.as_ref().map(|valid| shape.crop(valid, 1, window).into()),
+            initial: self.initial.as_ref().map(|labels| shape.crop(labels, 1, window).into()),
+            boundaries: self.boundaries.as_ref().map(|labels| shape.crop(labels, 1, window).into()),
         }
     }
 
@@ -162,14 +126,19 @@ impl<'a> Picture<'a> {
         self.valid.as_ref().is_none_or(|valid| valid[pixel])
     }
 
+    pub(crate) fn is_blank(&self) -> bool {
+        self.valid.as_ref().is_some_and(|valid| !valid.contains(&true))
+    }
+
     /// A hash of the shape, the valid pixels and their values, whatever their type. It ties a saved tree to its picture.
     pub fn fingerprint(&self) -> u64 {
+        /// Part of the tree file's format.
         const RUN: usize = 1 << 12;
+        let zeros = vec![0.0; self.bands];
         let hash_run = |first: usize| {
             let mut wide = vec![0.0; RUN.min(self.shape.pixels() - first) * self.bands];
-            let zeros = vec![0.0; self.bands];
             for (pixel, out) in (first..).zip(wide.chunks_exact_mut(self.bands)) {
-                if self.is_valid(pixel) { self.read(pixel, &zeros, out) } else { out.fill(f64::INFINITY) }
+                if self.is_valid(pixel) { self.values.read(pixel, &zeros, out) } else { out.fill(f64::INFINITY) }
             }
             xxh3_64(bytemuck::cast_slice(&wide))
         };
@@ -183,62 +152,102 @@ impl<'a> Picture<'a> {
         (0..self.shape.pixels()).map(|pixel| self.is_valid(pixel).into()).collect()
     }
 
-    /// Reads a pixel's bands, less `origin`.
-    #[inline(always)]
-    pub(crate) fn read(&self, pixel: usize, origin: &[f64], out: &mut [f64]) {
-        let bands = out.len();
-        typed!(&self.values, |values| {
-            for ((out, value), origin) in
-                out.iter_mut().zip(&values[pixel * bands..pixel * bands + bands]).zip(&origin[..bands])
-            {
-                *out = value.wide() - origin;
-            }
-        })
-    }
-
-    /// The least and the greatest valid value.
-    pub(crate) fn range(&self) -> Result<(f64, f64), Error> {
-        let widest = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
-        let nothing = || (f64::INFINITY, f64::NEG_INFINITY);
-        let (least, greatest) = typed!(&self.values, |values| {
-            let pixels = values.par_chunks_exact(self.bands).with_min_len(1 << 14).enumerate();
-            let valid = pixels.filter(|&(pixel, _)| self.is_valid(pixel)).flat_map_iter(|(_, bands)| bands);
-            valid.map(|value| (value.wide(), value.wide())).reduce(nothing, widest)
-        });
-        if least <= greatest { Ok((least, greatest)) } else { Err(Error::NoPixels) }
-    }
-
-    /// A typical value of each band, which is itself one of the values.
-    pub(crate) fn medians(&self) -> Result<Vec<f64>, Error> {
-        if matches!(self.values, Values::F64(_)) {
-            let (least, greatest) = self.range()?;
-            if let Some(&value) = [least, greatest].iter().find(|value| value.abs() > MAX_MAGNITUDE) {
-                return Err(Error::Magnitude(value));
-            }
-            if (f64::MIN_POSITIVE..MAX_MAGNITUDE.recip()).contains(&greatest.max(-least)) {
-                return Err(Error::TooSmall(greatest.max(-least)));
-            }
-        }
-        let (pixels, step) = (self.shape.pixels(), self.shape.pixels().div_ceil(101));
-        let first_valid = |from: usize| (from..pixels.min(from + step)).find(|&pixel| self.is_valid(pixel));
-        let probes: Vec<usize> = (0..pixels).step_by(step).filter_map(first_valid).collect();
-        let median = |band: usize| {
-            let value = |pixel: &usize| typed!(&self.values, |values| values[pixel * self.bands + band].wide());
-            let mut values: Vec<f64> = probes.iter().map(value).collect();
-            *values.select_nth_unstable_by(probes.len() / 2, f64::total_cmp).1
+    pub(crate) fn ranges(&self) -> Result<Ranges, Error> {
+        let bands = self.bands;
+        let nothing = || vec![(f64::INFINITY, f64::NEG_INFINITY); bands];
+        let widen = |range: &mut (f64, f64), (least, greatest): (f64, f64)| {
+            *range =
+                (if least < range.0 { least } else { range.0 }, if greatest > range.1 { greatest } else { range.1 });
         };
-        if probes.is_empty() { Err(Error::NoPixels) } else { Ok((0..self.bands).map(median).collect()) }
+        let of_task = |first: usize| {
+            let mut ranges = nothing();
+            let pixels = (first..self.shape.pixels().min(first + TASK)).filter(|&pixel| self.is_valid(pixel));
+            typed!(&self.values, |values| for pixel in pixels {
+                let values = values[pixel * bands..][..bands].iter().map(|value| value.wide());
+                ranges.iter_mut().zip(values).for_each(|(range, value)| widen(range, (value, value)));
+            });
+            ranges
+        };
+        let tasks = (0..self.shape.pixels()).into_par_iter().step_by(TASK).map(of_task);
+        let ranges = tasks.reduce(nothing, |mut all, more| {
+            all.iter_mut().zip(more).for_each(|(range, more)| widen(range, more));
+            all
+        });
+        if ranges[0].0 <= ranges[0].1 { Ok(Ranges(ranges)) } else { Err(Error::NoPixels) }
     }
 }
 
+impl fmt::Debug for Picture<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Picture").field("shape", &self.shape).field("bands", &self.bands).finish_non_exhaustive()
+    }
+}
+
+impl Ranges {
+    pub fn least(&self) -> f64 {
+        self.0.iter().map(|range| range.0).fold(f64::INFINITY, f64::min)
+    }
+
+    pub fn greatest(&self) -> f64 {
+        self.0.iter().map(|range| range.1).fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    /// The value that lies furthest from zero.
+    pub fn extreme(&self) -> f64 {
+        if -self.least() > self.greatest() { self.least() } else { self.greatest() }
+    }
+
+    /// In each band, the point of its range that is nearest to zero. Measuring from it removes an offset, and makes no
+    /// value larger, so a stray fill value costs the others no precision.
+    pub fn origin(&self) -> Vec<f64> {
+        self.0.iter().map(|&(least, greatest)| 0.0_f64.clamp(least, greatest)).collect()
+    }
+}
+
+/// Checks that the squares of values up to this one neither overflow nor vanish.
+pub(crate) fn check_magnitude(extreme: f64) -> Result<(), Error> {
+    match extreme.abs() {
+        size if size > MAX_MAGNITUDE => Err(Error::Magnitude(extreme)),
+        size if size > 0.0 && size < MAX_MAGNITUDE.recip() => Err(Error::TooSmall(size)),
+        _ => Ok(()),
+    }
+}
+
+/// A raster's values in raster order, if it has the given shape or is a list of as many values.
+pub(crate) fn on_grid<'a, T: Copy, D: Dimension>(
+    what: &'static str,
+    raster: ArrayView<'a, T, D>,
+    shape: Shape,
+) -> Result<Cow<'a, [T]>, Error> {
+    let fits = match *raster.shape() {
+        [pixels] => pixels == shape.pixels(),
+        [rows, columns] => Shape::plane(rows, columns) == shape,
+        [depth, rows, columns] => Shape { depth, rows, columns } == shape,
+        _ => false,
+    };
+    let expected = shape.sizes()[usize::from(shape.depth == 1)..].into();
+    if fits { Ok(flat(raster)) } else { Err(Error::Shape { what, found: raster.shape().into(), expected }) }
+}
+
 fn flat<'a, T: Copy, D: Dimension>(array: ArrayView<'a, T, D>) -> Cow<'a, [T]> {
-    array
-        .to_slice()
-        .map_or_else(|| Cow::Owned(array.as_standard_layout().into_owned().into_raw_vec_and_offset().0), Cow::Borrowed)
+    /// Appends the values, in the longest runs that lie side by side in memory.
+    fn append<T: Copy>(array: ndarray::ArrayViewD<T>, values: &mut Vec<T>) {
+        match array.as_slice() {
+            Some(run) => values.extend_from_slice(run),
+            None if array.ndim() > 2 => array.outer_iter().for_each(|part| append(part, values)),
+            None => array.rows().into_iter().for_each(|row| values.extend(row)),
+        }
+    }
+    array.to_slice().map(Cow::Borrowed).unwrap_or_else(|| {
+        let mut values = Vec::with_capacity(array.len());
+        append(array.into_dyn(), &mut values);
+        values.into()
+    })
 }
 
 /// `None` if all are finite.
 fn finite_pixels<T: Element>(values: &[T], bands: usize) -> Option<Vec<bool>> {
     let finite = |values: &[T]| values.iter().fold(true, |all, value| all & value.wide().is_finite());
-    (!values.par_chunks(1 << 16).all(finite)).then(|| values.par_chunks_exact(bands).map(finite).collect())
+    let all_are = values.par_chunks(TASK * bands).all(finite);
+    (!all_are).then(|| values.par_chunks_exact(bands).with_min_len(TASK).map(finite).collect())
 }

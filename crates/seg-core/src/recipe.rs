@@ -1,7 +1,5 @@
 //! Options by the names that users type, as a front end collects them and a tree file stores them.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::{BandWeights, Connectivity, CriterionKind, Error, Initial, Settings};
 
 /// How a tree is made. `None` means that the user did not say.
@@ -37,18 +35,8 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// Notes which label rasters are used.
-    pub fn with_rasters(self, initial: Option<&[u32]>, boundaries: Option<&[u32]>) -> Self {
-        let fingerprint = |labels: &[u32]| xxh3_64(bytemuck::cast_slice(labels));
-        Self { initial: initial.map(fingerprint), boundaries: boundaries.map(fingerprint), ..self }
-    }
-
     /// The settings that these options mean.
-    pub fn settings<'a>(
-        &self,
-        initial: Option<&'a [u32]>,
-        boundaries: Option<&'a [u32]>,
-    ) -> Result<Settings<'a>, Error> {
+    pub fn settings<'a>(&self) -> Result<Settings<'a>, Error> {
         let volume = self.volume == Some(true);
         if self.spacing.is_some() && !volume {
             return Err(Error::Combination("a spacing", "a flat picture"));
@@ -65,12 +53,7 @@ impl Recipe {
             connectivity: self
                 .connectivity
                 .map_or(Ok(Connectivity::Sides), |count| Connectivity::from_count(count, volume))?,
-            initial: match (initial, self.tolerance) {
-                (Some(_), Some(_)) => return Err(Error::Combination("an initial partition", "a tolerance")),
-                (Some(labels), None) => Initial::Labels(labels),
-                (None, tolerance) => tolerance.map_or(Initial::FlatZones, Initial::Tolerance),
-            },
-            boundaries,
+            initial: self.tolerance.map_or(Initial::FlatZones, Initial::Tolerance),
             min_size: self.min_size.unwrap_or(0),
             spacing: self.spacing,
             observer: None,
@@ -103,17 +86,15 @@ impl Recipe {
             tolerance,
             min_size,
             spacing,
-            bands,
-            initial,
-            boundaries
+            bands
         );
         Ok(())
     }
 
     fn meaning(&self) -> Option<impl PartialEq> {
         let Settings { criterion, band_weights, lab, connectivity, initial, min_size, spacing, .. } =
-            self.settings(None, None).ok()?;
-        let rasters = (self.volume == Some(true), self.bands.clone(), self.initial, self.boundaries);
+            self.settings().ok()?;
+        let rasters = (self.volume == Some(true), self.bands.clone());
         Some((
             criterion,
             band_weights,

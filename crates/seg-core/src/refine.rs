@@ -1,58 +1,75 @@
 //! Moving border pixels between regions afterwards: the "gradient descent" that the paper suggests.
 
-use petgraph::visit::{EdgeRef, IntoEdges, IntoNeighbors};
 use rayon::prelude::*;
 
 use crate::grid::{Grid, window_direction};
+use crate::merge::Graph;
 use crate::settings::report;
 use crate::space::Space;
-use crate::{Error, Level, Picture, Settings, Statistics};
+use crate::{Error, Level, Observer, Picture, Settings, Statistics};
 
+/// Later sweeps move next to nothing.
 const MAX_SWEEPS: usize = 40;
+/// So many pixels are tried between two reports.
+const REPORT_EVERY: usize = 1 << 16;
 /// The place of the pixel itself in its 3×3×3 window.
 const CENTRE: usize = 13;
 
 /// Refines the finest of the levels, and makes the others follow.
-pub(crate) fn refine(space: &Space, settings: &Settings, levels: Vec<Level>) -> Result<Vec<Level>, Error> {
+pub(crate) fn refine_levels(space: &Space, settings: &Settings, levels: Vec<Level>) -> Result<Vec<Level>, Error> {
     let Some(finest) = levels.iter().max_by_key(|level| level.regions) else { return Ok(levels) };
-    let grid = Grid::new(finest.shape, space.picture.valid.as_deref(), settings);
-    let parents: Vec<Vec<u32>> = levels.iter().map(|level| finest.parents(level)).collect();
-    let mut refiner = Refiner::new(space, &grid, finest, &parents, settings)?;
+    let grid = Grid::of(&space.picture, settings);
+    let statistics = Statistics::of(&space.picture, finest)?;
+    let error: f64 = statistics.squared_errors().iter().zip(&space.weights).map(|(error, weight)| error * weight).sum();
+    let mut regions = Regions::new(space.picture.bands, levels.iter().map(|level| finest.parents(level)).collect());
+    for label in 1..=finest.regions as u32 {
+        let pixels = statistics.pixels(label) as f64;
+        regions.push(
+            pixels,
+            pixels - settings.min_size.max(1) as f64,
+            statistics.bands_of(label).map(|band| band.mean),
+        );
+    }
+    let mut labels = finest.labels.clone();
     drop(levels);
 
-    let labels = &refiner.labels;
-    let on_border = |&pixel: &u32| grid.neighbors(pixel).any(|other| labels[other as usize] != labels[pixel as usize]);
-    let mut active: Vec<u32> = (0..labels.len() as u32).into_par_iter().filter(on_border).collect();
-    let mut is_next = vec![false; labels.len()];
-    for _ in 0..MAX_SWEEPS {
-        let mut next = Vec::new();
-        for pixels in active.chunks(1 << 16) {
-            report(settings.observer, 1.0)?;
-            for &pixel in pixels.iter().filter(|&&pixel| refiner.try_move(pixel)) {
-                next.extend(
-                    grid.neighbors(pixel).filter(|&other| !std::mem::replace(&mut is_next[other as usize], true)),
-                );
-            }
-        }
-        next.sort_unstable();
-        next.iter().for_each(|&pixel| is_next[pixel as usize] = false);
-        active = next;
-    }
-    let follow = |parents: &Vec<u32>| refiner.labels.iter().map(|&label| parents[label as usize]).collect();
-    parents.par_iter().map(|parents| Level::from_labels(grid.shape, follow(parents))).collect()
+    let mean_error = error / statistics.total_pixels() as f64;
+    let mut refiner =
+        Refiner::new(&space.picture, &space.weights, &grid, settings, mean_error, &mut regions, &mut labels);
+    refiner.sweep(|_| true, |_| true, settings.observer)?;
+    let follow = |parents: &Vec<u32>| labels.iter().map(|&label| parents[label as usize]).collect();
+    regions.parents.par_iter().map(|parents| Level::from_labels(grid.shape, follow(parents))).collect()
 }
 
-struct Refiner<'a> {
+/// What refining knows of each region, by label.
+pub(crate) struct Regions {
+    pub pixels: Vec<f64>,
+    pub means: Vec<f64>,
+    /// How many pixels each may still lose.
+    spare: Vec<f64>,
+    /// For each level, its label for each of these.
+    parents: Vec<Vec<u32>>,
+}
+
+impl Regions {
+    /// With only the label 0.
+    pub fn new(bands: usize, parents: Vec<Vec<u32>>) -> Self {
+        Self { pixels: vec![0.0], means: vec![0.0; bands], spare: vec![0.0], parents }
+    }
+
+    pub fn push(&mut self, pixels: f64, spare: f64, means: impl Iterator<Item = f64>) {
+        self.pixels.push(pixels);
+        self.spare.push(spare);
+        self.means.extend(means);
+    }
+}
+
+pub(crate) struct Refiner<'a> {
     picture: &'a Picture<'a>,
     weights: &'a [f64],
     grid: &'a Grid<'a>,
-    labels: Vec<u32>,
-    /// For each level, its label for each label of the finest.
-    parents: &'a [Vec<u32>],
-    /// By label.
-    pixels: Vec<f64>,
-    means: Vec<f64>,
-    min_size: f64,
+    labels: &'a mut [u32],
+    regions: &'a mut Regions,
     /// The price of a unit of border.
     lambda: f64,
     /// For each place of the window, a bit for each place that is adjacent to it.
@@ -64,110 +81,138 @@ struct Refiner<'a> {
 }
 
 impl<'a> Refiner<'a> {
-    fn new(
-        space: &'a Space,
+    /// `mean_error` is that of a pixel of the whole picture.
+    pub fn new(
+        picture: &'a Picture,
+        weights: &'a [f64],
         grid: &'a Grid,
-        level: &Level,
-        parents: &'a [Vec<u32>],
         settings: &Settings,
-    ) -> Result<Self, Error> {
-        let (statistics, zeros) = (Statistics::of(&space.picture, level)?, vec![0.0; space.weights.len()]);
-        let error: f64 =
-            statistics.squared_errors().iter().zip(&space.weights).map(|(error, weight)| error * weight).sum();
-        let labels = || 1..=level.regions as u32;
+        mean_error: f64,
+        regions: &'a mut Regions,
+        labels: &'a mut [u32],
+    ) -> Self {
         let is_step = |from: usize, to: usize| {
             let direction = [0, 1, 2].map(|axis| window_direction(to)[axis] - window_direction(from)[axis]);
             grid.steps().iter().any(|step| step.direction == direction)
         };
-        Ok(Self {
-            picture: &space.picture,
-            weights: &space.weights,
+        // Outlines that are smooth already would fray at the usual price.
+        let factor = if settings.criterion.measures_borders() { 2.0 } else { 1.0 };
+        Self {
+            picture,
+            weights,
             grid,
-            labels: level.labels.clone(),
-            parents,
-            pixels: [0.0].into_iter().chain(labels().map(|label| statistics.pixels(label) as f64)).collect(),
-            means: zeros
-                .iter()
-                .copied()
-                .chain(labels().flat_map(|label| statistics.bands_of(label).map(|band| band.mean)))
-                .collect(),
-            min_size: settings.min_size.max(1) as f64,
-            // Outlines that are smooth already would fray at the usual price.
-            lambda: if settings.criterion.measures_borders() { 2.0 } else { 1.0 } * error
-                / statistics.total_pixels() as f64
-                / grid.mean_side(),
+            labels,
+            regions,
+            lambda: factor * mean_error / grid.mean_side(),
             adjacent: std::array::from_fn(|from| (0..27).map(|to| u32::from(is_step(from, to)) << to).sum()),
-            value: zeros.clone(),
-            zeros,
+            zeros: vec![0.0; picture.bands],
+            value: vec![0.0; picture.bands],
             around: Vec::new(),
-        })
+        }
+    }
+
+    /// Tries the border pixels that `come_first`, and then the neighbours of each that moved, until none does.
+    pub fn sweep(
+        &mut self,
+        comes_first: impl Fn(u32) -> bool,
+        may_move: impl Fn(u32) -> bool,
+        observer: Option<Observer>,
+    ) -> Result<(), Error> {
+        let mut is_next = vec![false; self.labels.len()];
+        self.grid.for_each_pair(|step, pixels| {
+            for pixel in pixels {
+                let differs = self.labels[pixel] != self.labels[step.from(pixel)];
+                is_next[pixel] |= differs;
+                is_next[step.from(pixel)] |= differs;
+            }
+        });
+        let mut active: Vec<u32> = (0..is_next.len() as u32).filter(|&pixel| is_next[pixel as usize]).collect();
+        is_next.fill(false);
+        active.retain(|&pixel| comes_first(pixel));
+        for _ in 0..MAX_SWEEPS {
+            let mut next = Vec::new();
+            for pixels in active.chunks(REPORT_EVERY) {
+                report(observer, 1.0)?;
+                for &pixel in pixels {
+                    if may_move(pixel) && self.try_move(pixel) {
+                        let neighbours = self.grid.links(pixel).map(|(other, _)| other);
+                        next.extend(neighbours.filter(|&other| !std::mem::replace(&mut is_next[other as usize], true)));
+                    }
+                }
+            }
+            next.sort_unstable();
+            next.iter().for_each(|&pixel| is_next[pixel as usize] = false);
+            active = next;
+        }
+        Ok(())
     }
 
     /// Moves the pixel to the neighbouring region where it gains most, if there is one.
+    #[inline(always)]
     fn try_move(&mut self, pixel: u32) -> bool {
         let from = self.labels[pixel as usize];
         self.around.clear();
         self.around.push((from, 0.0));
-        for edge in self.grid.edges(pixel) {
-            let (label, length) = (self.labels[edge.target() as usize], f64::from(*edge.weight()));
+        for (other, length) in self.grid.links(pixel) {
+            let label = self.labels[other as usize];
             match self.around.iter_mut().find(|(other, _)| *other == label) {
-                Some((_, shared)) => *shared += length,
-                None => self.around.push((label, length)),
+                Some((_, shared)) => *shared += f64::from(length),
+                None => self.around.push((label, length.into())),
             }
         }
-        if self.around.len() == 1 || self.pixels[from as usize] <= self.min_size {
+        if self.around.len() == 1 || self.regions.spare[from as usize] < 1.0 {
             return false;
         }
-        self.picture.read(pixel as usize, &self.zeros, &mut self.value);
+        self.picture.values.read(pixel as usize, &self.zeros, &mut self.value);
         let price = |&(label, shared): &(u32, f64)| {
-            let pixels = self.pixels[label as usize];
+            let pixels = self.regions.pixels[label as usize];
             let change = if label == from { -1.0 } else { 1.0 };
             (label, pixels / (pixels + change) * self.distance_to(label) - self.lambda * shared)
         };
         let to = self.around.iter().map(price).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(from, |(label, _)| label);
         let holds =
             |parents: &Vec<u32>| parents[from as usize] == parents[to as usize] || self.stays_connected(pixel, parents);
-        if to == from || !self.parents.iter().all(holds) {
+        if to == from || !self.regions.parents.iter().all(holds) {
             return false;
         }
         self.labels[pixel as usize] = to;
         for (label, change) in [(from as usize, -1.0), (to as usize, 1.0)] {
-            self.pixels[label] += change;
-            let means = &mut self.means[label * self.value.len()..];
-            let share = change / self.pixels[label];
+            self.regions.pixels[label] += change;
+            self.regions.spare[label] += change;
+            let means = &mut self.regions.means[label * self.value.len()..];
+            let share = change / self.regions.pixels[label];
             means.iter_mut().zip(&self.value).for_each(|(mean, value)| *mean += share * (value - *mean));
         }
         true
     }
 
+    #[inline(always)]
     fn distance_to(&self, label: u32) -> f64 {
-        let means = &self.means[label as usize * self.value.len()..];
-        self.value
-            .iter()
-            .zip(means)
-            .zip(self.weights)
-            .map(|((value, mean), weight)| weight * (value - mean).powi(2))
-            .sum()
+        let means = &self.regions.means[label as usize * self.value.len()..];
+        let bands = self.value.iter().zip(means).zip(self.weights);
+        bands.map(|((value, mean), weight)| weight * (value - mean).powi(2)).sum()
     }
 
     /// Whether the pixel's neighbours in its own region still reach each other without it, within its window.
     fn stays_connected(&self, pixel: u32, parents: &[u32]) -> bool {
-        let (shape, position) = (self.grid.shape, self.grid.position(pixel));
+        let sizes = self.grid.shape.sizes();
+        let position = self.grid.position(pixel);
         let region = |pixel: usize| parents[self.labels[pixel] as usize];
+        // Sets of places in the window have a bit for each. A flat picture has only the middle nine.
         let mut own = 0_u32;
-        for place in if shape.depth > 1 { 0..27 } else { 9..18 } {
+        for place in if sizes[0] > 1 { 0..27 } else { 9..18 } {
             let direction = window_direction(place);
-            let sizes = [shape.depth, shape.rows, shape.columns];
             let is_inside =
                 (0..3).all(|axis| (position[axis].wrapping_add_signed(direction[axis].into()) as usize) < sizes[axis]);
             if place != CENTRE && is_inside {
-                own |= u32::from(
-                    region((pixel as usize).wrapping_add_signed(self.grid.offset(direction))) == region(pixel as usize),
-                ) << place;
+                let other = (pixel as usize).wrapping_add_signed(self.grid.offset(direction));
+                own |= u32::from(region(other) == region(pixel as usize)) << place;
             }
         }
         let neighbours = own & self.adjacent[CENTRE];
-        let (mut reached, mut frontier) = (0, neighbours & neighbours.wrapping_neg());
+        let mut reached = 0;
+        // A number and its negative share only their lowest set bit.
+        let mut frontier = neighbours & neighbours.wrapping_neg();
         while frontier != 0 {
             let place = frontier.trailing_zeros();
             reached |= 1 << place;

@@ -1,5 +1,8 @@
 //! A tree with what is needed to use it again later.
 
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::level::renumber;
 use crate::{Error, Picture, Recipe, Tree};
 
 /// What a tree file holds.
@@ -14,16 +17,45 @@ pub struct SavedTree {
 }
 
 impl SavedTree {
-    /// Checks that the tree was made from this picture, and with each label raster that is given.
-    pub fn check(&self, picture: &Picture, initial: Option<&[u32]>, boundaries: Option<&[u32]>) -> Result<(), Error> {
+    /// Ties a tree to its picture, and to that picture's initial partition and boundaries.
+    pub fn new(tree: Tree, picture: &Picture, recipe: Recipe) -> Self {
+        let initial = picture.initial.as_deref().map(fingerprint_of_partition);
+        let boundaries = picture.boundaries.as_deref().map(fingerprint_of_partition);
+        Self { tree, picture: picture.fingerprint(), recipe: Recipe { initial, boundaries, ..recipe } }
+    }
+
+    /// Checks that the tree was made from this picture, and with each label raster that the picture has.
+    pub fn check(&self, picture: &Picture) -> Result<(), Error> {
         if self.picture != picture.fingerprint() {
             return Err(Error::OtherPicture);
         }
-        Recipe::default().with_rasters(initial, boundaries).check_against(&self.recipe)
+        let rasters = [
+            ("initial", &picture.initial, self.recipe.initial),
+            ("boundaries", &picture.boundaries, self.recipe.boundaries),
+        ];
+        for (name, labels, stored) in rasters {
+            // A file may also hold the hash of the labels with nodata left at 0.
+            let fits = |labels: &[u32]| [fingerprint_of_partition(labels), hash(labels)].map(Some).contains(&stored);
+            if !labels.as_deref().is_none_or(fits) {
+                return Err(Error::Conflict(name));
+            }
+        }
+        Ok(())
     }
 
-    /// Checks that refining will respect the boundaries that merging did.
-    pub fn check_refining(&self, boundaries: Option<&[u32]>) -> Result<(), Error> {
-        if self.recipe.boundaries.is_some() && boundaries.is_none() { Err(Error::NoBoundaries) } else { Ok(()) }
+    /// Checks that refining this picture will respect the boundaries that merging did.
+    pub fn check_refining(&self, picture: &Picture) -> Result<(), Error> {
+        if self.recipe.boundaries.is_some() && picture.boundaries.is_none() { Err(Error::NoBoundaries) } else { Ok(()) }
     }
+}
+
+/// The same for any numbering, and whether or not one label is marked as nodata.
+fn fingerprint_of_partition(labels: &[u32]) -> u64 {
+    let mut labels: Vec<u32> = labels.iter().map(|label| label.saturating_add(1)).collect();
+    renumber(&mut labels);
+    hash(&labels)
+}
+
+fn hash(labels: &[u32]) -> u64 {
+    xxh3_64(bytemuck::cast_slice(labels))
 }

@@ -3,21 +3,22 @@
 use rayon::prelude::*;
 
 use crate::criterion::{Border, Criterion};
-use crate::error::check_length;
 use crate::grid::Grid;
-use crate::merge::{Start, Task, merge_all};
-use crate::refine::refine;
+use crate::merge::{Nodes, Start, merge_all};
+use crate::refine::refine_levels;
 use crate::space::{Space, with_criterion};
-use crate::{CriterionKind, Cut, Error, Initial, Level, Picture, Settings, Tree};
+use crate::zones::with_zones;
+use crate::{Connectivity, CriterionKind, Cut, Error, Level, Picture, Settings, Shape, Tree};
 
 /// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
 pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
-    Space::new(picture, settings)?.merge(settings, f64::INFINITY)
+    let space = Space::new(picture, settings)?;
+    with_criterion!(space.criterion(settings.criterion), |criterion| merge_grid(&space, settings, &criterion))
 }
 
 /// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' criterion and band weights.
 pub fn merge_tree_with(picture: &Picture, settings: &Settings, criterion: &impl Criterion) -> Result<Tree, Error> {
-    merge_grid(&Space::new(picture, settings)?.picture, settings, criterion, f64::INFINITY)
+    merge_grid(&Space::new(picture, settings)?, settings, criterion)
 }
 
 /// Cuts nested levels from the picture's tree, in the order asked.
@@ -32,62 +33,56 @@ pub fn cut_levels(
     cuts: &[Cut],
     refined: bool,
 ) -> Result<Vec<Level>, Error> {
-    check_length("the tree", tree.parts().parents.len(), picture.shape.pixels())?;
+    if tree.shape() != picture.shape {
+        return Err(Error::OtherPicture);
+    }
     let levels = cuts.par_iter().map(|&cut| tree.cut(cut)).collect();
-    if refined { refine(&Space::new(picture, settings)?, settings, levels) } else { Ok(levels) }
+    if refined { refine_levels(&Space::new(picture, settings)?, settings, levels) } else { Ok(levels) }
 }
 
-/// About how many bytes merging takes at its peak, beyond the picture itself.
-pub fn memory_needed(pixels: u64, bands: usize, criterion: CriterionKind) -> u64 {
-    let (extra, borders) = match criterion {
-        CriterionKind::Variance => (0, 0),
-        CriterionKind::MumfordShah => (0, 14),
-        CriterionKind::Baatz { .. } => (6 + bands, 14),
-        CriterionKind::Speckle => (bands, 0),
+/// About how many bytes merging takes at its peak, beyond the picture itself. The figures are measured on noise.
+pub fn memory_needed(shape: Shape, bands: usize, settings: &Settings) -> u64 {
+    /// The forest, the queue and the log.
+    const FIXED: usize = 32;
+    let neighbours = match (shape.depth > 1, settings.connectivity) {
+        (false, Connectivity::Sides) => 14,
+        (false, Connectivity::Corners) => 24,
+        (true, Connectivity::Sides) => 40,
+        (true, Connectivity::Corners) => 140,
+    };
+    let lengths = if settings.criterion.measures_borders() { neighbours } else { 0 };
+    let extra = match settings.criterion {
+        CriterionKind::Variance | CriterionKind::MumfordShah => 0,
+        CriterionKind::Baatz { .. } => 6 + bands,
+        CriterionKind::Speckle => bands,
     };
     // Records peak near one for every four pixels.
-    pixels.saturating_mul((46 + borders + 2 * (bands + extra)) as u64)
+    let records = size_of::<f64>() * (bands + extra) / 4;
+    (shape.pixels() as u64).saturating_mul((FIXED + neighbours + lengths + records) as u64)
 }
 
-impl Space<'_, '_> {
-    /// Merges the picture's grid, up to the first merge that costs more than `max_cost`.
-    pub(crate) fn merge(&self, settings: &Settings, max_cost: f64) -> Result<Tree, Error> {
-        with_criterion!(self.criterion(settings.criterion), |criterion| merge_grid(
-            &self.picture,
-            settings,
-            &criterion,
-            max_cost
-        ))
-    }
-}
-
-fn merge_grid<C: Criterion>(
-    picture: &Picture,
-    settings: &Settings,
-    criterion: &C,
-    max_cost: f64,
-) -> Result<Tree, Error> {
+fn merge_grid<C: Criterion>(space: &Space, settings: &Settings, criterion: &C) -> Result<Tree, Error> {
     settings.connectivity.check(C::Border::HAS_LENGTH)?;
-    let start = match settings.initial {
-        Initial::FlatZones if C::MERGES_FLAT_ZONES_FIRST => Start::Tolerance(0.0),
-        Initial::FlatZones | Initial::Pixels => Start::Pixels,
-        Initial::Tolerance(tolerance) => Start::Tolerance(tolerance),
-        Initial::Labels(labels) => Start::Labels(labels),
-    };
-    let grid = &Grid::new(picture.shape, picture.valid.as_deref(), settings);
-    let task = &Task { picture, start, min_size: settings.min_size, max_cost, observer: settings.observer };
-    // Each unrolled count is another copy of the loop to compile, so only the default criterion gets many.
-    if C::HAS_DRIFT && !C::Border::HAS_LENGTH {
-        match picture.bands {
-            4 => return merge_all::<C, 4>(grid, criterion, task),
-            6 => return merge_all::<C, 6>(grid, criterion, task),
-            8 => return merge_all::<C, 8>(grid, criterion, task),
-            _ => {}
+    let picture = &*space.picture;
+    let grid = &Grid::of(picture, settings);
+    let nodes = Nodes { values: &picture.values, origin: space.origin::<C>()?, valid: picture.valid.as_deref() };
+    let limits = settings.limits();
+    let tree = with_zones(picture, settings.initial, C::MERGES_FLAT_ZONES_FIRST, |zones| {
+        let start = zones.map_or(Start::Nodes, Start::Zones);
+        // Each unrolled count is another copy of the loop to compile, so only the default criterion gets many.
+        if const { C::IGNORES_OFFSETS && C::HAS_DRIFT && !C::Border::HAS_LENGTH } {
+            match picture.bands {
+                4 => return merge_all::<C, 4>(grid, nodes, start, criterion, limits),
+                6 => return merge_all::<C, 6>(grid, nodes, start, criterion, limits),
+                8 => return merge_all::<C, 8>(grid, nodes, start, criterion, limits),
+                _ => {}
+            }
         }
-    }
-    match picture.bands {
-        1 => merge_all::<C, 1>(grid, criterion, task),
-        3 => merge_all::<C, 3>(grid, criterion, task),
-        _ => merge_all::<C, 0>(grid, criterion, task),
-    }
+        match picture.bands {
+            1 => merge_all::<C, 1>(grid, nodes, start, criterion, limits),
+            3 => merge_all::<C, 3>(grid, nodes, start, criterion, limits),
+            _ => merge_all::<C, 0>(grid, nodes, start, criterion, limits),
+        }
+    })?;
+    Ok(tree.reshaped(picture.shape))
 }

@@ -1,8 +1,13 @@
+use std::fmt;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
-use crate::error::{check_length, check_range};
-use crate::{Error, Shape, Statistics};
+use crate::error::check_range;
+use crate::merge::Limits;
+use crate::{Error, Picture, Statistics};
+
+/// Costs stay finite with weights up to this.
+const MAX_WEIGHT: f64 = 1e80;
 
 /// Called often, from any thread, with the share of the work done (0 to 1). `Break` interrupts the job.
 pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
@@ -82,7 +87,7 @@ impl BandWeights {
             Self::Standardize => statistics
                 .variances()
                 .iter()
-                .map(|&variance| if variance > 0.0 { variance.recip().min(1e80) } else { 1.0 })
+                .map(|&variance| if variance > 0.0 { variance.recip().min(MAX_WEIGHT) } else { 1.0 })
                 .collect(),
         }
     }
@@ -118,9 +123,9 @@ impl Connectivity {
     }
 }
 
-/// The partition that merging starts from.
+/// The partition that merging starts from, unless the picture [has its own](Picture::with_initial).
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub enum Initial<'a> {
+pub enum Initial {
     /// Connected zones of equal value, where the criterion would merge those first anyway; otherwise single pixels.
     #[default]
     FlatZones,
@@ -128,8 +133,6 @@ pub enum Initial<'a> {
     Pixels,
     /// Connected components of neighbours that differ by at most this in each band, unweighted.
     Tolerance(f64),
-    /// Connected pieces of equal label, given in raster order.
-    Labels(&'a [u32]),
 }
 
 /// How to merge. The default is the paper's method.
@@ -144,9 +147,7 @@ pub struct Settings<'a> {
     /// Which pixels are adjacent.
     pub connectivity: Connectivity,
     /// The partition to start from.
-    pub initial: Initial<'a>,
-    /// Labels in raster order. No region holds two of them.
-    pub boundaries: Option<&'a [u32]>,
+    pub initial: Initial,
     /// Regions with fewer pixels are merged away first, so no cut has one unless it is an island.
     pub min_size: usize,
     /// A voxel's depth, height and width, by which borders are measured. Default: all 1.
@@ -155,15 +156,31 @@ pub struct Settings<'a> {
     pub observer: Option<Observer<'a>>,
 }
 
-impl Settings<'_> {
-    pub(crate) fn check(&self, shape: Shape) -> Result<(), Error> {
-        if let Initial::Labels(labels) = self.initial {
-            check_length("the initial partition", labels.len(), shape.pixels())?;
+impl fmt::Debug for Settings<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Settings")
+            .field("criterion", &self.criterion)
+            .field("band_weights", &self.band_weights)
+            .field("lab", &self.lab)
+            .field("connectivity", &self.connectivity)
+            .field("initial", &self.initial)
+            .field("min_size", &self.min_size)
+            .field("spacing", &self.spacing)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<'a> Settings<'a> {
+    pub(crate) fn check(&self, picture: &Picture) -> Result<(), Error> {
+        if picture.initial.is_some() && matches!(self.initial, Initial::Tolerance(_)) {
+            return Err(Error::Combination("an initial partition", "a tolerance"));
         }
-        if let Some(labels) = self.boundaries {
-            check_length("the boundary raster", labels.len(), shape.pixels())?;
-        }
-        self.check_options(shape.depth > 1)
+        self.check_options(picture.shape.depth > 1)
+    }
+
+    /// For merging to the end.
+    pub(crate) fn limits(&self) -> Limits<'a> {
+        Limits { min_size: self.min_size, max_cost: f64::INFINITY, observer: self.observer }
     }
 
     /// The checks that need no picture.
@@ -173,7 +190,7 @@ impl Settings<'_> {
         }
         if let BandWeights::Given(weights) = &self.band_weights {
             for &weight in weights {
-                check_range("a band weight", "from 0 to 1e80", weight, (0.0..=1e80).contains(&weight))?;
+                check_range("a band weight", "from 0 to 1e80", weight, (0.0..=MAX_WEIGHT).contains(&weight))?;
             }
         }
         for value in self.spacing.into_iter().flatten() {

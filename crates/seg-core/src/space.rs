@@ -5,10 +5,16 @@ use std::borrow::Cow;
 use palette::{FromColor, Lab, LinSrgb, Srgb};
 use rayon::prelude::*;
 
-use crate::criterion::{Baatz, MumfordShah, Speckle, Variance};
+use crate::criterion::{Baatz, Criterion, MumfordShah, Speckle, Variance};
 use crate::error::check_length;
-use crate::picture::Values;
+use crate::picture::check_magnitude;
+use crate::values::Values;
 use crate::{BandWeights, CriterionKind, Error, Picture, Settings, Statistics};
+
+/// The floor of `speckle` is this share of the largest value: far below any sensor's range, and well within f64's.
+const FLOOR_SHARE: f64 = 1e-12;
+/// Resampling leaves floats a little outside 0 to 1.
+const OVERSHOOT: f64 = 0.01;
 
 pub(crate) struct Space<'p, 'a> {
     pub picture: Cow<'p, Picture<'a>>,
@@ -51,19 +57,36 @@ pub(crate) use with_criterion;
 
 impl<'p, 'a> Space<'p, 'a> {
     pub fn new(picture: &'p Picture<'a>, settings: &Settings) -> Result<Self, Error> {
-        settings.check(picture.shape)?;
+        let mut space = Self::with_weights(picture, settings, &[])?;
+        space.weights = match &settings.band_weights {
+            BandWeights::Standardize => BandWeights::Standardize.resolve(&Statistics::of_whole(&space.picture)?),
+            weights => weights.resolve(&Statistics::new(0, picture.bands)),
+        };
+        check_length("the list of band weights", space.weights.len(), picture.bands)?;
+        Ok(space)
+    }
+
+    /// With weights that are settled already.
+    pub fn with_weights(picture: &'p Picture<'a>, settings: &Settings, weights: &[f64]) -> Result<Self, Error> {
+        settings.check(picture)?;
         let picture = if settings.lab { Cow::Owned(to_lab(picture)?) } else { Cow::Borrowed(picture) };
-        let weights = match &settings.band_weights {
-            BandWeights::Equal => vec![1.0; picture.bands],
-            BandWeights::Standardize => BandWeights::Standardize.resolve(&Statistics::of_whole(&picture)?),
-            BandWeights::Given(weights) => weights.clone(),
+        let floor = match (settings.criterion == CriterionKind::Speckle).then(|| picture.ranges()).transpose()? {
+            Some(ranges) if ranges.least() < 0.0 => return Err(Error::Decibels(ranges.least())),
+            ranges => ranges.map_or(0.0, |ranges| FLOOR_SHARE * ranges.greatest()).max(f64::MIN_POSITIVE),
         };
-        check_length("the list of band weights", weights.len(), picture.bands)?;
-        let floor = match (settings.criterion == CriterionKind::Speckle).then(|| picture.range()).transpose()? {
-            Some((least, _)) if least < 0.0 => return Err(Error::Decibels(least)),
-            range => range.map_or(0.0, |(_, greatest)| 1e-12 * greatest).max(f64::MIN_POSITIVE),
-        };
-        Ok(Self { picture, weights, floor })
+        Ok(Self { picture, weights: weights.into(), floor })
+    }
+
+    /// What a criterion's sums are measured from. It fails if the values are out of range.
+    pub fn origin<C: Criterion>(&self) -> Result<Vec<f64>, Error> {
+        let ranges = self.picture.ranges()?;
+        check_magnitude(ranges.extreme())?;
+        Ok(if C::IGNORES_OFFSETS { ranges.origin() } else { vec![0.0; self.picture.bands] })
+    }
+
+    /// The value that lies furthest from zero, or 0 for a type whose values are all in range.
+    pub fn doubtful_extreme(&self) -> Result<f64, Error> {
+        Ok(if matches!(self.picture.values, Values::F64(_)) { self.picture.ranges()?.extreme() } else { 0.0 })
     }
 
     pub fn criterion(&self, kind: CriterionKind) -> BuiltIn {
@@ -72,12 +95,14 @@ impl<'p, 'a> Space<'p, 'a> {
 }
 
 fn to_lab<'a>(picture: &Picture<'a>) -> Result<Picture<'a>, Error> {
+    /// So many pixels are worth a task of their own.
+    const TASK: usize = 1 << 12;
     if picture.bands != 3 {
         return Err(Error::LabBands(picture.bands));
     }
     let mut lab = vec![0.0; 3 * picture.shape.pixels()];
     let mut convert = |linear: &(dyn Fn(usize) -> LinSrgb + Sync)| {
-        lab.par_chunks_exact_mut(3).enumerate().with_min_len(4096).for_each(|(pixel, out)| {
+        lab.par_chunks_exact_mut(3).enumerate().with_min_len(TASK).for_each(|(pixel, out)| {
             out.copy_from_slice(&<[f32; 3]>::from(Lab::from_color(linear(pixel))));
         })
     };
@@ -87,16 +112,25 @@ fn to_lab<'a>(picture: &Picture<'a>) -> Result<Picture<'a>, Error> {
             convert(&|pixel| Srgb::from(values.as_chunks::<3>().0[pixel]).into_format::<f32>().into_linear())
         }
         _ => {
-            let (least, greatest) = picture.range()?;
-            if least < -0.01 || greatest > 1.01 {
-                return Err(Error::LabRange(if least < -0.01 { least } else { greatest }));
+            let ranges = picture.ranges()?;
+            let allowed = -OVERSHOOT..=1.0 + OVERSHOOT;
+            if let Some(value) = [ranges.least(), ranges.greatest()].into_iter().find(|value| !allowed.contains(value))
+            {
+                return Err(Error::LabRange(value));
             }
             convert(&|pixel| {
                 let mut rgb = [0.0; 3];
-                picture.read(pixel, &[0.0; 3], &mut rgb);
+                picture.values.read(pixel, &[0.0; 3], &mut rgb);
                 Srgb::from(rgb.map(|value| value as f32)).into_linear()
             })
         }
     }
-    Ok(Picture { shape: picture.shape, bands: 3, values: Values::F32(lab.into()), valid: picture.valid.clone() })
+    Ok(Picture {
+        shape: picture.shape,
+        bands: 3,
+        values: Values::F32(lab.into()),
+        valid: picture.valid.clone(),
+        initial: picture.initial.clone(),
+        boundaries: picture.boundaries.clone(),
+    })
 }

@@ -1,10 +1,14 @@
 //! What each region of a level holds.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::error::check_length;
-use crate::picture::typed;
+use crate::values::typed;
 use crate::{Element, Error, Level, Picture};
+
+/// So many pixels are summed on their own, and these blocks are then added in order, whatever the thread count.
+const BLOCK: usize = 1 << 18;
 
 /// One band of one region, in the picture's own values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,7 +24,7 @@ pub struct BandStatistics {
 }
 
 /// Sums are taken from the region's first value, so that they do not cancel.
-#[derive(Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 struct BandSums {
     first: f64,
     sum: f64,
@@ -29,7 +33,21 @@ struct BandSums {
     max: f64,
 }
 
-#[derive(Clone, Copy, Default)]
+impl BandSums {
+    /// With the sums of so many more pixels, which are measured from a first value of their own.
+    fn plus(&self, more: &Self, pixels: f64) -> Self {
+        let shift = more.first - self.first;
+        Self {
+            first: self.first,
+            sum: self.sum + more.sum + pixels * shift,
+            squares: self.squares + more.squares + shift * (2.0 * more.sum + pixels * shift),
+            min: self.min.min(more.min),
+            max: self.max.max(more.max),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
 struct Extent {
     pixels: u64,
     /// Sums of plane, row and column.
@@ -38,7 +56,7 @@ struct Extent {
 
 /// The size, centroid and band statistics of each region. Methods take a label from 1, and like an
 /// index it must be in range.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Statistics {
     bands: usize,
     extents: Vec<Extent>,
@@ -48,15 +66,16 @@ pub struct Statistics {
 impl Statistics {
     /// Measures a level's regions in a picture of the same shape.
     pub fn of(picture: &Picture, level: &Level) -> Result<Self, Error> {
+        level.check_against(picture)?;
         let mut statistics = Self::new(level.regions, picture.bands);
-        statistics.add(picture, &level.labels, 0)?;
+        statistics.add(picture, &level.labels, [0, 0])?;
         Ok(statistics)
     }
 
     /// Measures all the valid pixels as the one region with label 1.
     pub(crate) fn of_whole(picture: &Picture) -> Result<Self, Error> {
         let mut statistics = Self::new(1, picture.bands);
-        statistics.add(picture, &picture.whole_labels(), 0)?;
+        statistics.add(picture, &picture.whole_labels(), [0, 0])?;
         Ok(statistics)
     }
 
@@ -65,37 +84,75 @@ impl Statistics {
         Self { bands, extents: vec![Extent::default(); regions], sums: vec![BandSums::default(); regions * bands] }
     }
 
-    /// Adds a strip of whole rows that begins at `first_row`.
-    pub fn add(&mut self, strip: &Picture, labels: &[u32], first_row: usize) -> Result<(), Error> {
+    /// Adds a strip of whole rows, which begins at the plane and row `corner`.
+    pub fn add(&mut self, strip: &Picture, labels: &[u32], corner: [usize; 2]) -> Result<(), Error> {
         check_length("the label raster", labels.len(), strip.shape.pixels())?;
         check_length("a pixel", strip.bands, self.bands)?;
-        // Each thread takes a range of labels, so every sum is made in raster order.
-        let bands = self.bands;
-        let share = self.extents.len().div_ceil(rayon::current_num_threads().min(8)).max(1);
-        let shares = self.extents.par_chunks_mut(share).zip(self.sums.par_chunks_mut(share * bands)).enumerate();
-        shares.for_each(|(index, (extents, sums))| {
-            for (line, labels) in labels.chunks_exact(strip.shape.columns).enumerate() {
-                let plane = line / strip.shape.rows;
-                let row = first_row + line % strip.shape.rows;
-                let mut column = 0;
-                for run in labels.chunk_by(|a, b| a == b) {
-                    let region = (run[0] as usize).wrapping_sub(1 + index * share);
-                    if let Some(extent) = extents.get_mut(region) {
-                        let at = (line * labels.len() + column) * bands;
-                        let sums = &mut sums[region * bands..][..bands];
-                        typed!(&strip.values, |values| add_run(
-                            sums,
-                            &values[at..][..run.len() * bands],
-                            extent.pixels == 0
-                        ));
-                        let middle = [plane as f64, row as f64, column as f64 + (run.len() - 1) as f64 / 2.0];
-                        extent.pixels += run.len() as u64;
-                        extent.position.iter_mut().zip(middle).for_each(|(sum, at)| *sum += at * run.len() as f64);
-                    }
-                    column += run.len();
-                }
+        let lines = strip.shape.depth * strip.shape.rows;
+        let step = BLOCK.div_ceil(strip.shape.columns);
+        let firsts: Vec<usize> = (0..lines).step_by(step).collect();
+        for wave in firsts.chunks(4 * rayon::current_num_threads()) {
+            let block = |&first: &usize| Self::of_lines(strip, labels, first..lines.min(first + step), corner);
+            for (found, block) in wave.par_iter().map(block).collect::<Vec<_>>() {
+                self.absorb(&found, &block)?;
             }
-        });
+        }
+        Ok(())
+    }
+
+    /// The labels that occur in some lines, and their statistics in that order.
+    fn of_lines(
+        strip: &Picture,
+        labels: &[u32],
+        lines: std::ops::Range<usize>,
+        corner: [usize; 2],
+    ) -> (Vec<u32>, Self) {
+        let Picture { shape, bands, .. } = *strip;
+        let mut found = Vec::new();
+        let mut places = FxHashMap::default();
+        let mut block = Self::new(0, bands);
+        for line in lines {
+            let plane = corner[0] + line / shape.rows;
+            let row = corner[1] + line % shape.rows;
+            let mut column = 0;
+            for run in labels[line * shape.columns..][..shape.columns].chunk_by(|a, b| a == b) {
+                let first = line * shape.columns + column;
+                let middle = [plane as f64, row as f64, column as f64 + (run.len() - 1) as f64 / 2.0];
+                column += run.len();
+                if run[0] == 0 {
+                    continue;
+                }
+                let place = *places.entry(run[0]).or_insert(found.len());
+                if place == found.len() {
+                    found.push(run[0]);
+                    block.extents.push(Extent::default());
+                    block.sums.resize(found.len() * bands, BandSums::default());
+                }
+                let extent = &mut block.extents[place];
+                let sums = &mut block.sums[place * bands..][..bands];
+                typed!(&strip.values, |values| add_run(
+                    sums,
+                    &values[first * bands..][..run.len() * bands],
+                    extent.pixels == 0
+                ));
+                extent.pixels += run.len() as u64;
+                extent.position.iter_mut().zip(middle).for_each(|(sum, at)| *sum += at * run.len() as f64);
+            }
+        }
+        (found, block)
+    }
+
+    fn absorb(&mut self, labels: &[u32], block: &Self) -> Result<(), Error> {
+        for ((&label, more), more_sums) in labels.iter().zip(&block.extents).zip(block.sums.chunks_exact(self.bands)) {
+            let region = label as usize - 1;
+            let beyond = Error::Range { what: "a label", range: "at most the number of regions", value: label.into() };
+            let extent = self.extents.get_mut(region).ok_or(beyond)?;
+            for (sums, more_sums) in self.sums[region * self.bands..].iter_mut().zip(more_sums) {
+                *sums = if extent.pixels == 0 { *more_sums } else { sums.plus(more_sums, more.pixels as f64) };
+            }
+            extent.pixels += more.pixels;
+            extent.position.iter_mut().zip(more.position).for_each(|(sum, more)| *sum += more);
+        }
         Ok(())
     }
 
@@ -140,7 +197,8 @@ impl Statistics {
 
     /// Each band's variance over all regions together.
     pub fn variances(&self) -> Vec<f64> {
-        let (total, labels) = (self.total_pixels() as f64, || 1..=self.regions() as u32);
+        let total = self.total_pixels() as f64;
+        let labels = || 1..=self.regions() as u32;
         let variance = |(band, within): (usize, f64)| {
             let weighted = |term: &dyn Fn(f64) -> f64| -> f64 {
                 labels().map(|label| self.pixels(label) as f64 * term(self.band(label, band).mean)).sum()
@@ -173,6 +231,17 @@ fn add_run<T: Element>(sums: &mut [BandSums], values: &[T], is_first: bool) {
             *sums = BandSums { first, sum: 0.0, squares: 0.0, min: first, max: first };
         }
     }
+    // With a known count the sums stay in registers.
+    match sums {
+        [a, b, c] => [*a, *b, *c] = add_pixels([*a, *b, *c], values),
+        [a, b, c, d] => [*a, *b, *c, *d] = add_pixels([*a, *b, *c, *d], values),
+        _ => _ = add_pixels(sums, values),
+    }
+}
+
+#[inline(always)]
+fn add_pixels<T: Element, S: AsMut<[BandSums]>>(mut all: S, values: &[T]) -> S {
+    let sums = all.as_mut();
     for pixel in values.chunks_exact(sums.len()) {
         for (sums, value) in sums.iter_mut().zip(pixel.iter().map(|value| value.wide())) {
             let offset = value - sums.first;
@@ -182,4 +251,5 @@ fn add_run<T: Element>(sums: &mut [BandSums], values: &[T], is_first: bool) {
             sums.max = if value > sums.max { value } else { sums.max };
         }
     }
+    all
 }

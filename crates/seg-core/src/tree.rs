@@ -24,6 +24,7 @@ pub struct TreeParts {
 
 /// Where to cut a tree.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Cut {
     /// At this many regions, or at the nearest count that the tree has.
     Count(usize),
@@ -51,6 +52,12 @@ impl Tree {
     pub(crate) fn assemble(parts: TreeParts) -> Self {
         let islands = (0..).zip(&parts.parents).filter(|(pixel, parent)| pixel == *parent).count();
         Self { parts, islands }
+    }
+
+    /// The same merges, with the nodes laid out as a picture's pixels.
+    pub(crate) fn reshaped(mut self, shape: Shape) -> Self {
+        self.parts.shape = shape;
+        self
     }
 
     /// Checks stored arrays, and makes a tree of them.
@@ -87,6 +94,16 @@ impl Tree {
         &self.parts
     }
 
+    /// The picture's size.
+    pub fn shape(&self) -> Shape {
+        self.parts.shape
+    }
+
+    /// The cost of each merge, in order.
+    pub fn costs(&self) -> &[f64] {
+        &self.parts.costs
+    }
+
     /// The fewest and the most regions that a cut can have.
     pub fn counts(&self) -> std::ops::RangeInclusive<usize> {
         self.islands..=self.islands + self.parts.costs.len() - self.parts.forced
@@ -105,7 +122,7 @@ impl Tree {
 
     /// The regions at a cut, in one pass over the pixels.
     pub fn cut(&self, cut: Cut) -> Level {
-        self.after(self.parts.costs.len() - (self.count_at(cut) - self.islands))
+        self.after(self.merges_before(cut))
     }
 
     /// The initial partition, before any merge.
@@ -115,7 +132,8 @@ impl Tree {
 
     fn after(&self, merges: usize) -> Level {
         let TreeParts { shape, parents, steps, .. } = &self.parts;
-        let (mut labels, mut regions) = (with_huge_pages::<u32>(parents.len()), 0);
+        let mut labels: Vec<u32> = with_huge_pages(parents.len()).unwrap_or_default();
+        let mut regions = 0;
         for (&parent, &step) in parents.iter().zip(steps) {
             let label = match labels.get(parent as usize) {
                 Some(&label) if step as usize <= merges => label,
@@ -132,17 +150,22 @@ impl Tree {
 
     /// The merges in order. Region k of them has the label k + 1 in [`initial`](Self::initial).
     pub fn merges(&self) -> Vec<Merge> {
-        self.merges_above(self.initial())
+        self.merges_after(0)
     }
 
-    /// The merges that follow a cut of this tree. Region k of them has the label k + 1 in that cut.
-    pub fn merges_above(&self, level: Level) -> Vec<Merge> {
+    /// The merges that follow a cut. Region k of them has the label k + 1 in that cut.
+    pub fn merges_above(&self, cut: Cut) -> Vec<Merge> {
+        self.merges_after(self.merges_before(cut))
+    }
+
+    fn merges_before(&self, cut: Cut) -> usize {
+        self.parts.costs.len() - (self.count_at(cut) - self.islands)
+    }
+
+    fn merges_after(&self, done: usize) -> Vec<Merge> {
         let TreeParts { parents, steps, costs, .. } = &self.parts;
-        let Level { labels: mut numbers, regions: mut next, .. } = level;
-        let Some(done) = (costs.len() + self.islands).checked_sub(next).filter(|_| numbers.len() == steps.len()) else {
-            return Vec::new();
-        };
-        let costs = costs.get(done..).unwrap_or_default();
+        let Level { labels: mut numbers, regions: mut next, .. } = self.after(done);
+        let costs = &costs[done..];
         let mut absorbed = vec![0; costs.len()];
         for (pixel, &step) in steps.iter().enumerate().filter(|&(_, &step)| step as usize > done) {
             absorbed[step as usize - done - 1] = pixel;

@@ -5,7 +5,7 @@ use fearless_simd::{Level, Simd, dispatch, f64x8};
 use ndarray::{Array2, ArrayView2, NdFloat};
 use rayon::prelude::*;
 
-use crate::assign::checked_codebook;
+use crate::codebook::checked_codebook;
 use crate::{Error, Vectors};
 
 /// So many codevectors lie across the lanes.

@@ -40,6 +40,8 @@ pub enum Error {
     UnknownName { what: &'static str, name: String, choices: &'static str },
     #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
     TooSmall(f64),
+    #[error("the vectors are compared by angle, but the codebook was not prepared for that")]
+    NotByAngle,
     #[error("interrupted")]
     Interrupted,
 }

@@ -1,7 +1,7 @@
 //! Codebooks of least squared error: k-means that escapes local minima.
 //!
 //! ```
-//! use ndarray::array;
+//! use vq_core::ndarray::array;
 //! use vq_core::{Settings, Vectors, assign, train};
 //!
 //! let data = array![[0.0, 0.0], [0.0, 2.0], [9.0, 9.0], [11.0, 9.0]];
@@ -14,37 +14,31 @@
 //! # Ok::<(), vq_core::Error>(())
 //! ```
 //!
+//! To search one codebook many times, prepare it once as a [`Codebook`].
+//!
 //! [`Method::Gla`] and [`Method::Realloc`] follow Kaukoranta, Fränti and Nevalainen, "Reallocation of GLA codevectors
 //! for evading local minima", Electronics Letters, 1996. [`Method::Auto`], the default, carries their idea further.
 //!
 //! With every method, labels and the error are those of the true nearest codevector, and ties go to the lowest index.
 //! Work runs on the caller's rayon pool, and results do not depend on its size.
 
-mod arithmetic;
-mod assign;
-mod auto;
-mod cells;
+mod codebook;
 mod distances;
 mod error;
-mod frame;
-mod gla;
-mod index;
-mod kernel;
-mod nearest;
+mod methods;
 mod partition;
 mod product;
-mod reader;
-mod realloc;
 mod run;
+mod search;
 mod settings;
-mod start;
-mod tally;
 mod train;
 mod vectors;
 
-pub use assign::{Assignment, CellSums, assign, cell_sums, nearest};
+pub use codebook::{Assignment, CellSums, Codebook, assign, cell_sums, nearest};
 pub use distances::distances;
 pub use error::Error;
+pub use methods::in_parts::{TrainedInParts, summarise, train_in_parts};
+pub use ndarray;
 pub use product::{ProductQuantizer, assign_product, train_product};
 pub use run::{Observer, Round};
 pub use settings::{Effort, Method, Settings};

@@ -52,6 +52,21 @@ pub struct Settings<'a> {
     pub observer: Option<Observer<'a>>,
 }
 
+impl std::fmt::Debug for Settings<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Settings")
+            .field("size", &self.size)
+            .field("method", &self.method)
+            .field("effort", &self.effort)
+            .field("seed", &self.seed)
+            .field("time_limit", &self.time_limit)
+            .field("start", &self.start)
+            .field("max_steps", &self.max_steps)
+            .field("tolerance", &self.tolerance)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Settings<'_> {
     /// The defaults for a codebook of `size` codevectors.
     pub fn new(size: usize) -> Self {

@@ -2,14 +2,15 @@
 
 use ndarray::Array2;
 
-use crate::assign::{checked_codebook, labels, to_array};
-use crate::cells::{Cells, Job};
-use crate::frame::Frame;
-use crate::gla::gla;
-use crate::realloc::reallocate;
+use crate::codebook::{checked_codebook, labels, to_array};
+use crate::methods::auto;
+use crate::methods::gla::gla;
+use crate::methods::realloc::reallocate;
+use crate::methods::start::{distinct_vectors, in_order_of, random_codebook};
+use crate::partition::{Cells, Job};
 use crate::run::Run;
-use crate::start::{distinct_vectors, random_codebook};
-use crate::{Error, MAX_MAGNITUDE, Method, Round, Settings, Vectors, auto};
+use crate::search::frame::Frame;
+use crate::{Error, MAX_MAGNITUDE, Method, Round, Settings, Vectors};
 
 /// A codebook, and the partition of its training vectors.
 #[derive(Debug, Clone)]
@@ -53,16 +54,20 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
         let (codebook, start_magnitude) = checked_codebook(vectors, given)?;
         (start, magnitude) = (Some(codebook), magnitude.max(start_magnitude));
     }
-    let typical: Vec<u32> = (0..vectors.len() as u32).step_by(vectors.len().div_ceil(63)).collect();
-    let frame = Frame::new(&vectors.gather(&typical), dims, magnitude);
+    let frame = Frame::of(vectors, magnitude);
     let job = Job { vectors, frame: &frame, run: &run };
 
     let distinct = distinct_vectors(vectors, settings.size.saturating_add(1));
+    let has_few_values = distinct.len() / dims <= settings.size;
     let mut cells = match settings.method {
-        _ if distinct.len() / dims <= settings.size => Cells::new(job, distinct)?,
-        Method::Auto => auto::train(job, settings, start)?,
-        Method::Gla | Method::Realloc => train_as_in_the_paper(job, settings, start)?,
+        _ if has_few_values => Cells::new(job, distinct)?,
+        Method::Auto => auto::train(job, settings, start.clone())?,
+        Method::Gla | Method::Realloc => train_as_in_the_paper(job, settings, start.take())?,
     };
+    // The paper's methods keep each codevector in its place by themselves.
+    if let Some(start) = start.filter(|_| cells.size() == settings.size) {
+        cells.partition(in_order_of(&start, &cells.codebook, dims)?)?;
+    }
     if vectors.fits_f32 {
         cells.round_to_f32()?;
     }
@@ -87,8 +92,13 @@ pub fn memory_needed(vectors: usize, dimensions: usize, settings: &Settings) -> 
     } else {
         0
     };
-    let bytes =
-        28.0 * vectors as f64 + sampled as f64 * (4 * dimensions + 32) as f64 + size as f64 * (80 * dimensions) as f64;
+    // A vector has its label and bounds, twice during a trial, and its label again in the result.
+    let of_vectors = 28.0 * vectors as f64;
+    // A sampled one has its f32 copy, its weight, its row, and a place in two cells' lists.
+    let of_sample = sampled as f64 * (4 * dimensions + 32) as f64;
+    // A codevector is held about ten times over, in tallies and trials.
+    let of_codebook = size as f64 * (80 * dimensions) as f64;
+    let bytes = of_vectors + of_sample + of_codebook;
     bytes as u64
 }
 

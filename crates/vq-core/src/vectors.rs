@@ -8,7 +8,8 @@ use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::arithmetic::update_each;
+use crate::search::arithmetic::update_each;
+use crate::search::kernel::MAX_LANES;
 
 /// The most vectors in one set.
 pub const MAX_VECTORS: usize = u32::MAX as usize - 1;
@@ -16,6 +17,12 @@ pub const MAX_VECTORS: usize = u32::MAX as usize - 1;
 pub const MAX_DIMENSIONS: usize = 1 << 16;
 /// The largest absolute value. Sums of squares of larger ones could overflow.
 pub const MAX_MAGNITUDE: f64 = 1e120;
+
+/// A batch of f64 fills about the first cache, and is a whole number of the kernel's blocks.
+const VALUES_A_BATCH: usize = 8192;
+const LARGEST_BATCH: usize = 512;
+/// So many batches are worth a task of their own.
+pub(crate) const BATCHES_A_TASK: usize = 16;
 
 /// A number type that vectors can have.
 pub trait Element: Copy + Send + Sync + 'static {
@@ -54,12 +61,25 @@ impl<T: Element> Rows for ArrayView2<'_, T> {
             return;
         };
         let stride = self.ncols();
-        crate::kernel::vectorized!(Level::new(), columns.len(), |_simd, dims| {
+        crate::search::kernel::vectorized!(Level::new(), columns.len(), |_simd, dims| {
             for (&row, out) in rows.iter().zip(out.chunks_exact_mut(dims)) {
                 let values = &flat[row as usize * stride + columns.start..][..dims];
                 update_each(out, values, values, |_, value, _| value.to_f64());
             }
         })
+    }
+}
+
+/// Other vectors, changed as they are read.
+struct Changed<'a> {
+    vectors: &'a Vectors<'a>,
+    change: &'a (dyn Fn(&mut [f64]) + Sync),
+}
+
+impl Rows for Changed<'_> {
+    fn read(&self, rows: &[u32], _: Range<usize>, out: &mut [f64]) {
+        self.vectors.rows.read(rows, self.vectors.columns.clone(), out);
+        (self.change)(out);
     }
 }
 
@@ -73,6 +93,15 @@ pub struct Vectors<'a> {
     pub(crate) fits_f32: bool,
     pub(crate) by_angle: bool,
     pub(crate) is_subspace: bool,
+}
+
+impl std::fmt::Debug for Vectors<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Vectors")
+            .field("len", &self.len)
+            .field("dimensions", &self.dimensions())
+            .finish_non_exhaustive()
+    }
 }
 
 impl<'a> Vectors<'a> {
@@ -124,6 +153,11 @@ impl<'a> Vectors<'a> {
         Self { is_subspace: columns != self.columns, columns, ..self.clone() }
     }
 
+    /// These vectors after `change`, which is given several at a time.
+    pub(crate) fn changed(&'a self, change: &'a (dyn Fn(&mut [f64]) + Sync)) -> Self {
+        Self { rows: Arc::new(Changed { vectors: self, change }), fits_f32: false, ..self.clone() }
+    }
+
     #[inline(always)]
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
@@ -139,7 +173,7 @@ impl<'a> Vectors<'a> {
 
     /// How many vectors to read at a time, so that they stay in the cache.
     pub(crate) fn batch(&self) -> usize {
-        (8192 / self.dimensions()).clamp(32, 512) / 32 * 32
+        (VALUES_A_BATCH / self.dimensions()).clamp(MAX_LANES, LARGEST_BATCH) / MAX_LANES * MAX_LANES
     }
 
     pub(crate) fn read(&self, rows: &[u32], out: &mut Vec<f64>) {
@@ -183,7 +217,7 @@ impl<'a> Vectors<'a> {
         let batch = self.batch();
         let largest = (0..self.len.div_ceil(batch))
             .into_par_iter()
-            .with_min_len(16)
+            .with_min_len(BATCHES_A_TASK)
             .map_init(<(Vec<u32>, Vec<f64>)>::default, |(rows, values), index| {
                 rows.clear();
                 rows.extend((index * batch) as u32..self.len.min((index + 1) * batch) as u32);

@@ -1,10 +1,14 @@
 //! Beaulieu and Goldberg (1983): the 4x4 example and the Landsat experiment.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
-use ndarray::{Ix4, array, s};
-use seg_core::{Cut, Initial, Picture, Settings, Statistics, merge_tree};
+use ndarray::{Ix4, array};
+use seg_core::criterion::Variance;
+use seg_core::stepwise::Stepwise;
+use seg_core::{Cut, Initial, Picture, Settings, Statistics, Tree, merge_tree};
 use vqseg_io::bitmap::Bitmap;
-use vqseg_io::raster::{Scene, SceneOptions, Strip};
+use vqseg_io::raster::{Patch, Scene, SceneOptions, Source};
 use vqseg_io::view::{Style, View};
 
 use super::Report;
@@ -23,11 +27,12 @@ const MERGES: [([u32; 2], f64); 6] = [
 
 pub(super) fn small_example(report: &mut Report) -> Result<()> {
     let grey = array![[1_u8, 1, 1, 6], [2, 10, 3, 6], [2, 2, 3, 10], [13, 13, 13, 10]];
-    let tree = merge_tree(&Picture::grey(grey.view())?, &Settings::default())?;
+    let picture = Picture::grey(grey.view())?;
+    let tree = merge_tree(&picture, &Settings::default())?;
     report.line("\n## 1983, the 4x4 example\n\nMerges and costs must be exact.\n\n| new region | made of | cost |\n|---|---|---|");
     let mut drawings: Vec<Vec<String>> = (1..=7).map(|name| vec![format!("P{name}")]).collect();
     for (merge, (pair, cost)) in tree.merges().into_iter().zip(MERGES) {
-        let [a, b] = merge.regions.map(|region| NAMES.get(region as usize).copied().unwrap_or(region + 1));
+        let [a, b] = merge.regions.map(name_of);
         let name = format!("P{}", drawings.len() + 1);
         if [a.min(b), a.max(b)] != pair {
             report.failures.push(format!("{name} is made of P{a} and P{b}, and in the paper of {pair:?}"));
@@ -42,15 +47,47 @@ pub(super) fn small_example(report: &mut Report) -> Result<()> {
         };
         drawings.push([name].into_iter().chain(branch(a, ["├─ ", "│  "])).chain(branch(b, ["└─ ", "   "])).collect());
     }
-    let total = report.compare("the total error", tree.parts().costs.iter().sum(), 336.0, 1e-12);
+    let total = report.compare("the total error", tree.costs().iter().sum(), 336.0, 1e-12);
     report.line(format!("| total | | {total} |\n\n```text\n{}\n```", drawings[drawings.len() - 1].join("\n")));
+    table_of_costs(report, &picture, &tree)
+}
+
+fn name_of(region: u32) -> u32 {
+    NAMES.get(region as usize).copied().unwrap_or(region + 1)
+}
+
+/// The paper's Table 1, from the method in its plainest form.
+fn table_of_costs(report: &mut Report, picture: &Picture, tree: &Tree) -> Result<()> {
+    let criterion = Variance { weights: vec![1.0] };
+    let mut method = Stepwise::new(picture, &tree.initial(), &Settings::default(), &criterion)?;
+    let named = |pair: [u32; 2]| {
+        let [i, j] = pair.map(name_of);
+        [i.max(j), i.min(j)]
+    };
+    let mut rows = BTreeMap::<[u32; 2], [String; MERGES.len()]>::new();
+    for (iteration, (expected, _)) in MERGES.into_iter().enumerate() {
+        let costs = method.costs();
+        let merged = method.next().map(|merge| named(merge.regions));
+        if merged != Some([expected[1], expected[0]]) {
+            report
+                .failures
+                .push(format!("iteration {} merges {merged:?}, and in the paper {expected:?}", iteration + 1));
+        }
+        for (pair, cost) in costs {
+            let mark = if Some(named(pair)) == merged { "**" } else { "" };
+            rows.entry(named(pair)).or_default()[iteration] = format!("{mark}{cost:.1}{mark}");
+        }
+    }
+    report.line("\nEach iteration has these costs C_ij, and merges the pair in bold. The paper's 277.0 for 11, 10 is a misprint.\n");
+    report.line("| i, j | 1 | 2 | 3 | 4 | 5 | 6 |\n|---|---|---|---|---|---|---|");
+    rows.into_iter().for_each(|([i, j], costs)| report.line(format!("| {i}, {j} | {} |", costs.join(" | "))));
     Ok(())
 }
 
 pub(super) fn landsat(report: &mut Report) -> Result<()> {
     let options = SceneOptions { bands: Some(vec![3, 4]), ..SceneOptions::default() };
-    let scene = Scene::open(&[crate::root().join("datasets/samples/landsat.tif")], &options)?.read()?;
-    let crop = scene.values.to_f64().into_dimensionality::<Ix4>()?.slice(s![.., 40..104, 60..124, ..]).to_owned();
+    let scene = Scene::open(&[crate::root().join("datasets/samples/landsat.tif")], &options)?;
+    let crop = scene.read(&[0..1, 40..104, 60..124])?.values.to_f64().into_dimensionality::<Ix4>()?;
     let picture = Picture::volume(crop.view())?;
     let tree = merge_tree(&picture, &Settings { initial: Initial::Tolerance(3.0), ..Settings::default() })?;
     report.line("\n## 1983, the Landsat experiment\n\nA red and a near-infrared band of 64x64 pixels, from groups of pixels that differ by at most 3. The");
@@ -62,7 +99,7 @@ pub(super) fn landsat(report: &mut Report) -> Result<()> {
     let enlarged = ndarray::Array4::from_shape_fn((1, 64 * ZOOM, 64 * ZOOM, 2), |(_, y, x, band)| {
         crop[[0, y / ZOOM, x / ZOOM, band]]
     });
-    let enlarged = Strip { values: enlarged.into_dyn().into(), valid: None };
+    let enlarged = Patch::new(enlarged.into_dyn())?;
     let view = View::new(&enlarged, [1, 0, 0]);
     let rows = [
         (usize::MAX, "1453", ["", ""]),

@@ -9,11 +9,14 @@ use seg_core::Column;
 
 use super::Layer;
 use crate::Cause;
-use crate::raster::{Crs, Georeference};
+use crate::geo::{Crs, Georeference};
 
 /// The standard's number for an undefined Cartesian system, and ours for one without a code.
 const UNDEFINED: i32 = -1;
 const CUSTOM: i32 = 100_000;
+
+/// The most attributes of a layer. SQLite allows 2,000 columns, of which two are the key and the geometry.
+pub const MAX_COLUMNS: usize = 1998;
 
 /// Writes the layers as `level_1`, `level_2` and so on.
 pub fn write_geopackage(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(), Cause> {
@@ -22,6 +25,8 @@ pub fn write_geopackage(path: &Path, layers: &[Layer], georeference: &Georeferen
 
 fn write(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(), geopackage::Error> {
     let package = GeoPackage::create(path)?;
+    // The file is staged, so a crash can cost nothing that a journal would save.
+    package.connection().execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
     let system = add_system(&package, georeference.crs())?;
     for (level, layer) in (1..).zip(layers) {
         let kind = if layer.is_multipart { GeometryType::MultiPolygon } else { GeometryType::Polygon };
@@ -31,21 +36,41 @@ fn write(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(
         let table = TableSchemaBuilder::new(format!("level_{level}")).geometry(GeometrySpec::new(kind, system));
         let table = package.create_layer(&layer.columns.iter().map(spec).fold(table, TableSchemaBuilder::column))?;
         table.write_all(layer.map_rows(|row| feature(layer, row, georeference)), 0)?;
+        package.connection().execute_batch(&as_in_version_1_3(level))?;
     }
     // A fixed time, so that the same input gives the same bytes.
     package.connection().execute("UPDATE gpkg_contents SET last_change = '2000-01-01T00:00:00.000Z'", [])?;
     Ok(())
 }
 
+/// Version 1.4 of the standard changed only the triggers of the spatial index, and GDAL before 3.7 warns of it.
+fn as_in_version_1_3(level: usize) -> String {
+    let table = format!("level_{level}");
+    let index = format!("rtree_{table}_geom");
+    let has_shape = "NEW.geom NOTNULL AND NOT ST_IsEmpty(NEW.geom)";
+    let insert = format!(
+        "INSERT OR REPLACE INTO {index} VALUES (NEW.fid, ST_MinX(NEW.geom), ST_MaxX(NEW.geom), ST_MinY(NEW.geom), ST_MaxY(NEW.geom))"
+    );
+    format!(
+        "DROP TRIGGER {index}_update5; DROP TRIGGER {index}_update6; DROP TRIGGER {index}_update7;
+         CREATE TRIGGER {index}_update1 AFTER UPDATE OF geom ON {table} WHEN OLD.fid = NEW.fid AND ({has_shape})
+         BEGIN {insert}; END;
+         CREATE TRIGGER {index}_update3 AFTER UPDATE ON {table} WHEN OLD.fid != NEW.fid AND ({has_shape})
+         BEGIN DELETE FROM {index} WHERE id = OLD.fid; {insert}; END;
+         UPDATE gpkg_extensions SET definition = 'http://www.geopackage.org/spec130/#extension_rtree';
+         PRAGMA user_version = 10300;"
+    )
+}
+
 fn add_system(package: &GeoPackage, crs: &Crs) -> Result<i32, geopackage::Error> {
-    let (srs_id, organization, definition) = match crs {
-        Crs::None | Crs::Unknown => return Ok(UNDEFINED),
-        Crs::Epsg(code) if package.add_epsg_srs((*code).into()).is_ok() => return Ok((*code).into()),
-        // Readers look up a code that is newer than our tables.
-        Crs::Epsg(code) => ((*code).into(), "EPSG", "undefined".into()),
-        Crs::Wkt(text) => (CUSTOM, "NONE", text.clone()),
+    let (srs_id, organization) = match crs {
+        Crs::None | Crs::Unknown(_) => return Ok(UNDEFINED),
+        Crs::Epsg(code) => ((*code).into(), "EPSG".into()),
+        Crs::Wkt(_) => (CUSTOM, "NONE".into()),
     };
-    let (name, organization) = (crs.to_string(), organization.into());
+    let name = crs.to_string();
+    // Readers look up a code that is newer than our tables.
+    let definition = crs.definition().unwrap_or_else(|| format!("LOCAL_CS[\"{name}\"]"));
     package.add_srs(&Srs {
         name,
         srs_id,

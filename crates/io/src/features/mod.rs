@@ -1,40 +1,46 @@
 //! Regions as polygons with attributes: GeoPackage, GeoJSON and CSV.
 
+#[cfg(feature = "geopackage")]
 mod geopackage;
 mod text;
 
 use rayon::prelude::*;
-use seg_core::{Column, Polygon};
+use seg_core::{Borders, Column};
 
-pub use self::geopackage::write_geopackage;
-pub use self::text::{write_csv, write_geojson};
-use crate::raster::Georeference;
+#[cfg(feature = "geopackage")]
+pub use self::geopackage::{MAX_COLUMNS, write_geopackage};
+pub use self::text::{check_converter, to_longitude_and_latitude, write_csv, write_geojson};
+use crate::geo::Georeference;
 
 /// The regions of one level. All layers of a file have the same columns.
-pub struct Layer<'a> {
+#[derive(Debug)]
+pub struct Layer {
     /// The table.
     pub columns: Vec<Column>,
-    /// The polygons of the region in each row of the table.
-    pub polygons: Box<dyn Fn(usize) -> Vec<Polygon> + Sync + 'a>,
+    /// The outlines, unless it is a volume. Row k of the table is the region with the label k + 1.
+    pub borders: Option<Borders>,
     /// Whether a region can have several polygons.
     pub is_multipart: bool,
 }
 
-impl Layer<'_> {
-    fn len(&self) -> usize {
+impl Layer {
+    /// The number of regions.
+    pub fn regions(&self) -> usize {
         self.columns.first().map_or(0, |column| column.values.len())
     }
 
     /// Makes something of each row, in order, a batch at a time on all threads.
     fn map_rows<T: Send>(&self, make: impl Fn(usize) -> T + Sync) -> impl Iterator<Item = T> {
+        /// Enough to keep the threads busy, and few enough to take little memory.
         const BATCH: usize = 1 << 12;
-        let batch =
-            move |first: usize| (first..self.len().min(first + BATCH)).into_par_iter().map(&make).collect::<Vec<T>>();
-        (0..self.len()).step_by(BATCH).flat_map(batch)
+        let batch = move |first: usize| {
+            (first..self.regions().min(first + BATCH)).into_par_iter().map(&make).collect::<Vec<T>>()
+        };
+        (0..self.regions()).step_by(BATCH).flat_map(batch)
     }
 
     /// A row's polygons in map coordinates, with outer rings anticlockwise.
-    fn placed(&self, row: usize, georeference: &Georeference) -> Vec<Vec<Vec<[f64; 2]>>> {
+    pub fn placed(&self, row: usize, georeference: &Georeference) -> Vec<Vec<Vec<[f64; 2]>>> {
         let t = georeference.transform();
         let place = |mut ring: Vec<[u32; 2]>| {
             if t[1] * t[5] < t[2] * t[4] {
@@ -42,6 +48,10 @@ impl Layer<'_> {
             }
             ring.into_iter().map(|[column, row]| georeference.locate(column.into(), row.into())).collect()
         };
-        (self.polygons)(row).into_iter().map(|rings| rings.into_iter().map(place).collect()).collect()
+        self.borders
+            .iter()
+            .flat_map(|borders| borders.polygons(row as u32 + 1))
+            .map(|rings| rings.into_iter().map(place).collect())
+            .collect()
     }
 }

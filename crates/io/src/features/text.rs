@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use seg_core::Column;
 use serde_json::json;
 
 use super::Layer;
 use crate::Cause;
-use crate::raster::{Crs, Georeference};
+use crate::geo::{Crs, Georeference};
 
 /// Writes the attributes alone.
 pub fn write_csv(path: &Path, layers: &[Layer]) -> Result<(), Cause> {
@@ -42,23 +43,54 @@ pub fn write_geojson(path: &Path, layers: &[Layer], georeference: &Georeference)
         Crs::Epsg(code) => format!("urn:ogc:def:crs:EPSG::{code}"),
         Crs::Wkt(text) => text.clone(),
         // Readers would take a file that names no system for longitude and latitude.
-        Crs::None | Crs::Unknown => r#"LOCAL_CS["Undefined Cartesian SRS",UNIT["unknown",1]]"#.into(),
+        Crs::None | Crs::Unknown(_) => r#"LOCAL_CS["Undefined Cartesian SRS",UNIT["unknown",1]]"#.into(),
     };
     write!(
         file,
         r#"{{"type":"FeatureCollection","crs":{},"features":["#,
         json!({"type": "name", "properties": {"name": name}})
     )?;
-    let (mut separator, mut first) = ("\n", 1);
+    let mut separator = "\n";
+    let mut first = 1;
     for (level, layer) in (1..).zip(layers) {
         for feature in layer.map_rows(|row| feature(layer, level, row, first + row, georeference)) {
             file.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
             file.write_all(&feature?)?;
         }
-        first += layer.len();
+        first += layer.regions();
     }
     writeln!(file, "\n]}}")?;
     Ok(file.flush()?)
+}
+
+/// Checks that [`to_longitude_and_latitude`] can run.
+pub fn check_converter() -> Result<(), Cause> {
+    let run = Command::new("ogr2ogr").arg("--version").stdin(Stdio::null()).output();
+    run.map(drop).map_err(|_| Cause::Unsuitable("longitude and latitude need GDAL's ogr2ogr on the PATH".into()))
+}
+
+/// Converts a file from [`write_geojson`] to WGS 84 in place, with GDAL's `ogr2ogr` from the PATH.
+pub fn to_longitude_and_latitude(path: &Path) -> Result<(), Cause> {
+    let path = std::path::absolute(path)?;
+    let converted = path.with_added_extension("geojson");
+    let mut command = Command::new("ogr2ogr");
+    // Nine decimals of a degree are a tenth of a millimetre.
+    command.args([
+        "-f",
+        "GeoJSON",
+        "-preserve_fid",
+        "-nln",
+        "regions",
+        "-lco",
+        "RFC7946=YES",
+        "-lco",
+        "COORDINATE_PRECISION=9",
+    ]);
+    match command.arg(&converted).arg(&path).env("OGR_GEOJSON_MAX_OBJ_SIZE", "0").stdin(Stdio::null()).output() {
+        Ok(output) if output.status.success() => Ok(std::fs::rename(converted, path)?),
+        Ok(output) => Err(Cause::write(format!("ogr2ogr said: {}", String::from_utf8_lossy(&output.stderr).trim()))),
+        Err(error) => Err(Cause::write(format!("ogr2ogr could not be run: {error}"))),
+    }
 }
 
 fn feature(

@@ -1,23 +1,27 @@
-//! Rasters in and out, by strips of whole rows.
+//! Rasters: sources that are read by window, and sinks that are written by strip.
 
-mod bitmap;
-mod crs;
+mod as_shown;
+mod description;
 mod file;
-mod geokeys;
-mod georeference;
+mod layout;
+mod metadata;
 mod part;
+mod patch;
+mod photo;
 mod scene;
-pub(crate) mod sidecar;
+mod sidecar;
+#[cfg(feature = "tiff")]
 mod stack;
+#[cfg(feature = "tiff")]
 mod tiff;
 mod write;
 
-pub use bitmap::read_bitmap;
-pub use crs::Crs;
-pub use georeference::Georeference;
-pub use scene::{Scene, SceneOptions, Strip};
-pub use stack::Voxel;
-pub use write::{RasterLayout, RasterValue, RasterWriter};
+pub use as_shown::read_bitmap;
+pub use file::check_band_axis;
+pub use layout::{Calibration, Layout, Scaling};
+pub use patch::{Patch, Source};
+pub use scene::{Scene, SceneOptions};
+pub use write::{RasterValue, RasterWriter};
 
 /// The endings of the files that hold pictures.
 pub const PICTURE_ENDINGS: [&str; 11] = ["tif", "tiff", "png", "jpg", "jpeg", "pgm", "ppm", "pbm", "pnm", "pam", "jp2"];

@@ -1,15 +1,16 @@
 //! One or more raster files as the bands of one picture.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use seg_core::{Shape, Window};
 
 use super::file::RasterFile;
 use super::part::{Part, fit};
-use super::{Georeference, Voxel};
-use crate::error::at;
-use crate::{Array, Cause, Error, Number, NumberType, memory, typed};
+use super::{Layout, Patch, Source};
+use crate::{Array, Cause, Error, Notice, NumberType, Remedy, memory};
+
+/// Where bands must be picked or joined, about this many values are decoded at a time.
+const PIECE: usize = 1 << 22;
 
 /// How to read a scene.
 #[derive(Debug, Clone, Default)]
@@ -18,176 +19,214 @@ pub struct SceneOptions {
     pub bands: Option<Vec<usize>>,
     /// The value of missing pixels, in place of any that the files declare.
     pub nodata: Option<f64>,
-    /// A raster that is 0 where pixels are to be left out.
-    pub mask: Option<PathBuf>,
     /// Reads pages, or an array's first axis, as depth.
     pub volume: bool,
-}
-
-/// Some rows of a scene.
-pub struct Strip {
-    /// (planes, rows, columns, bands), in standard order.
-    pub values: Array<'static>,
-    /// In raster order: true where every used band is valid and finite. `None` if that is everywhere.
-    pub valid: Option<Vec<bool>>,
+    /// A TIFF with a palette gives its colours and not its indices. A PNG always does.
+    pub colours: bool,
 }
 
 /// An open scene. Coarser files over the same extent are repeated onto the finest grid.
 pub struct Scene {
     parts: Vec<Part>,
-    finest: usize,
-    mask: Option<Part>,
-    options: SceneOptions,
+    layout: Layout,
+    /// The file whose grid that is.
+    finest: PathBuf,
+    nodata: Option<f64>,
+    notices: Vec<Notice>,
 }
 
 impl Scene {
     /// Opens the files and checks that they fit together.
-    pub fn open(paths: &[PathBuf], options: &SceneOptions) -> Result<Self, Error> {
-        let files =
-            paths.iter().map(|path| RasterFile::open(path, options.volume, true)).collect::<Result<Vec<_>, _>>()?;
+    pub fn open(paths: &[impl AsRef<Path>], options: &SceneOptions) -> Result<Self, Error> {
+        let mut files =
+            paths.iter().map(|path| RasterFile::open(path.as_ref(), options.volume)).collect::<Result<Vec<_>, _>>()?;
+        files.iter_mut().try_for_each(RasterFile::turn_upright)?;
         if options.bands.is_none() {
             files.iter().try_for_each(RasterFile::check_axes)?;
         }
-        let rank =
-            |file: &RasterFile| (memory::product(&file.description.size), file.description.georeference.is_placed());
-        let finest = (0..files.len()).rev().max_by_key(|&index| rank(&files[index]));
-        let finest = finest.ok_or_else(|| Cause::Unsuitable("no input".into()).at(Path::new("")))?;
-        let repeats = files.iter().map(|file| fit(file, &files[finest])).collect::<Result<Vec<_>, _>>()?;
-        let all: Vec<(usize, usize)> = files
-            .iter()
-            .enumerate()
-            .flat_map(|(index, file)| (0..file.description.bands).map(move |band| (index, band)))
-            .collect();
-        let chosen = match &options.bands {
-            None => all.iter().copied().filter(|&(file, band)| files[file].description.alpha != Some(band)).collect(),
-            Some(numbers) => {
-                let missing =
-                    |number| Cause::Unsuitable(format!("there is no band {number}; bands run from 1 to {}", all.len()));
-                let pick = |&number: &usize| {
-                    all.get(number.wrapping_sub(1)).copied().ok_or_else(|| missing(number).at(&paths[0]))
-                };
-                numbers.iter().map(pick).collect::<Result<Vec<_>, _>>()?
-            }
+        let rank = |file: &&RasterFile| {
+            let Layout { size, georeference, .. } = &file.description.layout;
+            (memory::product(size), georeference.is_placed(), georeference.crs().definition().is_some())
         };
-        let mut parts: Vec<Part> =
-            files.into_iter().zip(repeats).map(|(file, repeat)| Part { file, repeat, bands: Vec::new() }).collect();
-        chosen.into_iter().enumerate().for_each(|(place, (file, band))| parts[file].bands.push((band, place)));
-        let mut scene = Self { parts, finest, mask: None, options: options.clone() };
-        scene.mask = options.mask.as_deref().map(|path| scene.open_overlay(path)).transpose()?;
+        let finest = files
+            .iter()
+            .rev()
+            .max_by_key(rank)
+            .ok_or_else(|| Cause::Unsuitable("no input".into()).at(Path::new("")))?;
+        let mut scene = Self {
+            layout: finest.description.layout.clone(),
+            finest: finest.path.clone(),
+            parts: Vec::new(),
+            nodata: options.nodata,
+            notices: Vec::new(),
+        };
+        for file in files {
+            scene.add(file, options)?;
+        }
+        scene.choose_bands(options.bands.as_deref())?;
+        scene.note_doubts(options);
         Ok(scene)
     }
 
-    fn open_overlay(&self, path: &Path) -> Result<Part, Error> {
-        let file = RasterFile::open(path, self.options.volume, false)?;
-        let bands = (0..file.description.bands).filter(|&band| file.description.alpha != Some(band)).zip(0..).collect();
-        Ok(Part { repeat: fit(&file, &self.parts[self.finest].file)?, file, bands })
+    /// Opens a mask or a label raster on this scene's grid. It gives its stored values, in any format.
+    pub fn overlay(&self, path: &Path) -> Result<Self, Error> {
+        let mut file = RasterFile::open(path, self.layout.volume)?;
+        file.turn_upright()?;
+        let notices = file.description.notices.drain(..).map(|notice| notice.at(path)).collect();
+        let part = Part { repeat: fit(&file, &self.layout, &self.finest)?, file, in_colour: false, bands: Vec::new() };
+        let mut overlay =
+            Self { parts: vec![part], layout: self.layout.clone(), finest: path.into(), nodata: None, notices };
+        overlay.choose_bands(None)?;
+        Ok(overlay)
+    }
+
+    fn add(&mut self, mut file: RasterFile, options: &SceneOptions) -> Result<(), Error> {
+        let mut notices = std::mem::take(&mut file.description.notices);
+        let is_placed = file.description.layout.georeference.is_placed();
+        if let Some(alpha) = file.description.alpha.filter(|_| is_placed || !file.is_photo())
+            && file.alpha_looks_like_data()?
+        {
+            let number = self.parts.iter().map(Part::offered).sum::<usize>() + alpha + 1;
+            if is_placed {
+                file.description.alpha = None;
+                notices.push(Notice::new(format!(
+                    "band {number} is tagged as alpha, but holds measurements and is no mask"
+                )));
+            } else {
+                notices.push(
+                    Notice::new(format!("band {number} is tagged as alpha, so it is only a mask"))
+                        .with(Remedy::UseBand),
+                );
+            }
+            notices.truncate(notices.len() - usize::from(options.bands.is_some()));
+        }
+        let has_palette = file.description.appearance.palette.is_some() && file.description.bands == 1;
+        let in_colour = has_palette && (options.colours || file.is_photo());
+        if has_palette && !in_colour {
+            notices.push(Notice::new("its values are the indices of its palette").with(Remedy::Colours));
+        }
+        self.notices.extend(notices.into_iter().map(|notice| notice.at(&file.path)));
+        self.parts.push(Part { repeat: fit(&file, &self.layout, &self.finest)?, file, in_colour, bands: Vec::new() });
+        Ok(())
+    }
+
+    fn choose_bands(&mut self, numbers: Option<&[usize]>) -> Result<(), Error> {
+        let of_part = |(index, part): (usize, &Part)| (0..part.offered()).map(move |band| (index, band));
+        let all: Vec<(usize, usize)> = self.parts.iter().enumerate().flat_map(of_part).collect();
+        let pick = |&number: &usize| {
+            let missing = Cause::Unsuitable(format!("there is no band {number}; bands run from 1 to {}", all.len()));
+            all.get(number.wrapping_sub(1)).copied().ok_or_else(|| missing.at(&self.parts[0].file.path))
+        };
+        let chosen: Vec<(usize, usize)> = match numbers {
+            Some(numbers) => numbers.iter().map(pick).collect::<Result<_, _>>()?,
+            None => all.iter().copied().filter(|&(part, band)| self.parts[part].alpha() != Some(band)).collect(),
+        };
+        if chosen.is_empty() {
+            return Err(Cause::Unsuitable("has no band but alpha, or none is chosen".into()).at(&self.finest));
+        }
+        self.layout.scalings.clear();
+        for (place, (part, band)) in chosen.into_iter().enumerate() {
+            let part = &mut self.parts[part];
+            part.bands.push((band, place));
+            let scalings = &part.file.description.layout.scalings;
+            self.layout.scalings.push(if part.in_colour { Default::default() } else { scalings[band] });
+        }
+        if self.layout.scalings.iter().all(|&scaling| scaling == Default::default()) {
+            self.layout.scalings.clear();
+        }
+        Ok(())
+    }
+
+    fn note_doubts(&mut self, options: &SceneOptions) {
+        let is_picture = |part: &&Part| {
+            (part.offered() >= 3 || part.file.is_photo()) && !part.file.description.layout.georeference.is_placed()
+        };
+        if options.bands.is_none() && self.parts.iter().filter(is_picture).count() > 1 {
+            let text = format!("the {} files are taken as one scene of {} bands", self.parts.len(), self.bands());
+            self.notices.push(Notice::new(text).with(Remedy::OneByOne));
+        }
+        if options.volume && self.layout.size[0] == 1 {
+            self.notices.push(Notice::new(
+                "the volume has one plane; several files, and a page's colours, are bands and not depth",
+            ));
+        }
+        if self.layout.is_time_series {
+            self.notices.push(
+                Notice::new("its planes are moments in time, so regions are merged across time").at(&self.finest),
+            );
+        }
     }
 
     /// What the user should know of how the files are read.
-    pub fn notices(&self) -> Result<Vec<String>, Error> {
-        let (mut notices, mut bands_before) = (Vec::new(), 0);
-        for Part { file, .. } in &self.parts {
-            if self.options.bands.is_none() && file.alpha_looks_like_data()? {
-                notices.push(format!(
-                    "{}: band {} is tagged as alpha, so it is only a mask; to use it as data, list it in --bands",
-                    file.path.display(),
-                    bands_before + file.description.alpha.unwrap_or(0) + 1
-                ));
-            }
-            bands_before += file.description.bands;
-        }
-        if self.options.volume && self.size()[0] == 1 {
-            notices
-                .push("the volume has one plane; several files, and a page's colours, are bands and not depth".into());
-        }
-        Ok(notices)
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 
-    /// The size of a voxel, if the finest file gives it.
-    pub fn voxel(&self) -> Option<&Voxel> {
-        self.parts[self.finest].file.description.voxel.as_ref()
+    /// The grid of the finest file, with the scalings of the bands in use.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
-    /// Planes, rows and columns.
-    pub fn size(&self) -> [usize; 3] {
-        self.parts[self.finest].file.description.size
-    }
-
-    /// The number of bands in use.
-    pub fn bands(&self) -> usize {
-        self.parts.iter().map(|part| part.bands.len()).sum()
-    }
-
-    /// The type that holds every band in use.
-    pub fn number_type(&self) -> NumberType {
-        self.used().fold(NumberType::U8, |common, part| common.common(part.file.description.number_type))
-    }
-
-    /// The georeferencing of the finest file.
-    pub fn georeference(&self) -> &Georeference {
-        &self.parts[self.finest].file.description.georeference
-    }
-
-    /// The memory that all its pixels take.
-    pub fn bytes(&self) -> u64 {
-        memory::product(&self.size()).saturating_mul((self.bands() * self.number_type().size() + 1) as u64)
+    /// Whether another scene has the same grid, so that the two could be the bands of one.
+    pub fn fits(&self, other: &Self) -> bool {
+        let lies_on = |a: &Self, b: &Self| a.parts.iter().all(|part| fit(&part.file, &b.layout, &b.finest).is_ok());
+        lies_on(self, other) || lies_on(other, self)
     }
 
     fn used(&self) -> impl Iterator<Item = &Part> {
         self.parts.iter().filter(|part| !part.bands.is_empty())
     }
 
-    /// Reads the whole scene.
-    pub fn read(&self) -> Result<Strip, Error> {
-        at(&self.parts[self.finest].file.path, || memory::ensure(self.bytes(), ""))?;
-        self.read_rows(0..self.size()[1])
-    }
-
-    /// Reads some rows of every plane.
-    pub fn read_rows(&self, rows: Range<usize>) -> Result<Strip, Error> {
-        let ([planes, _, columns], bands) = (self.size(), self.bands());
-        let mut values = Array::zeros(self.number_type(), &[planes, rows.len(), columns, bands]);
-        let mut valid = vec![true; planes * rows.len() * columns];
+    /// Puts together bands that are picked from one file or come from several.
+    fn assemble(&self, window: &Window) -> Result<Patch<'_>, Error> {
+        let size @ [planes, _, columns] = Shape::of(window).sizes();
+        let mut values = Array::zeros(self.number_type(), &[&size[..], &[self.bands()]].concat());
+        let mut valid = None;
         for part in self.used() {
-            let nodata = self.options.nodata.or(part.file.description.nodata);
-            part.read(rows.clone(), nodata, &mut values, &mut valid)?;
+            let block = part.file.description.block_rows * part.repeat[0];
+            let step = PIECE.div_ceil((planes * columns * part.offered()).max(1)).next_multiple_of(block);
+            for first in (window[1].start / step * step..window[1].end).step_by(step) {
+                let rows = first.max(window[1].start)..window[1].end.min(first + step);
+                let piece = part.read(&[window[0].clone(), rows.clone(), window[2].clone()], self.nodata)?;
+                let rows = rows.start - window[1].start..rows.end - window[1].start;
+                values.paste_bands(rows.start, &piece.values, &part.bands);
+                if let Some(own) = &piece.valid {
+                    let valid = valid.get_or_insert_with(|| ndarray::Array3::from_elem(size, true));
+                    valid.slice_axis_mut(ndarray::Axis(1), rows.into()).zip_mut_with(own, |valid, &own| *valid &= own);
+                }
+            }
         }
-        if let Some(mask) = &self.mask {
-            let mut marks =
-                Array::zeros(mask.file.description.number_type, &[planes, rows.len(), columns, mask.bands.len()]);
-            mask.read(rows, mask.file.description.nodata, &mut marks, &mut valid)?;
-            typed!(&marks, |marks| for (valid, marks) in valid.iter_mut().zip(marks.rows()) {
-                *valid &= marks.iter().any(|&mark| mark.wide() != 0.0);
-            });
-        }
-        Ok(Strip { values, valid: valid.contains(&false).then_some(valid) })
-    }
-
-    /// Reads a label raster on the scene's grid. Equal pixels get equal labels, and so do missing ones.
-    pub fn read_labels(&self, path: &Path) -> Result<Vec<u32>, Error> {
-        let (part, [planes, rows, columns]) = (self.open_overlay(path)?, self.size());
-        let mut values = Array::zeros(part.file.description.number_type, &[planes, rows, columns, part.bands.len()]);
-        let mut valid = vec![true; planes * rows * columns];
-        part.read(0..rows, part.file.description.nodata, &mut values, &mut valid)?;
-        if matches!(&values, Array::F64(values) if values.iter().zip(&valid).any(|(value, &valid)| valid && value.abs() >= 2_f64.powi(53)))
-        {
-            return Err(Cause::Unsuitable(
-                "holds labels of 2^53 or more, which cannot be told apart; number them from 1".into(),
-            )
-            .at(path));
-        }
-        Ok(typed!(&values, |values| number_pixels(values.as_slice().unwrap_or_default(), &valid)))
+        Ok(Patch { values, valid: valid.map(Into::into) })
     }
 }
 
-fn number_pixels<T: Number>(values: &[T], valid: &[bool]) -> Vec<u32> {
-    let (mut numbers, mut last) = (FxHashMap::<&[u8], u32>::default(), (&[][..], 0));
-    let number = |(pixel, &valid): (_, &bool)| {
-        if valid && pixel != last.0 {
-            let next = numbers.len() as u32 + 1;
-            last = (pixel, *numbers.entry(bytemuck::cast_slice::<T, u8>(pixel)).or_insert(next));
+impl Source for Scene {
+    fn size(&self) -> [usize; 3] {
+        self.layout.size
+    }
+
+    fn bands(&self) -> usize {
+        self.parts.iter().map(|part| part.bands.len()).sum()
+    }
+
+    fn number_type(&self) -> NumberType {
+        self.used().fold(NumberType::U8, |common, part| common.common(part.number_type()))
+    }
+
+    fn block_rows(&self) -> Option<usize> {
+        let needs_work = self.used().count() > 1 || self.used().any(|part| !part.file.is_photo());
+        self.used().map(|part| part.file.description.block_rows * part.repeat[0]).max().filter(|_| needs_work)
+    }
+
+    fn read(&self, window: &Window) -> Result<Patch<'_>, Error> {
+        if (0..3).any(|axis| window[axis].start > window[axis].end || window[axis].end > self.size()[axis]) {
+            return Err(Cause::Unsuitable(format!("the window {window:?} lies outside it")).at(&self.finest));
         }
-        if valid { last.1 } else { 0 }
-    };
-    values.chunks_exact((values.len() / valid.len()).max(1)).zip(valid).map(number).collect()
+        let bytes =
+            (Shape::of(window).pixels() as u64).saturating_mul((self.bands() * self.number_type().size() + 1) as u64);
+        memory::ensure(bytes, None).map_err(|cause| cause.at(&self.finest))?;
+        let is_whole =
+            |part: &&Part| part.offered() == self.bands() && part.bands.iter().copied().eq((0..self.bands()).zip(0..));
+        self.used().find(is_whole).map_or_else(|| self.assemble(window), |part| part.read(window, self.nodata))
+    }
 }

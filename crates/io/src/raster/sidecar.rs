@@ -1,54 +1,75 @@
-//! What GDAL keeps in files beside a raster: a world file, `.aux.xml` and `.msk`.
+//! What GDAL reads from the files beside a raster.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::Crs;
-use super::file::Description;
+use super::description::Description;
+use super::metadata::number;
 use crate::extension;
+use crate::geo::Crs;
 
-/// The raster's name with an ending added.
+/// The raster's name with an ending added, if there is such a file.
 pub(super) fn beside(path: &Path, ending: &str) -> Option<PathBuf> {
-    Some(path.with_added_extension(ending)).filter(|path| path.is_file())
+    in_either_case(ending).into_iter().map(|ending| path.with_added_extension(ending)).find(|path| path.is_file())
 }
 
-/// What GDAL has stored beside a file. It would go on showing their overviews and statistics for a replacement.
-pub(crate) fn side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
-    ["ovr", "aux.xml", "msk", "msk.ovr"].into_iter().filter_map(|ending| beside(path, ending))
+/// The raster's name with another ending, if there is such a file.
+fn sibling(path: &Path, ending: &str) -> Option<PathBuf> {
+    in_either_case(ending).into_iter().map(|ending| path.with_extension(ending)).find(|path| path.is_file())
 }
 
-/// As in GDAL, `.aux.xml` overrides the file's own tags, and a world file only fills in for them.
-pub(super) fn apply(path: &Path, description: &mut Description) {
-    let auxiliary = beside(path, "aux.xml").and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-    let element =
-        |name: &str| Some(auxiliary.split_once(&format!("<{name}"))?.1.split_once('>')?.1.split_once('<')?.0.trim());
-    description.nodata = element("NoDataValue").and_then(|text| text.parse().ok()).or(description.nodata);
-    let own = description.georeference.is_placed().then(|| description.georeference.transform());
-    let transform =
-        element("GeoTransform").and_then(|text| six_numbers(text.split(','))).or(own).or_else(|| world_file(path));
-    let crs = element("SRS").map(|text| crs(&text.replace("&quot;", "\"")));
-    if let Some(transform) = transform.filter(|_| transform != own || crs.is_some()) {
-        description.georeference.place(transform, crs);
+fn in_either_case(ending: &str) -> [String; 2] {
+    [ending.into(), ending.to_uppercase()]
+}
+
+fn read_text(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .build(std::fs::File::open(path)?)
+        .read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
+/// As in GDAL, `.aux.xml` overrides the file's own tags. A world file fills in for both, or with `world_file_wins`
+/// overrides them.
+pub(super) fn apply(path: &Path, description: &mut Description, world_file_wins: bool) {
+    if let Some(auxiliary) = beside(path, "aux.xml") {
+        let text = read_text(&auxiliary).map_err(|error| error.to_string());
+        if let Err(error) = text.and_then(|text| description.apply_auxiliary(&text).map_err(|error| error.to_string()))
+        {
+            description.note(format!("{} cannot be read ({error}), and is not used", name(&auxiliary)));
+        }
+    }
+    let georeference = &mut description.layout.georeference;
+    if let Some(world) = world_file(path).filter(|_| world_file_wins || !georeference.is_placed()) {
+        let transform = read_text(&world).ok().and_then(|text| world_transform(&text));
+        if !transform.is_some_and(|transform| georeference.set_transform(transform)) {
+            description.note(format!("{} does not start with six usable numbers, and is not used", name(&world)));
+        }
+    }
+    if *description.layout.georeference.crs() == Crs::None {
+        for unused in ["prj", "tab", "map", "aux", "rpb"].into_iter().filter_map(|ending| sibling(path, ending)) {
+            description
+                .note(format!("{} is not used; gdal_translate can put what it says into a GeoTIFF", name(&unused)));
+        }
     }
 }
 
-fn six_numbers<'a>(words: impl Iterator<Item = &'a str>) -> Option<[f64; 6]> {
-    let numbers =
-        words.map(|word| word.trim().replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite()));
-    numbers.collect::<Option<Vec<f64>>>()?.try_into().ok()
-}
-
-fn world_file(path: &Path) -> Option<[f64; 6]> {
+fn world_file(path: &Path) -> Option<PathBuf> {
     let ending = extension(path);
-    let endings =
-        [format!("{}{}w", ending.chars().next()?, ending.chars().last()?), format!("{ending}w"), "wld".into()];
-    let mut names = endings.iter().flat_map(|ending| [ending.clone(), ending.to_uppercase()]);
-    let text = names.find_map(|ending| std::fs::read_to_string(path.with_extension(ending)).ok())?;
-    // It gives the centre of the first pixel.
-    let [a, d, b, e, x, y] = six_numbers(text.trim_start_matches('\u{feff}').split_whitespace())?;
-    Some([x - (a + b) / 2.0, a, b, y - (d + e) / 2.0, d, e])
+    let short = format!("{}{}w", ending.chars().next()?, ending.chars().last()?);
+    let also = if ending.starts_with("jp") { "jpw" } else { "wld" };
+    [&short, &format!("{ending}w"), also, "wld"].into_iter().find_map(|ending| sibling(path, ending))
 }
 
-fn crs(text: &str) -> Crs {
-    let last_authority = text.strip_suffix("\"]]").and_then(|rest| rest.rsplit_once("AUTHORITY[\"EPSG\",\""));
-    last_authority.and_then(|(_, code)| code.parse().ok()).map_or_else(|| Crs::Wkt(text.into()), Crs::Epsg)
+fn world_transform(text: &str) -> Option<[f64; 6]> {
+    let first_words = text.split(['\r', '\n']).filter_map(|line| line.split_whitespace().next());
+    let [a, d, b, e, x, y] = first_words.take(6).map(number).collect::<Option<Vec<f64>>>()?.try_into().ok()?;
+    // It gives the centre of the first pixel.
+    Some([x - (a + b) / 2.0, a, b, y - (d + e) / 2.0, d, e])
 }

@@ -1,48 +1,39 @@
 //! A picture's blocks as vectors. Each holds its pixels in raster order, with their bands side by side.
 
-use ndarray::{Array2, ArrayD};
+use ndarray::Array2;
 
 use crate::bitmap::Bitmap;
-use crate::raster::Strip;
-use crate::{Array, Number, typed};
+use crate::raster::{Patch, Source};
+use crate::{Array, NumberType, typed};
 
-/// The whole blocks whose pixels are all valid, and for every whole block whether it is one of them.
-pub fn blocks_of_strip<'a>(strip: Strip, [height, width]: [usize; 2]) -> (Array<'a>, Vec<bool>) {
-    let &[_, rows, columns, bands] = strip.values.shape() else { return (rows_of(Vec::<u8>::new(), 0, 0), Vec::new()) };
-    let (down, across) = (rows / height, columns / width);
+/// Of a flat patch, the whole blocks whose pixels are all valid, and for every whole block whether it is one of them.
+pub fn blocks_of_patch<'a>(mut patch: Patch, [height, width]: [usize; 2]) -> (Array<'a>, Vec<bool>) {
+    let [_, rows, columns] = patch.size();
+    let bands = patch.bands();
+    let across = columns / width;
+    if patch.number_type() >= NumberType::F32 {
+        patch.mark_infinite();
+    }
+    let lines =
+        |block: usize| (0..height).map(move |row| (block / across * height + row) * columns + block % across * width);
+    let valid = patch.valid.as_ref().map(|valid| valid.as_standard_layout());
+    let valid = valid.as_ref().and_then(|valid| valid.as_slice());
     let is_valid = |block: usize| {
-        let row_is_valid =
-            |valid: &[bool], row: usize| !valid[row * columns + block % across * width..][..width].contains(&false);
-        strip
-            .valid
-            .as_ref()
-            .is_none_or(|valid| (0..height).all(|row| row_is_valid(valid, block / across * height + row)))
+        valid.is_none_or(|valid| lines(block).all(|first| !valid[first..first + width].contains(&false)))
     };
-    let used: Vec<bool> = (0..down * across).map(is_valid).collect();
+    let used: Vec<bool> = (0..rows / height * across).map(is_valid).collect();
     let count = used.iter().filter(|&&used| used).count();
-    let blocks = typed!(strip.values, |values| {
-        let mut values = values.into_owned().into_raw_vec_and_offset().0;
+    let blocks = typed!(patch.values, |values| {
+        let mut values = crate::array::into_values(values);
         if height * width > 1 || count < used.len() {
+            let firsts = (0..used.len()).filter(|&block| used[block]).flat_map(lines);
             let mut blocks = Vec::with_capacity(count * height * width * bands);
-            for (block, row) in
-                (0..used.len()).filter(|&block| used[block]).flat_map(|block| (0..height).map(move |row| (block, row)))
-            {
-                blocks.extend_from_slice(
-                    &values[((block / across * height + row) * columns + block % across * width) * bands..]
-                        [..width * bands],
-                );
-            }
+            firsts.for_each(|first| blocks.extend_from_slice(&values[first * bands..][..width * bands]));
             values = blocks;
         }
-        rows_of(values, count, height * width * bands)
+        Array::from_values(&[count, height * width * bands], values)
     });
     (blocks, used)
-}
-
-fn rows_of<'a, T: Number>(values: Vec<T>, count: usize, dims: usize) -> Array<'a> {
-    ArrayD::from_shape_vec(vec![count, dims], values)
-        .unwrap_or_else(|_| ArrayD::from_elem(vec![0, dims], T::zeroed()))
-        .into()
 }
 
 /// Blocks that cover the picture. Those at the edges repeat its last row and column.

@@ -1,11 +1,11 @@
 //! Files of vectors, codebooks and labels.
 
 mod blocks;
-mod columns;
 mod dialect;
-mod header;
 mod table;
 mod text;
+mod top;
+mod totals;
 mod write;
 
 use std::ops::Range;
@@ -14,14 +14,14 @@ use std::path::{Path, PathBuf};
 use memmap2::Mmap;
 use ndarray::{ArrayD, ArrayView2, s};
 
-pub use self::blocks::{blocks_of_bitmap, blocks_of_strip};
+pub use self::blocks::{blocks_of_bitmap, blocks_of_patch};
 use self::table::Table;
 pub use self::table::TableOptions;
 pub use self::write::{LabelWriter, write_codebook};
 use crate::error::{at, refuse};
 use crate::mapped::map;
 use crate::npy::Npy;
-use crate::{Array, Cause, Error, Number, NumberType, extension, memory};
+use crate::{Array, Cause, Error, Notice, Number, NumberType, Remedy, extension, memory};
 
 /// About how many values make a batch.
 const BATCH: usize = 1 << 23;
@@ -50,7 +50,7 @@ impl VectorFile {
         let source = at(path, || {
             let ending = extension(path);
             if matches!(ending.as_str(), "npy" | "fvecs" | "bvecs") && options.columns.is_some() {
-                refuse!("--columns applies only to text tables");
+                refuse!("has no columns to choose from, as a text table has");
             }
             match ending.as_str() {
                 "npy" => Npy::open(map(path)?).map(Source::Npy),
@@ -63,9 +63,9 @@ impl VectorFile {
     }
 
     /// What the user should know of how the file is read.
-    pub fn notices(&self) -> Vec<String> {
+    pub fn notices(&self) -> Vec<Notice> {
         let Source::Table(table) = &self.source else { return Vec::new() };
-        table.notices.iter().map(|notice| format!("{}: {notice}", self.path.display())).collect()
+        table.notices().iter().map(|notice| notice.clone().at(&self.path)).collect()
     }
 
     /// The names of the columns in use, if the file has any.
@@ -99,8 +99,8 @@ impl VectorFile {
             Source::Table(table) => table.read(values),
             Source::Npy(npy) => match npy.layout.shape[..] {
                 [] => Err(Cause::Unsuitable("holds one number, not an array".into())),
-                [len] => next_rows(len, 1).map(|rows| Ok(npy.read(0, rows)?.with_axis(1))).transpose(),
-                [len, dims, ..] => next_rows(len, dims).map(|rows| npy.read(0, rows)).transpose(),
+                [len] => next_rows(len, 1).map(|rows| Ok(npy.read(&[rows])?.with_axis(1))).transpose(),
+                [len, dims, ..] => next_rows(len, dims).map(|rows| npy.read(&[rows])).transpose(),
             },
             Source::Vecs { bytes, dims, number_type } => {
                 let read = if *number_type == NumberType::U8 { read_vecs::<u8> } else { read_vecs::<f32> };
@@ -138,7 +138,9 @@ pub fn concatenate<'a>(mut parts: Vec<(&Path, Array<'a>)>) -> Result<Array<'a>, 
         return Ok(parts.remove(0).1);
     }
     let Some((first_path, first)) = parts.first() else { return Ok(ArrayD::<u8>::zeros(vec![0, 0]).into()) };
-    let (dims, mut rows, mut number_type) = (first.shape()[1], 0, first.number_type());
+    let dims = first.shape()[1];
+    let mut rows = 0;
+    let mut number_type = first.number_type();
     for (path, part) in &parts {
         if part.shape()[1] != dims {
             let message = format!(
@@ -148,14 +150,18 @@ pub fn concatenate<'a>(mut parts: Vec<(&Path, Array<'a>)>) -> Result<Array<'a>, 
             );
             return Err(Cause::Unsuitable(message).at(path));
         }
-        (rows, number_type) = (rows + part.shape()[0], number_type.common(part.number_type()));
+        rows += part.shape()[0];
+        number_type = number_type.common(part.number_type());
     }
     at(first_path, || {
-        memory::ensure(memory::product(&[rows, dims, number_type.size()]), "; one .npy file needs no copy")
+        memory::ensure(
+            memory::product(&[rows, dims, number_type.size()]),
+            Some(Remedy::Other("one .npy file needs no copy")),
+        )
     })?;
     let mut all = Array::zeros(number_type, &[rows, dims]);
     parts.iter().fold(0, |row, (_, part)| {
-        all.paste(0, row, part);
+        all.paste(&[row], part);
         row + part.shape()[0]
     });
     Ok(all)

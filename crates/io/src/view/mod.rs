@@ -4,15 +4,17 @@ mod page;
 
 use rayon::prelude::*;
 
-pub use self::page::Page;
+pub use self::page::{MAX_PAGE_PIXELS, Page};
 use crate::bitmap::Bitmap;
-use crate::raster::Strip;
+use crate::raster::{Patch, Source};
 use crate::{Number, NumberType, typed};
 
 /// How regions are drawn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Style {
     /// Borders over the picture.
+    #[default]
     Outlines,
     /// Each region in its mean colour.
     Means,
@@ -21,26 +23,35 @@ pub enum Style {
 }
 
 const OUTLINE: [u8; 3] = [255, 230, 0];
+/// About so many pixels decide the stretch.
+const PROBES: usize = 100_000;
+/// Values from this size on can only be fills, and have no say in it.
+const FILL: f64 = 1e30;
 
 /// A flat scene, with a way of showing its values as colours.
 pub struct View<'a> {
-    scene: &'a Strip,
+    scene: Patch<'a>,
     rgb: [usize; 3],
     /// For each channel, the values that are black and full.
     stretch: [(f64, f64); 3],
 }
 
 impl<'a> View<'a> {
-    /// Shows the bands `rgb`, counting from 0. Any scene but an 8-bit photo is stretched from its 2nd to its 98th
-    /// percentile.
-    pub fn new(scene: &'a Strip, rgb: [usize; 3]) -> Self {
-        let mut view = Self { scene, rgb, stretch: [(0.0, 255.0); 3] };
-        let &[.., rows, columns, bands] = scene.values.shape() else { return view };
-        if scene.values.number_type() != NumberType::U8 || bands > 3 {
-            let valid = (0..rows * columns).filter(|&pixel| scene.valid.as_ref().is_none_or(|valid| valid[pixel]));
-            let probes: Vec<usize> = valid.step_by((rows * columns / 100_000) | 1).collect();
+    /// Shows the bands `rgb`, counting from 0, which the scene must have. Any scene but an 8-bit photo is stretched from
+    /// its 2nd to its 98th percentile.
+    pub fn new(scene: &'a Patch, rgb: [usize; 3]) -> Self {
+        let values = typed!(&scene.values, |values| Number::wrap(values.as_standard_layout()));
+        let mut view = Self { scene: Patch { values, valid: None }, rgb, stretch: [(0.0, 255.0); 3] };
+        let (rows, columns) = view.size();
+        if scene.number_type() != NumberType::U8 || scene.bands() > 3 {
+            let is_valid =
+                |&pixel: &usize| scene.valid.as_ref().is_none_or(|valid| valid[[0, pixel / columns, pixel % columns]]);
+            let probes: Vec<usize> =
+                (0..rows * columns).filter(is_valid).step_by((rows * columns / PROBES) | 1).collect();
             view.stretch = rgb.map(|band| {
                 let mut values: Vec<f64> = probes.iter().map(|&pixel| view.value(pixel, band)).collect();
+                let has_others = values.iter().any(|value| value.abs() < FILL);
+                values.retain(|value| value.is_finite() && (value.abs() < FILL || !has_others));
                 values.sort_unstable_by(f64::total_cmp);
                 let at =
                     |percent: usize| values.get(values.len().saturating_sub(1) * percent / 100).copied().unwrap_or(0.0);
@@ -67,16 +78,12 @@ impl<'a> View<'a> {
         })
     }
 
-    /// Fills a picture of every `step`th row and column with the colour of each of the scene's pixels.
-    fn paint(&self, step: usize, colour: impl Fn(usize, usize) -> [u8; 3] + Sync) -> Bitmap {
-        let (rows, columns) = (self.size().0.div_ceil(step), self.size().1.div_ceil(step));
+    /// Fills a picture with the colour of each row and column.
+    fn paint(&self, colour: impl Fn(usize, usize) -> [u8; 3] + Sync) -> Bitmap {
+        let (rows, columns) = self.size();
         let mut values = vec![0; rows * columns * 3];
         values.par_chunks_mut(columns * 3).enumerate().for_each(|(row, out)| {
-            out.as_chunks_mut()
-                .0
-                .iter_mut()
-                .enumerate()
-                .for_each(|(column, out)| *out = colour(row * step, column * step));
+            out.as_chunks_mut().0.iter_mut().enumerate().for_each(|(column, out)| *out = colour(row, column));
         });
         Bitmap { columns, rows, channels: 3, values, profile: None }
     }
@@ -89,10 +96,11 @@ impl<'a> View<'a> {
                 |step: usize| ![0, labels[row * columns + column]].contains(&labels[row * columns + column + step]);
             (column + 1 < columns && differs(1)) || (row + 1 < rows && differs(columns))
         };
-        self.paint(1, |row, column| match (labels[row * columns + column], style) {
+        self.paint(|row, column| match (labels[row * columns + column], style) {
             (0, _) => [0; 3],
             (label, Style::Means) => self.colour(|band| mean(label, band)),
             (label, Style::Colors) => {
+                // The top bytes of multiples of the golden ratio differ widely. No colour is so dark as to look like nodata.
                 let [.., red, green, blue] = u64::from(label).wrapping_mul(0x9E37_79B9_7F4A_7C15).to_le_bytes();
                 [red, green, blue].map(|channel| 48 + channel / 5 * 4)
             }

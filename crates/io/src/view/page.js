@@ -77,7 +77,7 @@ function show(wanted) {
   element("count").value = count;
   element("slider").value = 1000 * along(count);
   element("error").textContent = short(page.errors[most - count]);
-  element("command").textContent = `${page.command} -n ${count} -o labels.tif`;
+  element("command").textContent = page.command ? `${page.command} -n ${count} -o labels.tif` : `n_regions=${count}`;
   onCurve(count).forEach((value, axis) => element("marker").setAttribute(["cx", "cy"][axis], value));
 }
 
@@ -125,7 +125,7 @@ document.title = element("title").textContent = page.title;
 element("curve").setAttribute("points", Array.from({ length: 201 }, (_, at) => onCurve(countAt(at / 200))).join(" "));
 [element("top").textContent, element("fewest").textContent, element("most").textContent] = [short(worst), fewest, most];
 element("limits").textContent = [
-  data.step > 1 && `The picture is shown at 1/${data.step} of its size.`,
+  page.step > 1 && `The picture is shown at 1/${page.step} of its size.`,
   page.finest > most && `The page holds levels of up to ${most} regions; the tree goes on to ${page.finest}.`,
 ].filter(Boolean).join(" ");
 fit();

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::View;
 use crate::Cause;
 
-/// Larger scenes are shown with every second, third... row and column.
-const MAX_PIXELS: usize = 2_500_000;
+/// A browser draws this many pixels without delay.
+pub const MAX_PAGE_PIXELS: usize = 2_500_000;
 
 /// The hierarchy above one level. Lists by region are in order of label.
 #[derive(Serialize)]
@@ -20,42 +20,34 @@ pub struct Page {
     pub start: usize,
     /// The count of the finest level that the tree has, which may be more than the page holds.
     pub finest: usize,
+    /// The view holds every `step`th row and column of the scene.
+    pub step: usize,
     /// Each region's number of pixels.
     pub pixels: Vec<u64>,
     /// Each region's mean in the first few bands.
-    pub means: Vec<Vec<f32>>,
+    pub means: Vec<Vec<f64>>,
     /// Each region's mean colour.
     pub colours: Vec<[u8; 3]>,
     /// Pairs of regions, numbered from 0. Each merge makes the next number.
     pub merges: Vec<[u32; 2]>,
     /// The mean squared error before any of the merges, and after each.
-    pub errors: Vec<f32>,
+    pub errors: Vec<f64>,
 }
 
 impl View<'_> {
     /// The page's HTML. `labels` are those of the page's finest level.
     pub fn page(&self, page: &Page, labels: &[u32]) -> Result<String, Cause> {
-        let (rows, columns) = self.size();
-        let step = (1..)
-            .find(|&step| {
-                rows.div_ceil(step) * columns.div_ceil(step) <= MAX_PIXELS && rows.max(columns) / step < 16_000
-            })
-            .unwrap_or(1);
-        let label = |row: usize, column: usize| labels[row * columns + column];
-        let shown = |row, column| {
-            if label(row, column) == 0 { [0; 3] } else { self.colour(|band| self.value(row * columns + column, band)) }
-        };
-        let picture = self.paint(step, shown);
+        let columns = self.size().1;
+        let shown =
+            |pixel: usize| if labels[pixel] == 0 { [0; 3] } else { self.colour(|band| self.value(pixel, band)) };
+        let picture = self.paint(|row, column| shown(row * columns + column));
         // Not an image: browsers may alter the pixels that a script reads back from one.
-        let sampled = (0..rows)
-            .step_by(step)
-            .flat_map(|row| (0..columns).step_by(step).map(move |column| label(row, column) as u16));
+        let sampled = labels.iter().map(|&label| label as u16);
         let mut deflater = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(6));
         std::io::Write::write_all(&mut deflater, &sampled.flat_map(u16::to_le_bytes).collect::<Vec<u8>>())?;
         let base64 = base64::engine::general_purpose::STANDARD;
         let data = serde_json::json!({
             "page": page,
-            "step": step,
             "picture": format!("data:image/jpeg;base64,{}", base64.encode(picture.encode("jpg")?)),
             "labels": base64.encode(deflater.finish()?),
         });

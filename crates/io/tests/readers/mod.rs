@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use vqseg_io::compressed::Compressed;
-use vqseg_io::raster::{Scene, SceneOptions};
-use vqseg_io::tree_file;
+use vqseg_io::raster::{Scene, SceneOptions, Source};
 use vqseg_io::vectors::VectorFile;
+use vqseg_io::{memory, tree_file};
 
 /// Larger pictures are sound but slow, so they are not decoded.
-const SMALL: u64 = 1 << 22;
+const SMALL: u64 = 1 << 20;
 
 /// Whether the bytes are accepted as a file with this ending.
 pub fn read(folder: &Path, ending: &str, bytes: &[u8]) -> bool {
@@ -16,7 +16,11 @@ pub fn read(folder: &Path, ending: &str, bytes: &[u8]) -> bool {
     std::fs::write(&path, bytes).unwrap();
     let as_scene = |volume: bool| {
         let scene = Scene::open(std::slice::from_ref(&path), &SceneOptions { volume, ..SceneOptions::default() });
-        scene.is_ok_and(|scene| scene.bytes() < SMALL && scene.notices().is_ok() && scene.read().is_ok())
+        scene.is_ok_and(|scene| {
+            let size = scene.size();
+            memory::product(&size).saturating_mul(scene.bands() as u64) < SMALL
+                && scene.read(&size.map(|size| 0..size)).is_ok()
+        })
     };
     let as_vectors = || VectorFile::open(&path, &Default::default()).is_ok_and(|mut file| file.read_all().is_ok());
     match ending {

@@ -2,15 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ._codebook import Codebook, palette
 from ._core import VERSION as __version__
-from ._regions import merge_graph, merge_tree, segment
+from ._regions import merge_graph, merge_tree, polygons, segment
 from ._tree import Tree
 
 if TYPE_CHECKING:
     from ._kmeans import KMeans
     from ._product import ProductQuantizer
 
-__all__ = ["KMeans", "ProductQuantizer", "Tree", "__version__", "merge_graph", "merge_tree", "segment"]
+__all__ = ["Codebook", "KMeans", "ProductQuantizer", "Tree", "__version__", "merge_graph", "merge_tree", "palette", "polygons", "segment"]
 
 
 def __getattr__(name: str) -> Any:

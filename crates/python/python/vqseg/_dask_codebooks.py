@@ -1,5 +1,6 @@
 """Training on a Dask array without gathering it: a weighted summary of each block, then exact GLA passes."""
 
+import functools
 from typing import Any
 
 import dask
@@ -10,16 +11,9 @@ from . import _core
 from ._inputs import Array, aligned
 from ._vectors import to_data
 
-SUMMARY = 8
-"""Codevectors in a block's summary, for each one asked for."""
-
 
 def _summarise(block: Array, weights: Array | None, cosine: bool, options: dict[str, Any]) -> tuple[Array, Array]:
-    if len(block) == 0 or (weights is not None and not weights.any()):
-        return np.empty((0, block.shape[1])), np.empty(0)
-    fast = options | {"size": max(256, SUMMARY * options["size"]), "method": "auto", "effort": "fast", "start": None}
-    codebook, _, cell_weights, _, _ = _core.train(to_data(block, weights, cosine), fast)
-    return codebook, cell_weights
+    return _core.summarise(to_data(block, weights, cosine), options)
 
 
 def _sums(block: Array, weights: Array | None, cosine: bool, codebook: Array) -> Array:
@@ -38,11 +32,11 @@ def _blocks(vectors: Any, weights: Any) -> list[tuple[Any, Any]]:
 
 
 def total_sums(vectors: Any, weights: Any, cosine: bool, codebook: Array) -> tuple[Array, Array, float]:
-    """Each cell's summed offsets and weight, and the total error."""
+    """Each cell's weight and summed offsets, and the total error."""
     shape, shared = (1, len(codebook), codebook.shape[1] + 2), dask.delayed(codebook)
     parts = [dask.delayed(_sums)(*block, cosine, shared) for block in _blocks(vectors, weights)]
     total = da.concatenate([da.from_delayed(part, shape, np.float64) for part in parts]).sum(axis=0).compute()
-    return total[:, :-2], total[:, -2:-1], float(total[:, -1].sum())
+    return total[:, -2], total[:, :-2], float(total[:, -1].sum())
 
 
 def train(vectors: Any, weights: Any, cosine: bool, options: dict[str, Any], kind: Any) -> tuple[Array, float, int]:
@@ -51,14 +45,5 @@ def train(vectors: Any, weights: Any, cosine: bool, options: dict[str, Any], kin
         *(dask.delayed(_summarise)(*block, cosine, options) for block in _blocks(vectors, weights))
     )
     points, point_weights = (np.concatenate(part) for part in zip(*summaries))
-    codebook = _core.train(to_data(points, point_weights, cosine), options)[0]
-    passes, last_error, tolerance = 0, np.inf, options["tolerance"] or 1e-3
-    while True:
-        codebook = codebook.astype(kind).astype(np.float64)
-        offsets, cell_weights, error = total_sums(vectors, weights, cosine, codebook)
-        passes += 1
-        if last_error - error <= tolerance * error or passes >= (options["max_steps"] or 50):
-            return codebook, error, passes
-        codebook, last_error = codebook + offsets / np.where(cell_weights > 0, cell_weights, 1), error
-        if cosine:
-            codebook /= np.linalg.norm(codebook, axis=1, keepdims=True)
+    sums = functools.partial(total_sums, vectors, weights, cosine)
+    return _core.train_in_parts(to_data(points, point_weights, cosine), options, kind == np.float32, sums)

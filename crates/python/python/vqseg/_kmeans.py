@@ -10,8 +10,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
+from ._estimators import checked, options
 from ._inputs import Array, aligned, is_dask
-from ._vectors import checked, codebook_type, options, to_data, whole_number
+from ._vectors import codebook_type, to_data, whole_number
 
 
 def _assign(X: Array, codebook: Array, cosine: bool) -> Array:

@@ -7,8 +7,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._inputs import Array
-from ._vectors import checked, codebook_type, options, to_data, whole_number
+from ._estimators import checked, options
+from ._inputs import Array, computed
+from ._vectors import codebook_type, to_data, whole_number
 
 
 class ProductQuantizer(TransformerMixin, BaseEstimator):
@@ -38,7 +39,7 @@ class ProductQuantizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "ProductQuantizer":
         """Trains the codebooks."""
-        X = np.asarray(checked(self, X, reset=True))
+        X = computed(checked(self, X, reset=True))
         subspaces = whole_number("n_subspaces", self.n_subspaces)
         codebooks, self.mse_ = _core.train_product(to_data(X, sample_weight, False), options(self), subspaces)
         self.codebooks_ = codebooks.astype(codebook_type(X), copy=False)
@@ -47,7 +48,7 @@ class ProductQuantizer(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Array:
         """The codes, as (vectors, n_subspaces). They are uint8 for up to 256 codevectors."""
         check_is_fitted(self)
-        data = to_data(np.asarray(checked(self, X, reset=False)), None, False)
+        data = to_data(computed(checked(self, X, reset=False)), None, False)
         codes = _core.assign_product(data, self.codebooks_.astype(np.float64))
         return codes.astype(np.uint8) if self.codebooks_.shape[1] <= 256 else codes
 

@@ -1,7 +1,5 @@
 """Segmentation."""
 
-import json
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,35 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import Costs, Counts, bands_last, is_dask, to_cuts, to_image
+from ._inputs import to_picture
+from ._request import (
+    OF_OUTPUT,
+    Costs,
+    Counts,
+    Request,
+    Weights,
+    is_lazy,
+    is_list,
+    place_of,
+    take_picture,
+    to_cuts,
+    to_options,
+    to_request,
+)
+from ._tables import to_frame, to_labels
 from ._tree import Tree
-
-Weights = Sequence[float] | str | None
-
-
-def _weights(weights: Weights) -> Any:
-    if weights is None:
-        return None
-    if isinstance(weights, str) and weights.lower() in ("standardize", "standardise"):
-        return "standardize"
-    if np.ndim(weights) != 1 or not np.isfinite(weights).all():
-        raise ValueError(f"band_weights must be 'standardize', or a finite number for each band, not {weights!r}")
-    return {"given": weights}
-
-
-def _recipe(*, band_weights: Weights = None, min_size: int | None = None, **options: Any) -> str:
-    known = {"criterion", "shape", "compactness", "lab", "volume", "connectivity", "tolerance", "spacing"}
-    for name in options.keys() - known:
-        raise TypeError(f"unexpected argument {name!r}")
-    if min_size is not None and operator.index(min_size) < 0:
-        raise ValueError("min_size must be at least 0")
-    if options.get("spacing") is not None and np.shape(options["spacing"]) != (3,):
-        raise ValueError("spacing is for volumes, and needs three numbers: depth, height and width")
-    for name in "spacing", "shape", "compactness", "tolerance":
-        if options.get(name) is not None and not np.isfinite(options[name]).all():
-            raise ValueError(f"{name} must be finite")
-    recipe = {**options, "band_weights": _weights(band_weights), "min_size": min_size}
-    return json.dumps(recipe, default=lambda value: np.asarray(value).tolist(), allow_nan=False)
 
 
 def merge_tree(
@@ -63,6 +49,7 @@ def merge_tree(
 
     Args:
         image: (rows, columns) or (rows, columns, bands), of any type. Masked, NaN and infinite pixels are nodata.
+            A DataArray's axis names and nodata value are followed.
         channel_axis: The axis of bands, if it is not the last.
         mask: True where pixels are to be segmented, as in scikit-image.
         nodata: The value of missing pixels.
@@ -74,14 +61,15 @@ def merge_tree(
         connectivity: The number of neighbours: 4 or 8, and in a volume 6 or 26.
         min_size: Leave no smaller region, except islands.
         tolerance: Start from groups of neighbours that differ by at most this in each band.
-        initial: Start from these labels.
+        initial: Start from these labels. Pixels whose label is masked or NaN start alone.
         boundaries: Never cross the borders of these labels.
         volume: The first spatial axis is depth.
         spacing: A voxel's depth, height and width.
     """
-    values = bands_last(np.asanyarray(image), channel_axis, volume)
-    checked = to_image(values, mask, nodata, initial, boundaries)
-    recipe = _recipe(
+    checked = to_picture(
+        image, volume=volume, channel_axis=channel_axis, mask=mask, nodata=nodata, initial=initial, boundaries=boundaries
+    ).image()
+    options = to_options(
         criterion=criterion,
         shape=shape,
         compactness=compactness,
@@ -93,7 +81,7 @@ def merge_tree(
         volume=volume,
         spacing=spacing,
     )
-    return Tree(_core.Tree.merge(checked, recipe), checked)
+    return Tree(_core.merge(Request(options, checked.rasters())), checked, place_of(image, None, None))
 
 
 def segment(
@@ -102,29 +90,45 @@ def segment(
     *,
     max_cost: Costs = None,
     refine: bool = False,
+    tiled: bool = False,
     tile_size: int | None = None,
     **options: Any,
 ) -> Any:
-    """Labels a picture's regions: `merge_tree(image, **options).cut(n_regions, max_cost=..., refine=...)`.
+    """Labels a picture's regions, as `merge_tree(image, **options).cut(n_regions, max_cost=..., refine=...)` does.
 
-    A Dask array, or any array with `tile_size`, is merged in tiles as by `vqseg segment --tiled`. That needs Dask.
-    The tiles are merged during the call; for a Dask array the labels are then painted lazily.
+    Args:
+        image: An array, a DataArray, a Dask array, a path, or a list of paths that are the bands of one scene.
+        tiled: Merge in tiles: many times as fast, in little memory, and close to the exact result. A Dask array is
+            always merged so. Its tiles are merged during the call, and its labels are then painted lazily.
+        tile_size: The side of a tile. It implies `tiled`.
+        options: Those of `merge_tree`. For a path there are also `bands` and `colors`. The files of the command are
+            written with `output`, `means`, `classes`, `class_map`, `seed`, `save_tree`, `style`, `rgb`, `lonlat` and
+            `overwrite`, and `transform` and `crs` place an array in them.
     """
-    cuts, is_list = to_cuts(n_regions, max_cost)
-    if tile_size is None and not is_dask(image):
-        return merge_tree(image, **options).cut(n_regions, max_cost=max_cost, refine=refine)
+    cuts = to_cuts(n_regions, max_cost)
+    options |= {"refine": refine, "tiled": tiled or tile_size is not None or is_lazy(image), "tile_size": tile_size}
+    if not is_lazy(image) or options.keys() & OF_OUTPUT:
+        return to_labels(*_core.labels(to_request(image, cuts, options)), is_list(n_regions, max_cost))
 
     from ._dask_regions import segment_in_tiles
 
-    refused = {"refine": refine} | {name: options.pop(name, None) for name in ("volume", "initial", "boundaries")}
-    for name, value in refused.items():
-        if value is not None and value is not False:
-            raise ValueError(f"tiled merging cannot be combined with {name}")
-    values = bands_last(image if is_dask(image) else np.asanyarray(image), options.pop("channel_axis", None), False)
-    mask, nodata = options.pop("mask", None), options.pop("nodata", None)
-    labels = segment_in_tiles(values, mask, nodata, _recipe(**options), cuts, 512 if tile_size is None else tile_size)
-    labels = labels if is_list else labels[..., 0]
-    return labels if is_dask(image) else labels.compute()
+    picture = take_picture(image, options)
+    labels = segment_in_tiles(picture, to_options(cuts, **options), len(cuts))
+    labels = labels if options.get("volume") else labels[0]
+    return labels if is_list(n_regions, max_cost) else labels[..., 0]
+
+
+def polygons(image: Any, n_regions: Counts = None, *, max_cost: Costs = None, **options: Any) -> Any:
+    """A picture's regions as a GeoDataFrame, with the attributes of the command's GeoPackage. This needs GeoPandas.
+
+    It takes what `segment` does, but writes no file. `transform` and `crs` place an array, and `classes=K` adds the
+    column `class`.
+    """
+    for name in options.keys() & OF_OUTPUT:
+        raise TypeError(f"polygons writes no file; pass {name} to segment")
+    options["tiled"] = options.get("tiled") or options.get("tile_size") is not None or is_lazy(image)
+    request = to_request(image, to_cuts(n_regions, max_cost), options)
+    return to_frame(*_core.layers(request, True), is_list(n_regions, max_cost))
 
 
 def merge_graph(
@@ -160,5 +164,5 @@ def merge_graph(
     edges.eliminate_zeros()
     pairs = np.column_stack([edges.row, edges.col]).astype(np.uint32)
     counts = None if sizes is None else np.ascontiguousarray(sizes, np.float64).ravel()
-    recipe = _recipe(criterion=criterion, band_weights=band_weights, min_size=min_size)
-    return Tree(_core.Tree.merge_graph(means, counts, pairs, edges.data, recipe), None)
+    options = to_options(criterion=criterion, band_weights=band_weights, min_size=min_size)
+    return Tree(_core.Tree.merge_graph(means, counts, pairs, edges.data, options), None)

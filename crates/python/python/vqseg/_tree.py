@@ -1,7 +1,6 @@
 """The tree of all merges."""
 
 import tempfile
-from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import Array, Costs, Counts, Image, bands_last, to_cuts, to_image, warn_of_unmet_counts
+from ._inputs import Array, Image, to_picture
+from ._request import Costs, Counts, Request, is_list, place_of, to_cuts, to_options
+from ._tables import to_columns, to_frame, to_labels
 
 
 class Tree:
@@ -19,19 +20,22 @@ class Tree:
     It keeps a reference to the image for `attributes` and refining, so do not change the image in between.
     """
 
-    def __init__(self, native: _core.Tree, image: Image | None) -> None:
-        self._native, self._image = native, image
+    def __init__(self, native: _core.Tree, image: Image | None, place: dict[str, Any] | None = None) -> None:
+        self._native = native
+        self._image = image
+        self._place = place or {}
 
     def __repr__(self) -> str:
         return f"<vqseg.Tree of shape {self.shape}, with {self.counts[0]} to {self.counts[1]} regions>"
 
-    def __getstate__(self) -> tuple[bytes, Image | None]:
+    def __getstate__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as folder:
             self.save(path := Path(folder, "tree.npz"))
-            return path.read_bytes(), self._image
+            return path.read_bytes(), self._image, self._place
 
-    def __setstate__(self, state: tuple[bytes, Image | None]) -> None:
-        stored, self._image = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        # Pickles of the first format end after the image.
+        stored, self._image, self._place = (*state, {})[:3]
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "tree.npz")).write_bytes(stored)
             self._native = _core.Tree.load(path)
@@ -56,11 +60,9 @@ class Tree:
 
         A list gives nested levels along a last axis. With `refine`, border pixels then move to lower the error.
         """
-        cuts, is_list = to_cuts(n_regions, max_cost)
-        levels = self._native.cut(cuts, self._need_image() if refine else None)
-        warn_of_unmet_counts(cuts, [count for _, count in levels])
-        labels = [flat.reshape(self.shape) for flat, _ in levels]
-        return np.stack(labels, axis=-1) if is_list else labels[0]
+        options = to_options(to_cuts(n_regions, max_cost), refine=refine)
+        levels = _core.labels(self._request(options))[1] if refine else self._native.cut(options)
+        return to_labels(self.shape, levels, is_list(n_regions, max_cost))
 
     def attributes(
         self,
@@ -69,20 +71,35 @@ class Tree:
         max_cost: float | None = None,
         refine: bool = False,
         transform: Any = None,
+        classes: int | None = None,
+        seed: int = 0,
     ) -> dict[str, Array]:
         """One level's regions as columns, ready for `pandas.DataFrame`.
 
         `transform` is a rasterio `Affine` or a GDAL geotransform. Without it, lengths are in pixels.
+        `classes` clusters the regions' means into that many, as the column `class`.
         """
-        labels = self.cut(n_regions, max_cost=max_cost, refine=refine)
-        if labels.shape != self.shape:
+        if is_list(n_regions, max_cost):
             raise ValueError("attributes are of one level; give one count or cost, not a list")
-        numbers: Sequence[float] = (0, 1, 0, 0, 0, 1) if transform is None else transform
-        numbers = transform.to_gdal() if hasattr(transform, "to_gdal") else numbers
-        columns = self._native.attributes(self._need_image(), labels.ravel(), numbers)
-        return {
-            name: values.astype(np.int64) if whole else values for name, whole, values in columns if name != "parent"
-        }
+        options = to_options(to_cuts(n_regions, max_cost), refine=refine, classes=classes, seed=seed)
+        return to_columns(_core.layers(self._request(options, **place_of(None, transform, None)), False)[0][0])
+
+    def polygons(
+        self,
+        n_regions: Counts = None,
+        *,
+        max_cost: Costs = None,
+        refine: bool = False,
+        transform: Any = None,
+        crs: Any = None,
+        classes: int | None = None,
+        seed: int = 0,
+    ) -> Any:
+        """The regions and their attributes as a GeoDataFrame. A DataArray's own transform and CRS are the defaults."""
+        options = to_options(to_cuts(n_regions, max_cost), refine=refine, classes=classes, seed=seed)
+        given = {name: value for name, value in place_of(None, transform, crs).items() if value is not None}
+        layers = _core.layers(self._request(options, **self._place | given), True)
+        return to_frame(*layers, is_list(n_regions, max_cost))
 
     def linkage(self) -> tuple[Array, Array]:
         """A SciPy linkage matrix, and the initial partition. The matrix's leaf `k` is the region with label `k + 1`.
@@ -112,15 +129,17 @@ class Tree:
         """Reads a tree file. `attributes` and refining need the `image`, and any `boundaries`, that made it."""
         native = _core.Tree.load(path)
         volume = len(native.shape()) == 3
-        checked = None
-        if image is not None:
-            checked = to_image(bands_last(np.asanyarray(image), channel_axis, volume), mask, nodata, None, boundaries)
-            native.check(checked)
-        return cls(native, checked)
+        if image is None:
+            return cls(native, None)
+        checked = to_picture(
+            image, volume=volume, channel_axis=channel_axis, mask=mask, nodata=nodata, boundaries=boundaries
+        ).image()
+        native.check(checked.rasters())
+        return cls(native, checked, place_of(image, None, None))
 
-    def _need_image(self) -> Image:
+    def _request(self, options: str, **place: Any) -> Request:
         if len(self.shape) == 1:
             raise ValueError("a graph's tree has no attributes, and cannot be refined")
         if self._image is None:
             raise ValueError("this needs the tree's image; pass it to Tree.load")
-        return self._image
+        return Request(options, self._image._replace(initial=None).rasters(), self._native, **place)

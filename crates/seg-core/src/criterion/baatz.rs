@@ -16,9 +16,9 @@ pub struct Baatz {
 }
 
 /// Places in a region's extra numbers. The box is left, top, −right and −bottom, so that joining takes minima.
-const HETEROGENEITY: usize = 0;
-const PERIMETER: usize = 1;
-const BOX: usize = 2;
+const BOX: usize = 0;
+const HETEROGENEITY: usize = 4;
+const PERIMETER: usize = 5;
 const SQUARED_ERRORS: usize = 6;
 
 impl Baatz {
@@ -46,6 +46,10 @@ impl Baatz {
         (1.0 - self.shape) * colour + self.shape * self.irregularity(pixels, perimeter, box_perimeter)
     }
 
+    fn mix(&self, [compactness, smoothness]: [f64; 2]) -> f64 {
+        self.compactness * compactness + (1.0 - self.compactness) * smoothness
+    }
+
     #[inline(always)]
     fn irregularity(&self, pixels: f64, perimeter: f64, box_perimeter: f64) -> f64 {
         perimeter * (self.compactness * pixels.sqrt() + (1.0 - self.compactness) * pixels / box_perimeter)
@@ -55,6 +59,7 @@ impl Baatz {
 impl Criterion for Baatz {
     type Border = f32;
     const IGNORES_OFFSETS: bool = true;
+    const HAS_DRIFT: bool = true;
 
     #[inline(always)]
     fn cost(&self, a: Region, b: Region, border: f32) -> f64 {
@@ -68,9 +73,11 @@ impl Criterion for Baatz {
 
     #[inline(always)]
     fn start(&self, pixel: usize, _: &[f64], extra: &mut [f64]) {
-        let (x, y) = ((pixel % self.columns) as i64 as f64, (pixel / self.columns) as i64 as f64);
+        // Signed numbers convert more quickly.
+        let x = (pixel % self.columns) as i64 as f64;
+        let y = (pixel / self.columns) as i64 as f64;
         let heterogeneity = self.shape * self.irregularity(1.0, 4.0, 4.0);
-        extra[..SQUARED_ERRORS].copy_from_slice(&[heterogeneity, 4.0, x, y, -x - 1.0, -y - 1.0]);
+        extra[..SQUARED_ERRORS].copy_from_slice(&[x, y, -x - 1.0, -y - 1.0, heterogeneity, 4.0]);
         extra[SQUARED_ERRORS..].fill(0.0);
     }
 
@@ -78,5 +85,91 @@ impl Criterion for Baatz {
     fn join(&self, a: Region, b: Region, border: f32, extra: &mut [f64]) {
         let heterogeneity = self.merged(a, b, border, |at, value| extra[at] = value);
         extra[HETEROGENEITY] = heterogeneity;
+    }
+
+    /// Only the colour part shrinks, so the shape part, which can be negative, is taken out before and put back after.
+    fn drift(&self, before: Region, after: Region) -> f64 {
+        /// The share of a heterogeneity that rounding can change.
+        const MARGIN: f64 = 1e-14;
+        let moves = spread_changes(before, after).zip(&self.weights);
+        let colour: f64 = moves.map(|(change, weight)| weight * change.distance / 2.0).sum();
+        let outline = Outline::of(before);
+        let put_back = (1.0 - self.shrink(before, after)) * self.mix(outline.greatest_gain());
+        let shape = self.mix(outline.greatest_fall(Outline::of(after))) + put_back;
+        (1.0 - self.shape) * colour + self.shape * shape + MARGIN * after.extra[HETEROGENEITY]
+    }
+
+    fn shrink(&self, before: Region, after: Region) -> f64 {
+        (-spread_changes(before, after).map(|change| change.relative).fold(0.0, f64::max)).exp()
+    }
+
+    fn height(&self, cost: f64) -> f64 {
+        cost
+    }
+
+    fn slope(&self, x: Region, _: f32) -> f64 {
+        x.pixels
+    }
+
+    /// For smaller neighbours that lie within the region's box.
+    fn drift_holds(&self, region: Region, x: Region) -> bool {
+        x.pixels <= region.pixels && (BOX..BOX + 4).all(|side| x.extra[side] >= region.extra[side])
+    }
+
+    /// Where in the box a neighbour lies makes no difference.
+    fn telling<'a>(&self, extra: &'a [f64]) -> &'a [f64] {
+        &extra[HETEROGENEITY..]
+    }
+}
+
+/// How a band's point (mean, σ) moved. The band's part f of the cost with n pixels is then at least
+/// f·exp(−relative) − n·distance/2. That follows from f = √(A² + N·n·ρ²) − A, where A = N·σ + n·σ_x and ρ is the
+/// distance between the two regions' points.
+struct SpreadChange {
+    distance: f64,
+    relative: f64,
+}
+
+fn spread_changes(before: Region, after: Region) -> impl Iterator<Item = SpreadChange> {
+    let deviation = |region: Region, band: usize| (region.extra[SQUARED_ERRORS + band] / region.pixels).sqrt();
+    (0..before.sums.len()).map(move |band| {
+        let widening = (deviation(after, band) - deviation(before, band)).abs();
+        let shift = after.sums[band] / after.pixels - before.sums[band] / before.pixels;
+        let distance = (widening * widening + shift * shift).sqrt();
+        let narrowest = deviation(after, band).min(deviation(before, band));
+        SpreadChange { distance, relative: if distance > 0.0 { (distance + widening) / narrowest } else { 0.0 } }
+    })
+}
+
+/// Bounds on the shape part of a cost, for each of a neighbour's n pixels, as [compactness, smoothness]. They rest on
+/// n ≤ N, on a box that the neighbour does not widen, and on a perimeter that it changes by at most 4n.
+#[derive(Clone, Copy)]
+struct Outline {
+    pixels: f64,
+    perimeter: f64,
+    box_perimeter: f64,
+}
+
+impl Outline {
+    fn of(region: Region) -> Self {
+        let box_perimeter = -2.0 * region.extra[BOX..BOX + 4].iter().sum::<f64>();
+        Self { pixels: region.pixels, perimeter: region.extra[PERIMETER], box_perimeter }
+    }
+
+    /// How far below zero it can be.
+    fn greatest_gain(self) -> [f64; 2] {
+        [8.0 * (2.0 * self.pixels).sqrt(), 8.0 * self.pixels / self.box_perimeter + self.pixels.sqrt()]
+    }
+
+    /// How far it can fall as the region grows.
+    fn greatest_fall(self, after: Self) -> [f64; 2] {
+        let shortening = (self.perimeter - after.perimeter).max(0.0);
+        let [root, later_root] = [self.pixels.sqrt(), after.pixels.sqrt()];
+        let thinning = self.perimeter * (root.recip() - later_root.recip());
+        let boxing = (self.perimeter + 8.0 * self.pixels) * (self.box_perimeter.recip() - after.box_perimeter.recip());
+        [
+            4.0 * (later_root - root) + (shortening / root + thinning) / 2.0,
+            (shortening + 4.0 * (after.pixels - self.pixels)) / self.box_perimeter + boxing,
+        ]
     }
 }

@@ -69,8 +69,8 @@ pub trait Criterion: Sync {
     /// What a border holds.
     type Border: Border;
 
-    /// Whether adding a constant to a band changes no cost. If so, [`Region::sums`] are taken from a typical value
-    /// of the band instead of from zero, which keeps them precise.
+    /// Whether adding a constant to a band changes no cost. If so, [`Region::sums`] may be taken from another value
+    /// than zero, which keeps them precise.
     const IGNORES_OFFSETS: bool = false;
 
     /// Whether regions of equal value always merge before any others, so that flat zones can be found beforehand.
@@ -94,9 +94,38 @@ pub trait Criterion: Sync {
     fn join(&self, _a: Region, _b: Region, _border: Self::Border, _extra: &mut [f64]) {}
 
     /// For a region that grew from `before` to `after`, a number δ such that, for every other region x whose border
-    /// with it kept its [length](Border::length) l, √cost(after, x) ≥ √cost(before, x) − δ·√(x.pixels / l). A longer
-    /// border must not cost more. With this, a region with very many neighbours need not price them all after each merge.
+    /// with it kept its [length](Border::length),
+    ///
+    /// height(cost(after, x)) ≥ shrink · height(cost(before, x)) − δ · slope(x).
+    ///
+    /// A longer border must not cost more. With this, a region with very many neighbours need not price them all after
+    /// each merge. The methods below are the terms of the bound, and their defaults suit costs that are squares.
     fn drift(&self, _before: Region, _after: Region) -> f64 {
         f64::INFINITY
+    }
+
+    /// See [`drift`](Self::drift). From 0 to 1.
+    fn shrink(&self, _before: Region, _after: Region) -> f64 {
+        1.0
+    }
+
+    /// See [`drift`](Self::drift). It must rise with the cost.
+    fn height(&self, cost: f64) -> f64 {
+        cost.sqrt()
+    }
+
+    /// See [`drift`](Self::drift).
+    fn slope(&self, x: Region, border: Self::Border) -> f64 {
+        (x.pixels / f64::from(border.length())).sqrt()
+    }
+
+    /// Whether the [`drift`](Self::drift) of a region holds for this neighbour, now and however the region grows.
+    fn drift_holds(&self, _region: Region, _x: Region) -> bool {
+        true
+    }
+
+    /// Those of a neighbour's extra numbers on which its cost depends, as long as the drift holds for it.
+    fn telling<'a>(&self, extra: &'a [f64]) -> &'a [f64] {
+        extra
     }
 }

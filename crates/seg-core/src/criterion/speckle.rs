@@ -5,21 +5,25 @@ use super::{Criterion, Region};
 pub struct Speckle {
     /// One for each band.
     pub weights: Vec<f64>,
-    /// Smaller means count as this, since the logarithm of 0 is not finite.
+    /// This is added to every mean, since the logarithm of 0 is not finite.
     pub floor: f64,
 }
 
 impl Speckle {
     #[inline(always)]
     fn log_mean(&self, sum: f64, pixels: f64) -> f64 {
-        (sum / pixels).max(self.floor).ln()
+        (sum / pixels + self.floor).ln()
     }
 }
 
-/// A region keeps ln(mean_k), so that a cost takes one logarithm a band.
+/// A region keeps t_k = ln(mean_k), so that a cost takes one logarithm a band.
+///
+/// As one region's t_k changes, band k's part c of its cost with n pixels changes by at most c + √(2·n·w_k·c) for each
+/// unit, and more pixels only raise it. The first term is the shrinking of √cost, and the second its drift.
 impl Criterion for Speckle {
     type Border = ();
     const MERGES_FLAT_ZONES_FIRST: bool = true;
+    const HAS_DRIFT: bool = true;
 
     #[inline(always)]
     fn cost(&self, a: Region, b: Region, (): ()) -> f64 {
@@ -46,4 +50,19 @@ impl Criterion for Speckle {
             *log = self.log_mean(a.sums[band] + b.sums[band], a.pixels + b.pixels);
         }
     }
+
+    fn drift(&self, before: Region, after: Region) -> f64 {
+        /// What rounding can take off the root of a cost.
+        const MARGIN: f64 = 1e-9;
+        let squares = log_changes(before, after).zip(&self.weights).map(|(change, weight)| weight * change * change);
+        (squares.sum::<f64>() / 2.0).sqrt() + MARGIN
+    }
+
+    fn shrink(&self, before: Region, after: Region) -> f64 {
+        (-log_changes(before, after).fold(0.0, f64::max) / 2.0).exp()
+    }
+}
+
+fn log_changes(before: Region, after: Region) -> impl Iterator<Item = f64> {
+    before.extra.iter().zip(after.extra).map(|(before, after)| (after - before).abs())
 }

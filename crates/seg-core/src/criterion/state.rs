@@ -41,4 +41,15 @@ impl<'a, C: Criterion> State<'a, C> {
         sums.iter_mut().zip(a.sums).zip(b.sums).for_each(|((sum, a), b)| *sum = a + b);
         self.criterion.join(a, b, border, extra);
     }
+
+    /// Adds a part to a region, which may be all zeros yet. `spare` is room for a state.
+    #[inline(always)]
+    pub fn grow(&self, region: &mut [f64], part: &[f64], border: C::Border, spare: &mut [f64]) {
+        if self.view(region).pixels == 0.0 {
+            region.copy_from_slice(part);
+        } else {
+            self.combine(self.view(region), self.view(part), border, spare);
+            region.copy_from_slice(spare);
+        }
+    }
 }

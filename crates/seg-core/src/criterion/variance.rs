@@ -1,4 +1,10 @@
+use fearless_simd::{Level, dispatch};
+
 use super::{Criterion, Region};
+use crate::values::MANY_BANDS;
+
+/// The share of a mean by which rounding can move it.
+const MARGIN: f64 = 1e-14;
 
 /// The paper's C_ij: the rise in weighted squared error, N_i·N_j / (N_i + N_j) · Σ w_k (mean_k,i − mean_k,j)².
 #[derive(Debug, Clone)]
@@ -11,18 +17,35 @@ impl Variance {
     /// Σ w_k (mean_k,a − mean_k,b)² · (N_a·N_b)². Unlike the paper's sums of squares, this does not cancel.
     #[inline(always)]
     fn scaled_distance(&self, a: Region, b: Region) -> f64 {
+        if a.sums.len() < MANY_BANDS { self.sum_in_lanes::<4>(a, b) } else { self.sum_widely(a, b) }
+    }
+
+    #[inline(never)]
+    fn sum_widely(&self, a: Region, b: Region) -> f64 {
+        dispatch!(Level::new(), _ => self.sum_in_lanes::<8>(a, b))
+    }
+
+    /// Several running sums let the bands be vectorised. The order of additions is the same on every processor.
+    #[inline(always)]
+    fn sum_in_lanes<const LANES: usize>(&self, a: Region, b: Region) -> f64 {
         let term = |weight: f64, sum_a: f64, sum_b: f64| weight * (sum_a * b.pixels - sum_b * a.pixels).powi(2);
-        let (weights, weights_tail) = self.weights[..a.sums.len()].as_chunks::<4>();
-        let ((sums_a, tail_a), (sums_b, tail_b)) = (a.sums.as_chunks::<4>(), b.sums.as_chunks::<4>());
-        // Four running sums let many bands be vectorised. Adding to -0 costs nothing.
-        let mut lanes = [-0.0; 4];
+        let (weights, weights_tail) = self.weights[..a.sums.len()].as_chunks::<LANES>();
+        let (sums_a, tail_a) = a.sums.as_chunks::<LANES>();
+        let (sums_b, tail_b) = b.sums.as_chunks::<LANES>();
+        // Adding to -0 changes nothing, so the compiler can drop it.
+        let mut lanes = [-0.0; LANES];
         for ((weights, sums_a), sums_b) in weights.iter().zip(sums_a).zip(sums_b) {
-            for lane in 0..4 {
+            for lane in 0..LANES {
                 lanes[lane] += term(weights[lane], sums_a[lane], sums_b[lane]);
             }
         }
+        let mut width = LANES;
+        while width > 1 {
+            width /= 2;
+            (0..width).for_each(|lane| lanes[lane] += lanes[lane + width]);
+        }
         let tail = weights_tail.iter().zip(tail_a).zip(tail_b).map(|((&weight, &a), &b)| term(weight, a, b));
-        (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + tail.sum::<f64>()
+        lanes[0] + tail.sum::<f64>()
     }
 }
 
@@ -40,7 +63,8 @@ impl Criterion for Variance {
     /// How far the mean moved, plus a margin for rounding. The factor N_i·N_j / (N_i + N_j) only grows, up to N_j.
     fn drift(&self, before: Region, after: Region) -> f64 {
         let norm: f64 = after.sums.iter().zip(&self.weights).map(|(sum, weight)| weight * sum * sum).sum();
-        self.scaled_distance(before, after).sqrt() / (before.pixels * after.pixels) + 1e-14 * norm.sqrt() / after.pixels
+        self.scaled_distance(before, after).sqrt() / (before.pixels * after.pixels)
+            + MARGIN * norm.sqrt() / after.pixels
     }
 }
 

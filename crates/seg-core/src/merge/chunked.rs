@@ -7,6 +7,7 @@ pub(super) struct Chunked<T> {
 }
 
 impl<T> Chunked<T> {
+    /// Small enough for the many short lists, and large enough to make allocations rare.
     const CHUNK: usize = 256;
 
     pub const fn new() -> Self {

@@ -1,48 +1,54 @@
 //! Loading what the coming merges will need. Each stage reads only what the stage before it asked for.
 
+use super::Graph;
 use super::memory::prefetch;
+use super::neighbours::Neighbours;
 use super::queue::Offer;
-use super::regions::Header;
-use super::{Adjacency, Merger};
+use super::regions::{Header, Regions};
 use crate::criterion::Criterion;
-use crate::picture::typed;
+use crate::values::typed;
 
-/// The number of offers between two stages.
+const STAGES: usize = 6;
+/// The number of offers between two stages: about as long as memory takes to answer.
 const GAP: usize = 3;
+/// More loads than this at once would only wait for each other.
+const NEIGHBOURS_LOADED: usize = 16;
 
-impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
-    #[inline(always)]
-    pub(super) fn look_ahead(&self) {
-        let Some(upcoming) = self.queue.upcoming().first_chunk::<{ 6 * GAP }>() else { return };
-        let regions = &self.regions;
-        let root = |stage: usize| upcoming[stage * GAP - 1].root;
-        let header = |root: u32| regions.place(root).has_record().then(|| regions.header(regions.place(root)));
+/// It changes nothing but the cache.
+#[inline(always)]
+pub(super) fn prefetch_for_coming_merges<G: Graph, C: Criterion, const BANDS: usize>(
+    upcoming: &[Offer],
+    regions: &Regions<C, BANDS>,
+    neighbours: &Neighbours<G, C::Border>,
+) {
+    let Some(upcoming) = upcoming.first_chunk::<{ STAGES * GAP }>() else { return };
+    let root = |stage: usize| upcoming[stage * GAP - 1].root;
+    let header = |root: u32| regions.place(root).has_record().then(|| regions.header(regions.place(root)));
+    let partner = |header: Header| Some(header.partner).filter(|&partner| partner != Offer::NONE.root);
+    let stride = neighbours.graph.stride();
+    let around = |root: u32| {
+        let near = [(root as usize).wrapping_sub(stride), root as usize, root as usize + stride];
+        near.iter().for_each(|&node| prefetch(&regions.forest, node));
+        typed!(regions.nodes.values, |values| for node in near {
+            prefetch(values, node.wrapping_mul(regions.bands()));
+        });
+    };
 
-        let (columns, bands) = (regions.picture.shape.columns, regions.bands());
-        let around = |root: u32| {
-            let rows = [(root as usize).wrapping_sub(columns), root as usize, root as usize + columns];
-            rows.iter().for_each(|&pixel| prefetch(&regions.forest, pixel));
-            typed!(&regions.picture.values, |values| rows
-                .iter()
-                .for_each(|pixel| prefetch(values, pixel.wrapping_mul(bands))));
-        };
-        around(root(6));
-        regions.prefetch(root(5));
-        if let Some(header) = header(root(4)) {
-            self.arena.prefetch(header.neighbours);
-            prefetch(&regions.forest, header.partner as usize);
-        }
-        let partner = |header: Header| Some(header.partner).filter(|&partner| partner != Offer::NONE.root);
-        if let Some(partner) = header(root(3)).and_then(partner) {
-            regions.prefetch(partner);
-            around(partner);
-        }
-        if let Some(header) = header(root(2)).and_then(partner).and_then(header) {
-            self.arena.prefetch(header.neighbours);
-        }
-        for header in [header(root(1)), header(root(1)).and_then(partner).and_then(header)].into_iter().flatten() {
-            let first_few = self.arena.get(header.neighbours).iter().take(16);
-            first_few.for_each(|link| prefetch(&regions.forest, link.root as usize));
-        }
+    around(root(6));
+    regions.prefetch(root(5));
+    if let Some(header) = header(root(4)) {
+        neighbours.prefetch(header.neighbours);
+        prefetch(&regions.forest, header.partner as usize);
+    }
+    if let Some(partner) = header(root(3)).and_then(partner) {
+        regions.prefetch(partner);
+        around(partner);
+    }
+    if let Some(header) = header(root(2)).and_then(partner).and_then(header) {
+        neighbours.prefetch(header.neighbours);
+    }
+    for header in [header(root(1)), header(root(1)).and_then(partner).and_then(header)].into_iter().flatten() {
+        let first_few = neighbours.of(header.neighbours).iter().take(NEIGHBOURS_LOADED);
+        first_few.for_each(|link| prefetch(&regions.forest, link.root as usize));
     }
 }

@@ -1,6 +1,14 @@
 //! Hints to the processor and the kernel. The merge loop waits on memory more than it computes.
 #![allow(unsafe_code, reason = "neither hint has a safe form; neither reads or writes memory")]
 
+use crate::Error;
+
+/// The sizes of an ordinary page and of a huge one.
+#[cfg(target_os = "linux")]
+const PAGE: usize = 4096;
+#[cfg(target_os = "linux")]
+const HUGE_PAGE: usize = 1 << 21;
+
 /// Starts loading `slice[index]` into the cache. The index need not be in range.
 #[inline(always)]
 pub(super) fn prefetch<T>(slice: &[T], index: usize) {
@@ -19,21 +27,28 @@ pub(super) fn prefetch<T>(slice: &[T], index: usize) {
 }
 
 /// An empty vector for random access, on huge pages where the system offers them.
-pub(crate) fn with_huge_pages<T>(capacity: usize) -> Vec<T> {
-    let vector = Vec::<T>::with_capacity(capacity);
+pub(crate) fn with_huge_pages<T>(capacity: usize) -> Result<Vec<T>, Error> {
+    let mut vector = Vec::<T>::new();
+    vector.try_reserve_exact(capacity).map_err(|_| Error::Memory)?;
     #[cfg(target_os = "linux")]
-    if size_of::<T>() * capacity >= 1 << 21 {
+    if size_of::<T>() * capacity >= HUGE_PAGE {
         // Whole pages, so that the mapping stays in one piece and can still be grown in place.
-        let before = vector.as_ptr() as usize % 4096;
+        let before = vector.as_ptr() as usize % PAGE;
         let start = vector.as_ptr().cast::<u8>().wrapping_sub(before);
         // SAFETY: this advice changes no contents, and the range lies in pages that the vector occupies.
         unsafe { libc::madvise(start.cast_mut().cast(), before + size_of::<T>() * capacity, libc::MADV_HUGEPAGE) };
     }
-    vector
+    Ok(vector)
 }
 
-pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Vec<T> {
-    let mut vector = with_huge_pages(len);
+pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Error> {
+    let mut vector = with_huge_pages(len)?;
     vector.resize(len, value);
-    vector
+    Ok(vector)
+}
+
+/// Grows a store by a quarter once it is nearly full. Left to itself it would double, and abort if it could not.
+pub(super) fn make_room<T>(store: &mut Vec<T>) -> Result<(), Error> {
+    let is_nearly_full = store.capacity() - store.len() < store.len() / 8;
+    store.try_reserve_exact(if is_nearly_full { store.len() / 4 } else { 0 }).map_err(|_| Error::Memory)
 }

@@ -1,13 +1,14 @@
 //! The one merge loop: part III of the paper.
 //!
-//! The paper keeps a cost for every adjacent pair. Here each region makes one offer, when it is born: its cheapest
-//! merge with an older neighbour. Every pair is thus covered by its younger member, and a merge writes to no
-//! neighbour. When an offer comes up, its region may be gone (drop it), or its partner may be (make a new offer,
-//! which cannot be cheaper). Otherwise it is the cheapest pair in the whole picture.
+//! The paper keeps a cost for every adjacent pair, and so does [`stepwise`](crate::stepwise). Here each region makes
+//! one offer, when it is born: its cheapest merge with an older neighbour. Every pair is thus covered by its younger
+//! member, and a merge writes to no neighbour. When an offer comes up, its region may be gone (drop it), or its partner
+//! may be (make a new offer, which cannot be cheaper). Otherwise it is the cheapest pair of all.
 
 mod chunked;
-mod hub;
-mod hub_upkeep;
+mod hubs;
+mod input;
+mod log;
 mod lookahead;
 pub(crate) mod memory;
 mod neighbours;
@@ -16,114 +17,103 @@ mod queue;
 mod regions;
 mod start;
 
-use petgraph::visit::{EdgeRef, IntoEdges, NodeIndexable};
-use rustc_hash::FxHashMap;
-
-use self::chunked::Chunked;
-use self::hub::Hub;
-use self::hub_upkeep::Inherited;
-use self::neighbours::{Arena, Link, Links};
-use self::queue::{Key, Offer, Queue};
-use self::regions::{Place, Regions, Span};
-pub(crate) use self::start::Start;
-use crate::criterion::{Border, Criterion};
+use self::hubs::Hubs;
+pub(crate) use self::input::{Graph, Limits, Nodes, Start, StoredGraph};
+use self::log::Log;
+use self::lookahead::prefetch_for_coming_merges;
+use self::neighbours::Neighbours;
+use self::offers::Pricer;
+pub(crate) use self::queue::Key;
+use self::queue::{Offer, Queue};
+use self::regions::{Place, Regions};
+use crate::criterion::Criterion;
 use crate::settings::report;
-use crate::tree::NODATA;
-use crate::{BorderLength, Error, Observer, Picture, Tree, TreeParts};
+use crate::{Error, Observer, Tree};
 
-/// A graph whose nodes are the pixels of a picture, by index.
-pub(crate) trait Adjacency: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + Sync {
-    #[inline(always)]
-    fn links(self, pixel: u32) -> impl Iterator<Item = (u32, f32)> {
-        let edges = self.edges(self.from_index(pixel as usize));
-        edges.map(
-            #[inline(always)]
-            move |edge| (self.to_index(edge.target()) as u32, edge.weight().length()),
-        )
-    }
-}
+/// Parts I and II take about this share of a tree's time.
+const START_SHARE: f64 = 0.08;
+/// So many offers are handled between two reports, which is about a millisecond.
+const REPORT_EVERY: u32 = 1 << 10;
 
-impl<G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + Sync> Adjacency for G {}
-
-pub(crate) struct Task<'a> {
-    pub picture: &'a Picture<'a>,
-    pub start: Start<'a>,
-    pub min_size: usize,
-    /// Merging ends before the first merge that costs more.
-    pub max_cost: f64,
-    pub observer: Option<Observer<'a>>,
-}
-
+/// Merges the regions of a graph. The tree is that of one row of nodes.
+///
 /// `BANDS` is the number of bands, for loops to be unrolled, or 0 for any number.
 pub(crate) fn merge_all<C: Criterion, const BANDS: usize>(
-    graph: impl Adjacency,
+    graph: &impl Graph,
+    nodes: Nodes,
+    start: Start,
     criterion: &C,
-    task: &Task,
+    limits: Limits,
 ) -> Result<Tree, Error> {
-    let mut origin = task.picture.medians()?;
-    if !C::IGNORES_OFFSETS {
-        origin.fill(0.0);
-    }
-    let mut merger = Merger::<_, C, BANDS>::new(graph, Regions::new(task.picture, origin, criterion), task);
-    let initial = merger.start(task)?;
-    if task.min_size > 1 {
-        merger.run(f64::INFINITY, initial, task.observer)?;
+    let mut merger = Merger::<_, C, BANDS>::new(graph, nodes, criterion, limits)?;
+    merger.start(start)?;
+    let mut forced = 0;
+    if limits.min_size > 1 {
+        merger.merge_up_to(f64::INFINITY)?;
+        forced = merger.log.len();
         merger.lift_size_limit();
     }
-    let forced = if task.min_size > 1 { merger.log.len() } else { 0 };
-    merger.run(task.max_cost, initial, task.observer)?;
-    Ok(merger.into_tree(forced))
+    merger.merge_up_to(limits.max_cost)?;
+    merger.into_tree(forced)
 }
 
-/// One step of the tree, by the roots of its two regions.
-struct Step {
+/// Two adjacent regions, by their roots, and what merging them costs.
+#[derive(Clone, Copy)]
+struct Pair {
+    m: u32,
+    n: u32,
     key: Key,
-    kept: u32,
-    absorbed: u32,
 }
 
 struct Merger<'a, G, C: Criterion, const BANDS: usize> {
-    graph: G,
+    /// The paper's M_i.
     regions: Regions<'a, C, BANDS>,
-    arena: Arena<C::Border>,
-    hubs: FxHashMap<u32, Box<Hub>>,
+    /// The paper's B_i.
+    neighbours: Neighbours<'a, G, C::Border>,
+    /// The least of each of the paper's C_i.
     queue: Queue,
-    log: Chunked<Step>,
-    /// A pair may merge only if one member has fewer pixels than this.
-    size_limit: f64,
-    links: Links<C::Border>,
-    /// Room for the states of three regions.
-    spare: Vec<f64>,
-    by_kind: [Vec<Link<C::Border>>; 2],
-    /// Whether the list that was priced last holds a hub.
-    beside_hub: bool,
+    pricer: Pricer<C::Border>,
+    hubs: Hubs,
+    log: Log,
+    /// The number of initial regions.
+    initial: usize,
+    offers_seen: u32,
+    observer: Option<Observer<'a>>,
 }
 
-impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
-    fn new(graph: G, regions: Regions<'a, C, BANDS>, task: &Task) -> Self {
-        let pixels = regions.forest.len();
-        Self {
-            graph,
-            arena: Arena::new(pixels),
-            hubs: FxHashMap::default(),
-            queue: Queue::new(pixels),
-            log: Chunked::new(),
-            size_limit: if task.min_size > 1 { task.min_size as f64 } else { f64::INFINITY },
-            links: Links::new(),
-            spare: vec![0.0; 3 * regions.width()],
-            by_kind: Default::default(),
-            beside_hub: false,
+impl<'a, G: Graph, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
+    fn new(graph: &'a G, nodes: Nodes<'a>, criterion: &'a C, limits: Limits<'a>) -> Result<Self, Error> {
+        let regions = Regions::new(graph.nodes(), nodes, criterion)?;
+        Ok(Self {
+            neighbours: Neighbours::new(graph)?,
+            queue: Queue::new(graph.nodes()),
+            pricer: Pricer::new(regions.width(), limits.min_size),
+            hubs: Hubs::new(regions.width()),
+            log: Log::new(),
+            initial: 0,
+            offers_seen: 0,
+            observer: limits.observer,
             regions,
-        }
+        })
     }
 
-    fn run(&mut self, max_cost: f64, initial: usize, observer: Option<Observer>) -> Result<(), Error> {
-        let (max_key, mut popped) = (Key::of(max_cost), 0_u32);
+    /// Part III.
+    fn merge_up_to(&mut self, max_cost: f64) -> Result<(), Error> {
+        let max_key = Key::of(max_cost);
+        while let Some(pair) = self.cheapest_pair(max_key)? {
+            self.merge(pair);
+        }
+        Ok(())
+    }
+
+    /// Step III-2: finds m and n such that C_mn is the least.
+    #[inline(always)]
+    fn cheapest_pair(&mut self, max_key: Key) -> Result<Option<Pair>, Error> {
         while let Some(offer) = self.queue.pop(|id| self.regions.is_alive(id)) {
-            self.look_ahead();
-            popped = popped.wrapping_add(1);
-            if popped.is_multiple_of(1 << 10) {
-                report(observer, start::SHARE + (1.0 - start::SHARE) * self.log.len() as f64 / initial as f64)?;
+            prefetch_for_coming_merges(self.queue.upcoming(), &self.regions, &self.neighbours);
+            self.offers_seen = self.offers_seen.wrapping_add(1);
+            if self.offers_seen.is_multiple_of(REPORT_EVERY) {
+                self.pause(START_SHARE + (1.0 - START_SHARE) * self.log.len() as f64 / self.initial as f64)?;
             }
             if offer.key > max_key {
                 break;
@@ -131,10 +121,41 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
             if self.regions.is_alive(offer.id)
                 && let Some(partner) = self.confirm(offer)
             {
-                self.merge(offer.root, partner, offer.key);
+                return Ok(Some(Pair { m: offer.root, n: partner, key: offer.key }));
             }
         }
-        Ok(())
+        Ok(None)
+    }
+
+    /// Steps III-3 to III-5: makes the region v of m and n.
+    #[inline(always)]
+    fn merge(&mut self, Pair { m, n, key }: Pair) {
+        let v = m.min(n);
+        self.log.push(v, m.max(n), key);
+
+        // III-3: B_v is B_m and B_n without m and n, and M_v is the sum of M_m and M_n.
+        let [from, to] = self.hubs.gather(m, n, &self.regions, &mut self.neighbours);
+        let border = self.neighbours.resolve(from, to, &mut self.regions);
+        self.regions.combine(m, n, border);
+        self.hubs.note_growth(&self.regions);
+
+        // III-4: m and n are removed.
+        self.regions.replace(m, n);
+
+        // III-5: C_v is calculated.
+        self.introduce(v, m.max(n));
+    }
+
+    /// Gives a new region the neighbours that were just gathered, and queues its offer.
+    #[inline(always)]
+    fn introduce(&mut self, root: u32, absorbed: u32) {
+        let is_hub = self.hubs.take_if_crowded(root, absorbed, &mut self.regions, &mut self.neighbours.gathered);
+        self.regions.set_neighbours(root, self.neighbours.store());
+        let best = self.choose_partner(root);
+        self.queue.offer(self.regions.id(root), root, best);
+        if C::HAS_DRIFT && self.pricer.saw_hub && !is_hub {
+            self.hubs.report(root, root, absorbed, &self.regions, &self.neighbours.gathered);
+        }
     }
 
     /// The partner's root, if the offer still stands. If not, the region makes a new one.
@@ -142,10 +163,11 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
     fn confirm(&mut self, offer: Offer) -> Option<u32> {
         let place = self.regions.place(offer.root);
         let best = if place == Place::LONE {
-            offers::cheapest_for_lone(self.graph, &self.regions, offer.root, &mut self.spare)
+            self.pricer.cheapest_for_lone(self.neighbours.graph, &self.regions, offer.root)
         } else {
             let partner = self.regions.header(place).partner;
-            if self.regions.place(partner).is_root() && self.regions.id(partner) < offer.id {
+            let is_unchanged = self.regions.place(partner).is_root() && self.regions.id(partner) < offer.id;
+            if is_unchanged {
                 return Some(partner);
             }
             self.choose_partner(offer.root)
@@ -153,91 +175,46 @@ impl<'a, G: Adjacency, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS>
         if best.key == offer.key {
             return Some(best.root);
         }
-        self.enqueue(offer.id, offer.root, best);
+        self.queue.offer(offer.id, offer.root, best);
         None
     }
 
-    /// Steps III-3 to III-5: makes one region of two, and its offer.
+    /// Finds and notes the cheapest older neighbour of a region that has a record.
     #[inline(always)]
-    fn merge(&mut self, a: u32, b: u32, key: Key) {
-        let (kept, absorbed) = (a.min(b), a.max(b));
-        self.log.push(Step { key, kept, absorbed });
-        self.links.clear();
-        let inherited = if C::HAS_DRIFT && (self.regions.place(a).is_hub() | self.regions.place(b).is_hub()) {
-            self.inherit_hub(a, b)
-        } else {
-            self.take_neighbours(a);
-            self.take_neighbours(b);
-            None
-        };
-        let heir = inherited.as_ref().map_or(b, |inherited| inherited.heir);
-        let border = self.links.resolve(
-            if heir == b { a } else { b },
-            heir,
-            #[inline(always)]
-            |pixel| {
-                let root = self.regions.find(pixel);
-                self.regions.prefetch(root);
-                root
-            },
-        );
-
-        let (merged, spare) = self.spare.split_at_mut(self.regions.width());
-        let (spare_a, spare_b) = spare.split_at_mut(self.regions.width());
-        let regions = [self.regions.get(a, spare_a), self.regions.get(b, spare_b)];
-        self.regions.state().combine(regions[0], regions[1], border, merged);
-        let (hub, gone) = inherited.map_or((None, absorbed), |Inherited { mut hub, gone, .. }| {
-            hub.drift +=
-                self.regions.criterion.drift(regions[usize::from(heir == b)], self.regions.state().view(merged));
-            (Some(hub), gone)
-        });
-
-        self.regions.retire(a);
-        self.regions.retire(b);
-        self.regions.forest[absorbed as usize] = kept;
-        self.regions.create(kept, merged, Span::default());
-        self.introduce(kept, gone, hub);
-    }
-
-    #[inline(always)]
-    fn take_neighbours(&mut self, root: u32) {
-        match self.regions.place(root) {
-            Place::LONE => {
-                for (pixel, length) in self.graph.links(root) {
-                    self.links.push(pixel, Border::of_length(length));
-                }
-            }
-            place => self.arena.take(self.regions.header(place).neighbours, &mut self.links),
+    fn choose_partner(&mut self, root: u32) -> Offer {
+        let place = self.regions.place(root);
+        let listed = self.neighbours.of(self.regions.header(place).neighbours);
+        let mut best = self.pricer.cheapest_of(listed, &self.regions, place);
+        if C::HAS_DRIFT && place.is_hub() {
+            best = self.hubs.search(root, &self.regions, self.pricer.size_limit, best);
         }
+        self.regions.set_partner(place, best.root);
+        best
     }
 
     /// Once no undersized region can merge, any pair may, so every region makes a new offer.
     fn lift_size_limit(&mut self) {
-        self.size_limit = f64::INFINITY;
-        self.queue = Queue::new(self.regions.forest.len() / 16);
-        self.hubs.values_mut().for_each(|hub| hub.unpark());
+        self.pricer.size_limit = f64::INFINITY;
+        self.queue = Queue::new(self.initial - self.log.len());
+        self.hubs.lift_size_limit();
         for root in 0..self.regions.forest.len() as u32 {
             if self.regions.place(root).has_record() {
                 let best = self.choose_partner(root);
-                self.enqueue(self.regions.id(root), root, best);
+                self.queue.offer(self.regions.id(root), root, best);
             }
         }
     }
 
-    fn into_tree(self, forced: usize) -> Tree {
-        let (picture, log) = (self.regions.picture, self.log);
-        let mut regions = self.regions;
-        let mut parents = std::mem::take(&mut regions.forest);
-        drop((regions, self.arena, self.hubs, self.queue));
-        for (pixel, parent) in (0..).zip(&mut parents) {
-            *parent = if picture.is_valid(pixel as usize) { pixel.min(*parent) } else { NODATA };
-        }
-        let mut steps = memory::filled(0, parents.len());
-        let mut costs = memory::with_huge_pages(log.len());
-        for Step { key, kept, absorbed } in log.into_chunks().flatten() {
-            costs.push(key.cost());
-            (parents[absorbed as usize], steps[absorbed as usize]) = (kept, costs.len() as u32);
-        }
-        Tree::assemble(TreeParts { shape: picture.shape, parents, steps, costs, forced })
+    /// Reports progress, and grows the two large stores ahead of need, where a failure can still be an error.
+    #[cold]
+    fn pause(&mut self, done: f64) -> Result<(), Error> {
+        self.regions.make_room()?;
+        self.neighbours.make_room()?;
+        report(self.observer, done)
+    }
+
+    fn into_tree(self, forced: usize) -> Result<Tree, Error> {
+        drop((self.neighbours, self.hubs, self.queue));
+        self.log.into_tree(self.regions.into_parents(), forced)
     }
 }

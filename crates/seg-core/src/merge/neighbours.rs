@@ -5,9 +5,20 @@
 
 use std::hint::select_unpredictable;
 
-use super::memory::{prefetch, with_huge_pages};
-use super::regions::Span;
-use crate::criterion::Border;
+use super::Graph;
+use super::memory::{make_room, prefetch, with_huge_pages};
+use super::regions::{Place, Regions, Span};
+use crate::Error;
+use crate::criterion::{Border, Criterion};
+
+/// Lists are stored and copied in blocks of this many links. Most regions need one.
+const BLOCK: usize = 8;
+/// The table that finds repeats has this many slots for each link, and at least the second figure. Collisions are
+/// then rare enough to be predicted.
+const SLOTS_A_LINK: usize = 8;
+const LEAST_SLOTS: usize = 1024;
+/// 2³² over the golden ratio. The top bits of its multiples are spread evenly.
+const SCATTER: u32 = 0x9E37_79B9;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Link<B> {
@@ -15,17 +26,54 @@ pub(super) struct Link<B> {
     pub border: B,
 }
 
-const BLOCK: usize = 8;
-
-/// All lists, in one allocation. Each takes a power of two of blocks.
-pub(super) struct Arena<B> {
+/// The lists of all regions. A lone node has none: its neighbours are the graph's.
+pub(super) struct Neighbours<'a, G, B> {
+    pub graph: &'a G,
+    /// The list of the region that is being made.
+    pub gathered: Links<B>,
+    /// The stored lists, in one allocation. Each takes a power of two of blocks.
     blocks: Vec<[Link<B>; BLOCK]>,
+    /// For each such power, the places that are free.
     free: [Vec<u32>; 32],
 }
 
-impl<B: Border> Arena<B> {
-    pub fn new(pixels: usize) -> Self {
-        Self { blocks: with_huge_pages(pixels / 2), free: Default::default() }
+impl<'a, G: Graph, B: Border> Neighbours<'a, G, B> {
+    pub fn new(graph: &'a G) -> Result<Self, Error> {
+        // On a photo the lists peak at a block for every two pixels.
+        let blocks = with_huge_pages(graph.nodes() / 2)?;
+        Ok(Self { graph, gathered: Links::new(), blocks, free: Default::default() })
+    }
+
+    pub fn make_room(&mut self) -> Result<(), Error> {
+        make_room(&mut self.blocks)
+    }
+
+    /// Adds a region's neighbours to those gathered, and frees its list.
+    #[inline(always)]
+    pub fn gather<C: Criterion, const BANDS: usize>(&mut self, root: u32, regions: &Regions<C, BANDS>) {
+        match regions.place(root) {
+            Place::LONE => {
+                for (node, length) in self.graph.links(root) {
+                    self.gathered.push(node, Border::of_length(length));
+                }
+            }
+            place => self.take(regions.header(place).neighbours),
+        }
+    }
+
+    /// Brings the gathered list up to date, without `from` and `to`. Returns the border that led to `to`.
+    #[inline(always)]
+    pub fn resolve<C: Criterion, const BANDS: usize>(
+        &mut self,
+        from: u32,
+        to: u32,
+        regions: &mut Regions<C, BANDS>,
+    ) -> B {
+        for link in self.gathered.as_mut_slice() {
+            link.root = regions.find(link.root);
+            regions.prefetch(link.root);
+        }
+        self.gathered.join_repeats(from, to)
     }
 
     #[inline(always)]
@@ -33,8 +81,10 @@ impl<B: Border> Arena<B> {
         len.div_ceil(BLOCK).next_power_of_two().ilog2() as usize
     }
 
+    /// Stores the gathered list.
     #[inline(always)]
-    pub fn store(&mut self, links: &Links<B>) -> Span {
+    pub fn store(&mut self) -> Span {
+        let links = &self.gathered;
         let class = Self::class(links.len);
         let block = self.free[class].pop().unwrap_or_else(|| {
             let block = self.blocks.len();
@@ -52,20 +102,20 @@ impl<B: Border> Arena<B> {
     }
 
     #[inline(always)]
-    pub fn get(&self, span: Span) -> &[Link<B>] {
+    pub fn of(&self, span: Span) -> &[Link<B>] {
         &self.blocks.as_flattened()[span.block as usize * BLOCK..][..span.len as usize]
     }
 
-    /// Appends a list to `links`, and frees it.
     #[inline(always)]
-    pub fn take(&mut self, span: Span, links: &mut Links<B>) {
-        let (len, stored) = (span.len as usize, &self.blocks[span.block as usize..]);
-        let room = links.room(len);
+    fn take(&mut self, span: Span) {
+        let len = span.len as usize;
+        let stored = &self.blocks[span.block as usize..];
+        let room = self.gathered.room(len);
         room[..BLOCK].copy_from_slice(&stored[0]);
         if len > BLOCK {
             room[BLOCK..len].copy_from_slice(&stored.as_flattened()[BLOCK..len]);
         }
-        links.len += len;
+        self.gathered.len += len;
         self.free[Self::class(len)].push(span.block);
     }
 
@@ -86,7 +136,7 @@ pub(super) struct Links<B> {
 }
 
 impl<B: Border> Links<B> {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self { buffer: vec![Link::default(); 8 * BLOCK], len: 0, seen: Vec::new(), stamp: 0 }
     }
 
@@ -126,11 +176,10 @@ impl<B: Border> Links<B> {
         }
     }
 
-    /// Renames each link by `find`, drops those to `own` and `other`, and joins repeats. Returns the border that led
-    /// to `other`.
+    /// Drops the links to `own` and `other`, and joins repeats. Returns the border that led to `other`.
     #[inline(always)]
-    pub fn resolve(&mut self, own: u32, other: u32, mut find: impl FnMut(u32) -> u32) -> B {
-        let bits = (8 * self.len).max(1024).next_power_of_two().ilog2();
+    fn join_repeats(&mut self, own: u32, other: u32) -> B {
+        let bits = (SLOTS_A_LINK * self.len).max(LEAST_SLOTS).next_power_of_two().ilog2();
         if self.seen.len() < 1 << bits {
             self.seen.resize(1 << bits, (0, 0));
         }
@@ -138,12 +187,12 @@ impl<B: Border> Links<B> {
         let seen = &mut self.seen[..1 << bits];
         let stamp = self.stamp;
         let links = &mut self.buffer[..self.len];
-        links.iter_mut().for_each(|link| link.root = find(link.root));
-        let (mut kept, mut shared) = (0, B::default());
+        let mut kept = 0;
+        let mut shared = B::default();
         for index in 0..links.len() {
             let Link { root, border } = links[index];
             links[kept] = Link { root, border: B::default() };
-            let mut slot = (root.wrapping_mul(0x9E37_79B9) >> (32 - bits)) as usize;
+            let mut slot = (root.wrapping_mul(SCATTER) >> (32 - bits)) as usize;
             // Whether a link is a repeat cannot be predicted, so only a rare collision takes a branch.
             let at = loop {
                 let at = select_unpredictable(seen[slot].0 == stamp, seen[slot].1 as usize, kept);

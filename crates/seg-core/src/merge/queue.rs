@@ -10,21 +10,35 @@ use rustc_hash::FxBuildHasher;
 
 use super::chunked::Chunked;
 
-/// A cost as an integer of the same order.
+/// An f64 has a sign and an exponent in its top bits, and below them this many bits of fraction.
+const FRACTION_BITS: u32 = 52;
+const SIGN: u64 = 1 << 63;
+/// Finer buckets sort more quickly, but beyond this their tails no longer stay in the cache.
+const MOST_BUCKET_BITS: u32 = 9;
+/// The sorted list keeps room for this many offers, so that small buckets allocate nothing.
+const KEPT_ROOM: usize = 1 << 16;
+
+/// A cost as an integer of the same order: a positive cost gets its sign bit set, and a negative one all its bits
+/// flipped.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(pub u64);
+pub(crate) struct Key(u64);
 
 impl Key {
     #[inline(always)]
     pub fn of(cost: f64) -> Self {
         // Adding zero turns -0 into 0.
         let bits = (cost + 0.0).to_bits();
-        Self(bits ^ ((bits as i64 >> 63) as u64 | 1 << 63))
+        Self(bits ^ (top_bit_everywhere(bits) | SIGN))
     }
 
     pub fn cost(self) -> f64 {
-        f64::from_bits(self.0 ^ ((!self.0 as i64 >> 63) as u64 | 1 << 63))
+        f64::from_bits(self.0 ^ (top_bit_everywhere(!self.0) | SIGN))
     }
+}
+
+#[inline(always)]
+fn top_bit_everywhere(bits: u64) -> u64 {
+    (bits as i64 >> 63) as u64
 }
 
 /// A cost and a region. In the queue: a region's cheapest merge with an older neighbour.
@@ -64,14 +78,25 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn new(offers: usize) -> Self {
-        let fraction_bits = (offers.max(1).ilog2() / 2).saturating_sub(2).min(9);
-        let (sorted, late) = Default::default();
-        Self { pages: vec![Vec::new(); 1 << 12], fraction_bits, unopened: 0, sorted, position: 0, late }
+        Self {
+            pages: vec![Vec::new(); 1 << (u64::BITS - FRACTION_BITS)],
+            // An octave gets a quarter of the square root of the number of offers in buckets.
+            fraction_bits: (offers.max(1).ilog2() / 2).saturating_sub(2).min(MOST_BUCKET_BITS),
+            unopened: 0,
+            sorted: Vec::new(),
+            position: 0,
+            late: PriorityQueue::default(),
+        }
     }
 
+    /// Queues a region's offer of its `best` merge, if it has one.
     #[inline(always)]
-    pub fn push(&mut self, offer: Offer) {
-        let bucket = (offer.key.0 >> (52 - self.fraction_bits)) as usize;
+    pub fn offer(&mut self, id: u32, root: u32, best: Offer) {
+        if best.key == Offer::NONE.key {
+            return;
+        }
+        let offer = Offer { key: best.key, id, root };
+        let bucket = (offer.key.0 >> (FRACTION_BITS - self.fraction_bits)) as usize;
         if bucket < self.unopened {
             self.late.push(offer.root, Reverse(offer.rank()));
             return;
@@ -111,10 +136,12 @@ impl Queue {
             self.unopened = (self.unopened / width + 1) * width;
         }
         let bucket = std::mem::replace(&mut self.pages[self.unopened / width][self.unopened % width], Chunked::new());
-        (self.unopened, self.position) = (self.unopened + 1, 0);
+        self.unopened += 1;
+        self.position = 0;
         self.sorted.clear();
-        self.sorted.shrink_to(bucket.len().max(1 << 16));
+        self.sorted.shrink_to(bucket.len().max(KEPT_ROOM));
         for mut chunk in bucket.into_chunks() {
+            // Every offer is copied down, and the count moves on only past a live one: no branch to mispredict.
             let mut kept = 0;
             for index in 0..chunk.len() {
                 chunk[kept] = chunk[index];

@@ -1,13 +1,21 @@
-//! The live regions: which one a pixel is in, and what each holds.
+//! The live regions: which one a node is in, and what each holds.
 //!
-//! A region is named by its root, which is its first pixel, and has an id that gives its age. A lone pixel has no
-//! record: its id is its index, and its values are read from the picture.
+//! A region is named by its root, which is its first node, and has an id that gives its age. A lone node has no
+//! record: its id is its number, and its values are read when they are needed.
 
-use super::memory::{filled, prefetch, with_huge_pages};
-use crate::Picture;
+use super::Nodes;
+use super::memory::{filled, make_room, prefetch, with_huge_pages};
+use crate::Error;
 use crate::criterion::{Criterion, Region, State};
+use crate::tree::NODATA;
 
-/// What the forest holds for a pixel: an earlier pixel of its region or, for a root, where its record is.
+/// What the forest holds for a node:
+///
+/// | top two bits | meaning |
+/// |---|---|
+/// | 00 | an earlier node of its region |
+/// | 10 | it is a root, and the other bits are the slot of its record |
+/// | 11 | the same for a hub; with every other bit set too, it is a lone node |
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Place(pub u32);
 
@@ -23,11 +31,13 @@ impl Place {
 
     #[inline(always)]
     pub fn has_record(self) -> bool {
+        // As signed numbers, roots are negative and a lone node is −1.
         (self.0 as i32) < Self::LONE.0 as i32
     }
 
     #[inline(always)]
     pub fn is_hub(self) -> bool {
+        // Adding 1 wraps a lone node round to 0, so that one comparison is enough.
         self.0.wrapping_add(1) > Self::ROOT | Self::HUB
     }
 
@@ -57,35 +67,59 @@ pub(super) struct Header {
     pub neighbours: Span,
 }
 
+/// The size of a header, in f64.
 const HEADER: usize = 2;
 
 /// `BANDS` is the number of bands, or 0 if that is only known at run time.
 pub(super) struct Regions<'a, C, const BANDS: usize> {
     pub criterion: &'a C,
-    pub picture: &'a Picture<'a>,
-    origin: Vec<f64>,
-    /// A union-find forest. Only pixels that were once roots are ever re-pointed, so it keeps the initial partition.
+    pub nodes: Nodes<'a>,
+    /// A union-find forest. Only nodes that were once roots are ever re-pointed, so it keeps the initial partition.
     pub forest: Vec<u32>,
     records: Vec<f64>,
     free: Vec<u32>,
     /// One bit for each id, set once the region has merged.
     gone: Vec<u64>,
     next_id: u32,
+    /// The state of the region that is being made, and room for those of two lone nodes.
+    combined: Vec<f64>,
+    spare: Vec<f64>,
 }
 
 impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
-    pub fn new(picture: &'a Picture<'a>, origin: Vec<f64>, criterion: &'a C) -> Self {
-        let pixels = picture.shape.pixels();
-        let (forest, gone) = (filled(Place::LONE.0, pixels), filled(0, (3 * pixels).div_ceil(64)));
-        let (records, free) = Default::default();
-        let mut regions = Self { criterion, picture, origin, forest, records, free, gone, next_id: pixels as u32 };
-        regions.records = with_huge_pages(pixels / 3 * regions.stride());
-        regions
+    pub fn new(count: usize, nodes: Nodes<'a>, criterion: &'a C) -> Result<Self, Error> {
+        let width = State::new(criterion, nodes.origin.len()).width();
+        // Each node has an id, so has each initial region, and so has each merge.
+        let ids = 3 * count;
+        Ok(Self {
+            criterion,
+            nodes,
+            forest: filled(Place::LONE.0, count)?,
+            // On a photo the records peak near one for every four pixels.
+            records: with_huge_pages(count / 3 * (HEADER + width))?,
+            free: Vec::new(),
+            gone: filled(0, ids.div_ceil(64))?,
+            next_id: count as u32,
+            combined: vec![0.0; width],
+            spare: vec![0.0; 2 * width],
+        })
+    }
+
+    pub fn make_room(&mut self) -> Result<(), Error> {
+        make_room(&mut self.records)
+    }
+
+    /// For each node, an earlier node of its region or itself. Within an initial region that is its root.
+    pub fn into_parents(mut self) -> Vec<u32> {
+        for (node, parent) in (0..).zip(&mut self.forest) {
+            *parent = if self.nodes.is_valid(node) { node.min(*parent) } else { NODATA };
+        }
+        self.forest
     }
 
     #[inline(always)]
     pub fn bands(&self) -> usize {
-        if BANDS > 0 { BANDS } else { self.picture.bands }
+        if BANDS > 0 { BANDS } else { self.nodes.origin.len() }
     }
 
     /// The length of a region's state.
@@ -105,15 +139,15 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
     }
 
     #[inline(always)]
-    pub fn place(&self, pixel: u32) -> Place {
-        Place(self.forest[pixel as usize])
+    pub fn place(&self, node: u32) -> Place {
+        Place(self.forest[node as usize])
     }
 
-    /// The root of the pixel's region.
+    /// The root of the node's region.
     #[inline(always)]
-    pub fn find(&mut self, pixel: u32) -> u32 {
+    pub fn find(&mut self, node: u32) -> u32 {
         // A root's entry is larger than any index, and any other entry is smaller than its own index.
-        let first = self.forest[pixel as usize].min(pixel);
+        let first = self.forest[node as usize].min(node);
         let mut root = self.forest[first as usize].min(first);
         if !self.place(root).is_root() {
             while !self.place(root).is_root() {
@@ -146,7 +180,18 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
     }
 
     #[inline(always)]
-    pub fn set_header(&mut self, place: Place, Header { id, partner, neighbours }: Header) {
+    pub fn set_partner(&mut self, place: Place, partner: u32) {
+        self.set_header(place, Header { partner, ..self.header(place) });
+    }
+
+    #[inline(always)]
+    pub fn set_neighbours(&mut self, root: u32, neighbours: Span) {
+        let place = self.place(root);
+        self.set_header(place, Header { neighbours, ..self.header(place) });
+    }
+
+    #[inline(always)]
+    fn set_header(&mut self, place: Place, Header { id, partner, neighbours }: Header) {
         let at = place.slot() * self.stride();
         let words = [id, partner, neighbours.block, neighbours.len];
         self.records[at..at + HEADER].copy_from_slice(&bytemuck::cast::<_, [f64; HEADER]>(words));
@@ -163,40 +208,72 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
     }
 
     #[inline(always)]
-    pub fn lone<'s>(&self, pixel: u32, state: &'s mut [f64]) -> Region<'s> {
+    pub fn lone<'s>(&self, node: u32, state: &'s mut [f64]) -> Region<'s> {
         self.state().of_pixel(
-            pixel as usize,
+            node as usize,
             #[inline(always)]
-            |values| self.picture.read(pixel as usize, &self.origin, values),
+            |values| self.nodes.values.read(node as usize, &self.nodes.origin, values),
             state,
         )
     }
 
-    /// Any region, using `spare` if it is a lone pixel.
+    /// Any region, using `spare` if it is a lone node.
     #[inline(always)]
     pub fn get<'s>(&'s self, root: u32, spare: &'s mut [f64]) -> Region<'s> {
         if self.place(root) == Place::LONE { self.lone(root, spare) } else { self.record(self.place(root)) }
     }
 
-    /// Makes `root` the root of a new region, the youngest.
+    /// Works out the state of two regions together.
     #[inline(always)]
-    pub fn create(&mut self, root: u32, state: &[f64], neighbours: Span) -> Place {
-        let (stride, width) = (self.stride(), self.width());
+    pub fn combine(&mut self, m: u32, n: u32, border: C::Border) {
+        let mut combined = std::mem::take(&mut self.combined);
+        let mut spare = std::mem::take(&mut self.spare);
+        let (for_m, for_n) = spare.split_at_mut(self.width());
+        self.state().combine(self.get(m, for_m), self.get(n, for_n), border, &mut combined);
+        self.combined = combined;
+        self.spare = spare;
+    }
+
+    #[inline(always)]
+    pub fn combined(&self) -> Region<'_> {
+        self.state().view(&self.combined)
+    }
+
+    /// Replaces the two regions that were [combined](Self::combine) by their union, under the earlier root.
+    #[inline(always)]
+    pub fn replace(&mut self, m: u32, n: u32) {
+        self.retire(m);
+        self.retire(n);
+        self.forest[m.max(n) as usize] = m.min(n);
+        let width = self.width();
+        let at = self.allot(m.min(n));
+        self.records[at..][..width].copy_from_slice(&self.combined[..width]);
+    }
+
+    /// Makes `root` the root of an initial region.
+    pub fn create(&mut self, root: u32, state: &[f64]) {
+        let at = self.allot(root);
+        self.records[at..][..state.len()].copy_from_slice(state);
+    }
+
+    /// Gives `root` a record, as the youngest region. Returns where its state goes.
+    #[inline(always)]
+    fn allot(&mut self, root: u32) -> usize {
+        let stride = self.stride();
         let slot = self.free.pop().unwrap_or_else(|| {
             self.records.resize(self.records.len() + stride, 0.0);
             (self.records.len() / stride - 1) as u32
         });
         let place = Place(Place::ROOT | slot);
-        self.set_header(place, Header { id: self.next_id, partner: root, neighbours });
-        self.records[slot as usize * stride + HEADER..][..width].copy_from_slice(&state[..width]);
+        self.set_header(place, Header { id: self.next_id, partner: root, neighbours: Span::default() });
         self.forest[root as usize] = place.0;
         self.next_id += 1;
-        place
+        slot as usize * stride + HEADER
     }
 
     /// Ends a region's life. Its entry in the forest is left for the caller to overwrite.
     #[inline(always)]
-    pub fn retire(&mut self, root: u32) {
+    fn retire(&mut self, root: u32) {
         let id = self.id(root);
         self.gone[id as usize / 64] |= 1 << (id % 64);
         if self.place(root) != Place::LONE {

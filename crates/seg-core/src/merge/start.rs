@@ -2,168 +2,156 @@
 
 use rayon::prelude::*;
 
-use super::offers::cheapest_for_lone;
+use super::neighbours::Neighbours;
+use super::offers::Pricer;
 use super::queue::Offer;
-use super::regions::{Place, Regions, Span};
-use super::{Adjacency, Merger, Task};
+use super::regions::{Place, Regions};
+use super::{Graph, Merger, START_SHARE, Start};
+use crate::Error;
 use crate::criterion::{Border, Criterion};
-use crate::picture::typed;
-use crate::settings::report;
-use crate::{Element, Error};
 
-/// The start's share of a tree's time.
-pub(super) const SHARE: f64 = 0.08;
-/// Pixels handled between two reports, and by one thread at a time.
+/// So many nodes are handled between two reports.
 const WAVE: usize = 1 << 18;
-const CHUNK: usize = 1 << 13;
+/// So many nodes are worth a task of their own.
+const TASK: usize = 1 << 13;
 
-/// What the initial regions are.
-#[derive(Clone, Copy)]
-pub(crate) enum Start<'a> {
-    Pixels,
-    /// Connected pixels that differ by at most this.
-    Tolerance(f64),
-    /// Connected pixels with one label.
-    Labels(&'a [u32]),
-    /// Each node of a graph, holding this many pixels (default: 1) whose mean is its value.
-    Nodes(Option<&'a [f64]>),
-    /// Each node of a graph, with its whole state given.
-    States(&'a [f64]),
-}
-
-impl<G: Adjacency, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
-    /// Returns the number of initial regions.
-    pub(super) fn start(&mut self, task: &Task) -> Result<usize, Error> {
-        let bands = if BANDS > 0 { BANDS } else { task.picture.bands };
-        let roots = match task.start {
-            Start::Pixels => Vec::new(),
-            Start::Nodes(sizes) => self.record_nodes(|regions, node, state| {
-                regions.lone(node, state);
-                let size = sizes.map_or(1.0, |sizes| sizes[node as usize]);
-                state[..=bands].iter_mut().for_each(|value| *value *= size);
-            }),
-            Start::States(states) => self.record_nodes(|_, node, state| {
-                state.copy_from_slice(&states[node as usize * state.len()..][..state.len()])
-            }),
-            Start::Labels(labels) => self.find_zones(task, &|a, b| labels[a as usize] == labels[b as usize])?,
-            Start::Tolerance(tolerance) => typed!(&task.picture.values, |values| {
-                let pixel = |index: u32| &values[index as usize * bands..][..bands];
-                self.find_zones(task, &|a, b| {
-                    pixel(a).iter().zip(pixel(b)).all(|(a, b)| (a.wide() - b.wide()).abs() <= tolerance)
-                })?
-            }),
+impl<G: Graph, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
+    pub(super) fn start(&mut self, start: Start) -> Result<(), Error> {
+        // Part I: the moments and the neighbours of each region. A lone node needs neither stored.
+        let roots = match start {
+            Start::Nodes => Vec::new(),
+            Start::Zones(together) => self.find_zones(together)?,
+            Start::States(states) => self.record_states(states)?,
         };
-        for roots in roots.chunks(CHUNK) {
-            report(task.observer, SHARE / 2.0)?;
+        // Part II: their costs.
+        for roots in roots.chunks(TASK) {
+            self.pause(START_SHARE / 2.0)?;
             for &root in roots {
-                self.links.clear();
-                self.take_neighbours(root);
-                self.links.resolve(root, root, |pixel| self.regions.find(pixel));
-                self.introduce(root, root, None);
+                self.neighbours.gathered.clear();
+                self.neighbours.gather(root, &self.regions);
+                self.neighbours.resolve(root, root, &mut self.regions);
+                self.introduce(root, root);
             }
         }
-        Ok(roots.len() + self.offer_lone_pixels(task)?)
+        self.initial = roots.len() + self.offer_lone_nodes()?;
+        Ok(())
     }
 
-    fn record_nodes(&mut self, fill: impl Fn(&Regions<C, BANDS>, u32, &mut [f64])) -> Vec<u32> {
-        let nodes: Vec<u32> = (0..self.regions.forest.len() as u32)
-            .filter(|&node| self.regions.picture.is_valid(node as usize))
-            .collect();
-        for &node in &nodes {
-            self.links.clear();
-            let valid = self.graph.links(node).filter(|&(other, _)| self.regions.picture.is_valid(other as usize));
-            valid.for_each(|(other, length)| self.links.push(other, Border::of_length(length)));
-            fill(&self.regions, node, &mut self.spare[..self.regions.width()]);
-            self.regions.create(node, &self.spare, self.arena.store(&self.links));
-        }
-        nodes
-    }
-
-    /// Makes a region of each connected set of two or more pixels that belong `together`, and returns their roots.
-    fn find_zones(&mut self, task: &Task, together: &(impl Fn(u32, u32) -> bool + Sync)) -> Result<Vec<u32>, Error> {
-        let graph = self.graph;
-        let pixels = self.regions.forest.len();
+    fn record_states(&mut self, states: &[f64]) -> Result<Vec<u32>, Error> {
         let mut roots = Vec::new();
-        let mut stack = Vec::new();
-        for first in (0..pixels).step_by(WAVE) {
-            report(task.observer, SHARE / 2.0 * first as f64 / pixels as f64)?;
-            let forest = &self.regions.forest;
-            let may_lead = |&pixel: &u32| {
-                forest[pixel as usize] == Place::LONE.0
-                    && graph.links(pixel).any(|(other, _)| other > pixel && together(pixel, other))
+        for (node, state) in (0..).zip(states.chunks_exact(self.regions.width())) {
+            if (node as usize).is_multiple_of(TASK) {
+                self.pause(0.0)?;
+            }
+            if self.regions.nodes.is_valid(node) {
+                self.neighbours.gathered.clear();
+                self.neighbours.gather(node, &self.regions);
+                self.regions.create(node, state);
+                self.regions.set_neighbours(node, self.neighbours.store());
+                roots.push(node);
+            }
+        }
+        Ok(roots)
+    }
+
+    /// Makes a region of each connected set of two or more nodes that belong `together`, and returns their roots.
+    fn find_zones(&mut self, together: &(dyn Fn(u32, u32) -> bool + Sync)) -> Result<Vec<u32>, Error> {
+        let graph = self.neighbours.graph;
+        let mut roots = Vec::new();
+        let mut flood = Flood::new(self.regions.width());
+        for first in (0..graph.nodes()).step_by(WAVE) {
+            self.pause(START_SHARE / 2.0 * first as f64 / graph.nodes() as f64)?;
+            let may_lead = |&node: &u32| {
+                self.regions.place(node) == Place::LONE
+                    && graph.links(node).any(|(other, _)| other > node && together(node, other))
             };
-            let leads: Vec<u32> = (first as u32..pixels.min(first + WAVE) as u32)
-                .into_par_iter()
-                .with_min_len(CHUNK)
-                .filter(may_lead)
-                .collect();
-            for pixel in leads {
-                if self.regions.place(pixel) == Place::LONE {
-                    self.flood(pixel, together, &mut stack);
-                    roots.push(pixel);
+            let wave = first as u32..graph.nodes().min(first + WAVE) as u32;
+            let leads: Vec<u32> = wave.into_par_iter().with_min_len(TASK).filter(may_lead).collect();
+            for node in leads {
+                if self.regions.place(node) == Place::LONE {
+                    flood.make_zone(node, together, &mut self.regions, &mut self.neighbours);
+                    roots.push(node);
                 }
             }
         }
         Ok(roots)
     }
 
-    /// Gathers the zone that starts at `root`, with a list of the pixels around it.
-    fn flood(&mut self, root: u32, together: &dyn Fn(u32, u32) -> bool, stack: &mut Vec<u32>) {
-        const WAITING: u32 = Place::LONE.0 - 1;
-        let Self { regions, links, .. } = self;
-        let (mut zone, spare) = self.spare.split_at_mut(regions.width());
-        let (mut grown, spare) = spare.split_at_mut(regions.width());
-        links.clear();
-        stack.push(root);
-        while let Some(pixel) = stack.pop() {
-            let mut border = C::Border::default();
-            for (other, length) in self.graph.links(pixel) {
-                match regions.forest[other as usize] {
-                    entry if entry == root => border = border.plus(Border::of_length(length)),
-                    WAITING => {}
-                    entry if entry == Place::LONE.0 && together(pixel, other) => {
-                        regions.forest[other as usize] = WAITING;
-                        stack.push(other);
-                    }
-                    _ => links.push(other, Border::of_length(length)),
-                }
-            }
-            regions.forest[pixel as usize] = root;
-            if pixel == root {
-                regions.lone(pixel, zone);
-            } else {
-                regions.state().combine(regions.state().view(zone), regions.lone(pixel, spare), border, grown);
-                std::mem::swap(&mut zone, &mut grown);
-            }
-        }
-        let neighbours: Span = self.arena.store(links);
-        regions.create(root, zone, neighbours);
-    }
-
-    /// Returns the number of lone pixels.
-    fn offer_lone_pixels(&mut self, task: &Task) -> Result<usize, Error> {
-        let graph = self.graph;
-        let regions = &self.regions;
-        let pixels = self.regions.forest.len();
+    /// Returns the number of lone nodes.
+    fn offer_lone_nodes(&mut self) -> Result<usize, Error> {
+        let graph = self.neighbours.graph;
         let mut count = 0;
-        let offers_from = |first: usize| {
-            let mut spare = vec![0.0; 2 * regions.width()];
-            let is_lone =
-                |&pixel: &u32| regions.place(pixel) == Place::LONE && regions.picture.is_valid(pixel as usize);
-            let offer =
-                |pixel| Offer { key: cheapest_for_lone(graph, regions, pixel, &mut spare).key, id: pixel, root: pixel };
-            (first as u32..pixels.min(first + CHUNK) as u32).filter(is_lone).map(offer).collect()
-        };
-        for first in (0..pixels).step_by(WAVE) {
-            report(task.observer, SHARE / 2.0 * (1.0 + first as f64 / pixels as f64))?;
-            let wave: Vec<Vec<Offer>> =
-                (first..pixels.min(first + WAVE)).into_par_iter().step_by(CHUNK).map(offers_from).collect();
-            count += wave.iter().map(Vec::len).sum::<usize>();
-            wave.into_iter()
-                .flatten()
-                .filter(|offer| offer.key != Offer::NONE.key)
-                .for_each(|offer| self.queue.push(offer));
+        for first in (0..graph.nodes()).step_by(WAVE) {
+            self.pause(START_SHARE / 2.0 * (1.0 + first as f64 / graph.nodes() as f64))?;
+            let regions = &self.regions;
+            let offers_from = |first: usize| {
+                let mut pricer = Pricer::new(regions.width(), 0);
+                let is_lone = |&node: &u32| regions.place(node) == Place::LONE && regions.nodes.is_valid(node);
+                let nodes = (first as u32..graph.nodes().min(first + TASK) as u32).filter(is_lone);
+                nodes
+                    .map(|node| Offer { id: node, root: node, ..pricer.cheapest_for_lone(graph, regions, node) })
+                    .collect()
+            };
+            let wave = first..graph.nodes().min(first + WAVE);
+            let offers: Vec<Vec<Offer>> = wave.into_par_iter().step_by(TASK).map(offers_from).collect();
+            for offer in offers.into_iter().flatten() {
+                self.queue.offer(offer.id, offer.root, offer);
+                count += 1;
+            }
         }
         Ok(count)
+    }
+}
+
+/// Room for gathering one zone.
+struct Flood {
+    waiting: Vec<u32>,
+    zone: Vec<f64>,
+    grown: Vec<f64>,
+    node: Vec<f64>,
+}
+
+impl Flood {
+    /// In the forest, this marks a node that is on the stack.
+    const WAITING: u32 = Place::LONE.0 - 1;
+
+    fn new(width: usize) -> Self {
+        Self { waiting: Vec::new(), zone: vec![0.0; width], grown: vec![0.0; width], node: vec![0.0; width] }
+    }
+
+    /// Records the zone that starts at `root`, with a list of the nodes around it.
+    fn make_zone<G: Graph, C: Criterion, const BANDS: usize>(
+        &mut self,
+        root: u32,
+        together: &dyn Fn(u32, u32) -> bool,
+        regions: &mut Regions<C, BANDS>,
+        neighbours: &mut Neighbours<G, C::Border>,
+    ) {
+        let state = regions.state();
+        neighbours.gathered.clear();
+        self.waiting.push(root);
+        while let Some(node) = self.waiting.pop() {
+            let mut shared = C::Border::default();
+            for (other, length) in neighbours.graph.links(node) {
+                match regions.forest[other as usize] {
+                    entry if entry == root => shared = shared.plus(Border::of_length(length)),
+                    Self::WAITING => {}
+                    entry if entry == Place::LONE.0 && together(node, other) => {
+                        regions.forest[other as usize] = Self::WAITING;
+                        self.waiting.push(other);
+                    }
+                    _ => neighbours.gathered.push(other, Border::of_length(length)),
+                }
+            }
+            regions.forest[node as usize] = root;
+            if node == root {
+                regions.lone(node, &mut self.zone);
+            } else {
+                state.combine(state.view(&self.zone), regions.lone(node, &mut self.node), shared, &mut self.grown);
+                std::mem::swap(&mut self.zone, &mut self.grown);
+            }
+        }
+        regions.create(root, &self.zone);
+        regions.set_neighbours(root, neighbours.store());
     }
 }

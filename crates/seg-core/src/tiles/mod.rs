@@ -1,192 +1,248 @@
-//! Pictures too large for one exact tree, merged in tiles without seams.
+//! Large pictures, merged quickly, on all cores and in little memory. The result is close to the exact tree's.
 //!
-//! 1. A [`Plan`] takes one cost threshold from a few sample windows.
-//! 2. [`Plan::merge_tile`] merges each tile, with a halo, up to that cost, and keeps its core.
+//! ```
+//! use ndarray::Array2;
+//! use seg_core::tiles::{TiledTree, Tiling};
+//! use seg_core::{Cut, Picture, Settings};
+//!
+//! let grey = Array2::from_shape_fn((100, 150), |(row, column)| (row / 50 * 90 + column / 75 * 40) as u8);
+//! let picture = Picture::grey(grey.view())?;
+//! let tiling = Tiling::new(picture.shape(), Some(64))?;
+//! let cuts = [Cut::Count(4)];
+//! let tree = TiledTree::merge(&picture, tiling, &Settings::default(), &cuts, false)?;
+//! let levels = tree.cut_levels(&picture, &Settings::default(), &cuts)?;
+//! assert_eq!(levels[0].labels(&[0..1, 49..51, 74..76]), [1, 2, 3, 4]);
+//! # Ok::<(), seg_core::Error>(())
+//! ```
+//!
+//! 1. A [`Plan`] takes thresholds for all tiles from a few sample windows.
+//! 2. [`Plan::merge_tile`] merges a tile with a halo around it, first roughly and then exactly, and keeps its core.
 //! 3. [`Plan::stitch`] joins pixels across a seam where both tiles put them in one region, and merges the graph of all
-//!    these regions with the same loop as ever.
-//! 4. [`TileLabels::paint`] gives a tile's final labels.
+//!    these regions exactly.
+//! 4. A [`Refinement`] moves border pixels, if that is wanted.
 //!
-//! The steps are plain functions of plain data, so a caller can run them on threads or on other machines.
+//! [`TiledTree`] runs these steps on threads. They are plain functions of plain data, so a scheduler can also run them
+//! on other machines.
 
+mod mosaic;
+mod plan;
+mod quick;
+mod refinement;
 mod stitch;
 mod tile;
+mod tiling;
 
-use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use self::mosaic::Mosaic;
+pub use self::mosaic::TileLabels;
+pub use self::plan::Plan;
+pub use self::refinement::{Moves, Refinement};
 pub use self::stitch::Stitched;
-pub use self::tile::{TileGraph, TileLabels};
-use crate::error::check_range;
-use crate::space::{BuiltIn, Space};
-use crate::{BandWeights, Connectivity, CriterionKind, Cut, Error, Initial, Picture, Settings, Statistics, Tree};
+pub use self::tile::TileGraph;
+pub use self::tiling::Tiling;
+use crate::settings::report;
+use crate::tree::NODATA;
+use crate::{Cut, Error, MAX_PIXELS, Observer, Picture, Settings, Tree, TreeParts, Window};
 
-const HALO: usize = 16;
-const SAMPLE_SIDE: usize = 128;
-/// Tiles merge until regions average this many pixels, or up to the second figure where they would be too many.
-const MEAN_SIZE: [f64; 2] = [16.0, 256.0];
-const COMFORTABLE_REGIONS: f64 = 8e6;
-/// About what each region that the tiles leave costs while they are stitched, apart from its bands.
-const BYTES_A_REGION: f64 = 300.0;
+/// The tiles take about this share of the time, and stitching the rest.
+const TILES_SHARE: f64 = 0.9;
 
-/// Rows and columns of a picture.
-pub type Window = [Range<usize>; 2];
+/// What is done with each window: it is given the window's place in the list, and its pixels.
+pub type Work<'a, T> = &'a (dyn Fn(usize, &Picture) -> Result<T, Error> + Sync);
 
-/// A picture's division into square tiles, numbered in raster order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Tiling {
-    size: [usize; 2],
-    side: usize,
-}
+/// A picture that is read a window at a time.
+pub trait Windows {
+    /// Why reading, or the work, failed.
+    type Error: From<Error>;
 
-impl Tiling {
-    /// The side that suits most jobs: a tile's merging then stays in the cache.
-    pub const DEFAULT_SIDE: usize = 512;
+    /// Does some work on each window, on any threads. The windows come in raster order, and so do the results.
+    fn map<T: Send>(&self, windows: &[Window], work: Work<T>) -> Result<Vec<T>, Self::Error>;
 
-    /// Tiles of `side` pixels over a picture of the given rows and columns.
-    pub fn new(size: [usize; 2], side: usize) -> Result<Self, Error> {
-        check_range("the tile size", "from 32 to 16384", side as f64, (32..=16384).contains(&side))?;
-        if size.contains(&0) { Err(Error::NoPixels) } else { Ok(Self { size, side }) }
-    }
-
-    /// The number of tiles down and across.
-    pub fn counts(self) -> [usize; 2] {
-        self.size.map(|size| size.div_ceil(self.side))
-    }
-
-    /// The pixels that a tile labels.
-    pub fn core(self, tile: usize) -> Window {
-        let place = [tile / self.counts()[1], tile % self.counts()[1]];
-        [0, 1].map(|axis| place[axis] * self.side..self.size[axis].min((place[axis] + 1) * self.side))
-    }
-
-    /// The pixels that a tile reads: its core and the halo around it.
-    pub fn window(self, tile: usize) -> Window {
-        let core = self.core(tile);
-        [0, 1].map(|axis| core[axis].start.saturating_sub(HALO)..self.size[axis].min(core[axis].end + HALO))
-    }
-
-    /// Sets of windows to make a plan from, each denser than the last. Use the first that has a valid pixel.
-    pub fn samples(self) -> impl Iterator<Item = Vec<Window>> {
-        let cells = self.size.map(|size| size.div_ceil(SAMPLE_SIDE));
-        let spread = move |axis: usize, wanted: usize| {
-            let count = wanted.min(cells[axis]);
-            let first = move |index: usize| (2 * index + 1) * cells[axis] / (2 * count) * SAMPLE_SIDE;
-            (0..count).map(move |index| first(index)..self.size[axis].min(first(index) + SAMPLE_SIDE))
-        };
-        let densities =
-            std::iter::successors(Some(4), move |&down| (down < cells[0] || 2 * down < cells[1]).then_some(4 * down));
-        densities.map(move |down| {
-            spread(0, down).flat_map(|rows| spread(1, 2 * down).map(move |columns| [rows.clone(), columns])).collect()
-        })
-    }
-
-    /// About how many bytes stitching takes, with the tiles' labels held in memory.
-    pub fn memory_needed(self, bands: usize, cuts: &[Cut]) -> u64 {
-        let pixels = self.pixels();
-        (pixels / self.mean_size(cuts) * (BYTES_A_REGION + 32.0 * bands as f64) + pixels) as u64
-    }
-
-    fn pixels(self) -> f64 {
-        self.size[0] as f64 * self.size[1] as f64
-    }
-
-    fn mean_size(self, cuts: &[Cut]) -> f64 {
-        let usual = (self.pixels() / COMFORTABLE_REGIONS).clamp(MEAN_SIZE[0], MEAN_SIZE[1]);
-        usual.min(self.pixels() / (4.0 * finest_count(cuts) as f64)).max(1.0)
+    /// May refuse a plan before the work starts, for instance by its [need of memory](Plan::memory_needed).
+    fn admit(&self, _plan: &Plan) -> Result<(), Self::Error> {
+        Ok(())
     }
 }
 
-fn finest_count(cuts: &[Cut]) -> usize {
-    cuts.iter().map(|&cut| if let Cut::Count(count) = cut { count } else { 1 }).max().unwrap_or(1)
-}
+impl Windows for Picture<'_> {
+    type Error = Error;
 
-/// What all tiles must agree on.
-#[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Plan {
-    tiling: Tiling,
-    /// Tiles stop before the first merge that costs more. The rest are finer thresholds to fall back on.
-    thresholds: Vec<f64>,
-    weights: Vec<f64>,
-    origin: Vec<f64>,
-    floor: f64,
-}
-
-impl Plan {
-    /// From the pictures of one set of [`Tiling::samples`]. Standardized band weights are taken from them too.
-    /// Fails with [`Error::NoPixels`] if none has a valid pixel.
-    pub fn new(tiling: Tiling, samples: &[Picture], settings: &Settings, cuts: &[Cut]) -> Result<Self, Error> {
-        Self::check(settings)?;
-        let usable = samples.iter().filter(|sample| sample.range().is_ok());
-        let mut spaces = usable.map(|sample| Space::new(sample, settings)).collect::<Result<Vec<_>, _>>()?;
-        let first = &spaces.first().ok_or(Error::NoPixels)?.picture;
-        let (origin, mut whole) = (first.medians()?, Statistics::new(1, first.bands));
-        let mut floor: f64 = 0.0;
-        for space in &spaces {
-            whole.add(&space.picture, &space.picture.whole_labels(), 0)?;
-            floor = floor.max(space.floor);
+    fn map<T: Send>(&self, windows: &[Window], work: Work<T>) -> Result<Vec<T>, Error> {
+        if windows.iter().any(|window| (0..3).any(|axis| window[axis].end > self.shape.sizes()[axis])) {
+            return Err(Error::OtherPicture);
         }
-        let weights = settings.band_weights.resolve(&whole);
-        spaces.iter_mut().for_each(|space| (space.weights, space.floor) = (weights.clone(), floor));
-        let trees = spaces.par_iter().map(|space| space.merge(&Self::for_tiles(settings), f64::INFINITY));
-        let trees: Vec<Tree> = trees.collect::<Result<_, _>>()?;
+        windows.par_iter().with_max_len(1).enumerate().map(|(index, window)| work(index, &self.crop(window))).collect()
+    }
+}
 
-        // A merge happens under a threshold if neither it nor an earlier one costs more.
-        let running_maxima = |tree: &Tree| {
-            tree.parts()
-                .costs
-                .iter()
-                .scan(f64::MIN, |most, &cost| {
-                    *most = cost.max(*most);
-                    Some(*most)
+/// The regions that the tiles left, and their exact tree.
+#[derive(Debug)]
+pub struct TiledTree {
+    plan: Plan,
+    stitched: Stitched,
+    /// Each pixel's leaf, counting from 1.
+    leaves: Arc<Mosaic>,
+    refined: bool,
+}
+
+/// One level of a picture in tiles. Its labels run from 1 in raster order, and are painted when they are asked for.
+#[derive(Debug, Clone)]
+pub struct TiledLevel {
+    mosaic: Arc<Mosaic>,
+    lookup: Vec<u32>,
+}
+
+impl TiledTree {
+    /// Merges as far as suits these cuts. With `refined`, [`cut_levels`](Self::cut_levels) refines them.
+    pub fn merge<S: Windows>(
+        source: &S,
+        tiling: Tiling,
+        settings: &Settings,
+        cuts: &[Cut],
+        refined: bool,
+    ) -> Result<Self, S::Error> {
+        let samples = read_samples(source, tiling)?;
+        let mut attempt = 0;
+        loop {
+            let plan = Plan::new(tiling, &samples, settings, cuts, attempt)?.ok_or(Error::NoPixels)?;
+            source.admit(&plan)?;
+            let windows: Vec<Window> = (0..tiling.counts().pixels()).map(|tile| plan.window(tile)).collect();
+            let merge = |tile: usize, picture: &Picture| plan.merge_tile(tile, picture, settings, refined);
+            let (graphs, mut tiles): (_, Vec<_>) =
+                map_observed(source, &windows, &merge, settings.observer, TILES_SHARE)?.into_iter().unzip();
+            let observer = |done: f64| {
+                settings.observer.map_or(std::ops::ControlFlow::Continue(()), |observer| {
+                    observer(TILES_SHARE + (1.0 - TILES_SHARE) * done)
                 })
-                .collect::<Vec<f64>>()
+            };
+            let stitched = plan.stitch(graphs, &Settings { observer: Some(&observer), ..settings.clone() }, refined)?;
+            if plan.is_enough(stitched.tree(), cuts) {
+                tiles.par_iter_mut().enumerate().for_each(|(tile, labels)| labels.relabel(&stitched.leaves_of(tile)));
+                return Ok(Self { plan, stitched, leaves: Mosaic { tiling, tiles }.into(), refined });
+            }
+            attempt += 1;
+        }
+    }
+
+    /// The tree of the leaves, as one row.
+    pub fn tree(&self) -> &Tree {
+        self.stitched.tree()
+    }
+
+    /// The regions at a cut, unrefined.
+    pub fn cut(&self, cut: Cut) -> TiledLevel {
+        TiledLevel { mosaic: self.leaves.clone(), lookup: [&[0], self.tree().cut(cut).labels()].concat() }
+    }
+
+    /// Nested levels in the order asked, as from [`cut_levels`](crate::cut_levels).
+    pub fn cut_levels<S: Windows>(
+        &self,
+        source: &S,
+        settings: &Settings,
+        cuts: &[Cut],
+    ) -> Result<Vec<TiledLevel>, S::Error> {
+        if !self.refined {
+            return Ok(cuts.iter().map(|&cut| self.cut(cut)).collect());
+        }
+        let (mut refinement, lookup) = Refinement::new(&self.plan, &self.stitched, cuts)?;
+        let mut levels = vec![TiledLevel { mosaic: self.leaves.clone(), lookup }];
+        while let Some(tiling) = refinement.tiling() {
+            let windows: Vec<Window> =
+                (0..tiling.counts().pixels()).map(|tile| refinement.window(tiling, tile)).collect();
+            let refine = |tile: usize, picture: &Picture| {
+                refinement.refine_tile(tile, picture, levels[0].labels(&windows[tile]), settings)
+            };
+            let (moves, tiles): (Vec<_>, _) =
+                map_observed(source, &windows, &refine, settings.observer, 1.0)?.into_iter().unzip();
+            refinement.finish_pass(&moves);
+            let mosaic = Arc::new(Mosaic { tiling, tiles });
+            levels =
+                refinement.lookups().into_iter().map(|lookup| TiledLevel { mosaic: mosaic.clone(), lookup }).collect();
+        }
+        Ok(levels)
+    }
+
+    /// The same tree over pixels, with the leaves as its initial partition.
+    pub fn to_tree(&self) -> Result<Tree, Error> {
+        let shape = self.plan.tiling.shape();
+        if shape.pixels() > MAX_PIXELS {
+            return Err(Error::TooManyPixels(shape.pixels()));
+        }
+        let of_leaves = self.tree().parts();
+        let numbers: Vec<u32> = (0..=of_leaves.parents.len() as u32).collect();
+        let mut parents = self.leaves.paint(&shape.whole(), &numbers);
+        let mut steps = vec![0; parents.len()];
+        let mut firsts = Vec::new();
+        for (pixel, entry) in parents.iter_mut().enumerate() {
+            *entry = match (*entry as usize).checked_sub(1) {
+                None => NODATA,
+                Some(leaf) if leaf < firsts.len() => firsts[leaf],
+                Some(leaf) => {
+                    firsts.push(pixel as u32);
+                    steps[pixel] = of_leaves.steps[leaf];
+                    firsts[of_leaves.parents[leaf] as usize]
+                }
+            };
+        }
+        Ok(Tree::assemble(TreeParts {
+            shape,
+            parents,
+            steps,
+            costs: of_leaves.costs.clone(),
+            forced: of_leaves.forced,
+        }))
+    }
+}
+
+impl TiledLevel {
+    /// The labels of a window, which must lie within the picture, in raster order.
+    pub fn labels(&self, window: &Window) -> Vec<u32> {
+        self.mosaic.paint(window, &self.lookup)
+    }
+
+    /// The number of regions, which is also the highest label.
+    pub fn regions(&self) -> usize {
+        self.lookup.iter().copied().max().unwrap_or(0) as usize
+    }
+
+    /// For each label, and 0 for 0, the label that holds its region in a coarser level that was cut with this one.
+    pub fn parents(&self, coarser: &Self) -> Vec<u32> {
+        let mut parents = vec![0; self.regions() + 1];
+        self.lookup.iter().zip(&coarser.lookup).for_each(|(&label, &parent)| parents[label as usize] = parent);
+        parents
+    }
+}
+
+/// The first set of samples that has a valid pixel.
+fn read_samples<'a, S: Windows>(source: &S, tiling: Tiling) -> Result<Vec<Picture<'a>>, S::Error> {
+    for windows in tiling.samples() {
+        // The last set covers the whole picture, so blank samples must take no memory.
+        let keep = |_, sample: &Picture| {
+            Ok(if sample.is_blank() { Picture::blank(sample.shape) } else { sample.clone().into_owned() })
         };
-        let mut levels: Vec<f64> = trees.iter().flat_map(running_maxima).collect();
-        levels.sort_unstable_by(|a, b| b.total_cmp(a));
-        let least_asked = cuts
-            .iter()
-            .fold(f64::MAX, |least, &cut| if let Cut::MaxCost(cost) = cut { least.min(cost) } else { least });
-        let sizes =
-            std::iter::successors(Some(tiling.mean_size(cuts)), |size| Some(size / 4.0)).take_while(|&size| size > 1.0);
-        let threshold = |size: f64| {
-            let level = levels.get((whole.total_pixels() as f64 / size) as usize).or(levels.last());
-            level.map_or(0.0, |level| level.next_down()).min(least_asked)
-        };
-        Ok(Self { tiling, thresholds: sizes.map(threshold).chain([f64::MIN]).collect(), weights, origin, floor })
+        let samples = source.map(&windows, &keep)?;
+        if !samples.iter().all(Picture::is_blank) {
+            return Ok(samples);
+        }
     }
+    Err(Error::NoPixels.into())
+}
 
-    /// Refuses the settings that tiles cannot honour.
-    pub fn check(settings: &Settings) -> Result<(), Error> {
-        let refused = match settings {
-            Settings { connectivity: Connectivity::Corners, .. } => "a connectivity of 8",
-            Settings { initial: Initial::Labels(_), .. } => "an initial partition",
-            Settings { boundaries: Some(_), .. } => "boundaries",
-            Settings { spacing: Some(_), .. } => "a spacing",
-            _ => return Ok(()),
-        };
-        Err(Error::Combination("tiled merging", refused))
-    }
-
-    /// The division into tiles.
-    pub fn tiling(&self) -> Tiling {
-        self.tiling
-    }
-
-    /// A plan with a lower threshold, if the tiles left fewer regions than were asked for and that could help.
-    pub fn finer(&self, stitched: &Stitched, cuts: &[Cut]) -> Option<Self> {
-        (stitched.tile_regions() < finest_count(cuts) && self.thresholds.len() > 1)
-            .then(|| Self { thresholds: self.thresholds[1..].to_vec(), ..self.clone() })
-    }
-
-    /// The minimum size is left to the stitched graph, where no region is cut short by a tile's edge.
-    fn for_tiles<'a>(settings: &Settings<'a>) -> Settings<'a> {
-        Settings { min_size: 0, observer: None, band_weights: BandWeights::Equal, ..settings.clone() }
-    }
-
-    fn criterion(&self, criterion: CriterionKind) -> BuiltIn {
-        BuiltIn::new(criterion, self.weights.clone(), self.floor, self.tiling.size[1])
-    }
+/// Maps the windows, and reports each as its part of `share`.
+fn map_observed<S: Windows, T: Send>(
+    source: &S,
+    windows: &[Window],
+    work: Work<T>,
+    observer: Option<Observer>,
+    share: f64,
+) -> Result<Vec<T>, S::Error> {
+    let done = AtomicUsize::new(0);
+    source.map(windows, &|index, picture| {
+        report(observer, share * done.fetch_add(1, Ordering::Relaxed) as f64 / windows.len() as f64)?;
+        work(index, picture)
+    })
 }

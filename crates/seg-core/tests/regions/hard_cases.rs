@@ -100,3 +100,31 @@ fn damaged_parts_are_refused_or_still_cut() {
     }
     assert!(refused > 1000);
 }
+
+#[test]
+fn unlabelled_pixels_start_alone() {
+    let row = array![[10_u8, 10, 10, 90, 90, 90]];
+    let picture = Picture::grey(row.view()).unwrap().with_initial(&[1, 0, 0, 0, 0, 2]).unwrap();
+    assert_eq!(merge_tree(&picture, &Settings::default()).unwrap().cut(Cut::Count(2)).labels(), [1, 1, 1, 2, 2, 2]);
+}
+
+#[test]
+fn nothing_is_ignored_or_accepted_in_the_wrong_shape() {
+    let grey = Array2::<u8>::zeros((2, 3));
+    let picture = || Picture::grey(grey.view()).unwrap();
+    assert!(matches!(picture().masked(&Array2::from_elem((3, 2), true)), Err(Error::Shape { .. })));
+    assert!(matches!(picture().with_boundaries(&Array2::zeros((3, 2))), Err(Error::Shape { .. })));
+    let upright = array![[true, false], [true, true], [true, true]];
+    let level = merge_tree(&picture().masked(upright.t()).unwrap(), &Settings::default()).unwrap().cut(Cut::Count(1));
+    assert_eq!(level.array(), array![[1, 1, 1], [0, 1, 1]].into_dyn());
+
+    let volume = seg_core::Level::from_labels([2, 1, 3].into(), vec![1; 6]).unwrap();
+    assert!(seg_core::Borders::of(&volume).is_err() && Statistics::of(&picture(), &volume).is_err());
+
+    let pair = petgraph::graph::UnGraph::<(), ()>::from_edges([(0, 1)]);
+    let black_and_white = array![[0.0, 0.0, 0.0], [1.0, 1.0, 1.0]];
+    let in_lab = Settings { lab: true, ..Settings::default() };
+    let variance = seg_core::criterion::Variance { weights: vec![1.0; 3] };
+    let tree = seg_core::merge_graph_with(&pair, black_and_white.view(), None, &in_lab, &variance).unwrap();
+    assert!((tree.costs()[0] - 5000.0).abs() < 0.1);
+}

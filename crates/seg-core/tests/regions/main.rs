@@ -4,3 +4,4 @@ mod hard_cases;
 mod levels;
 mod merges;
 mod naive;
+mod tiles;

@@ -15,15 +15,21 @@ pub fn position(shape: Shape, pixel: usize) -> [usize; 3] {
 }
 
 /// Every adjacent pair of pixels, once, with the size of the side between them.
-pub fn adjacent_pairs(shape: Shape, settings: &Settings) -> Vec<(usize, usize, f64)> {
+pub fn adjacent_pairs(shape: Shape, settings: &Settings, zones: Option<&[u32]>) -> Vec<(usize, usize, f64)> {
     let spacing = settings.spacing.unwrap_or([1.0; 3]);
     let mut pairs = Vec::new();
-    for (a, b) in (0..shape.pixels()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        let apart = [0, 1, 2].map(|axis| position(shape, a)[axis].abs_diff(position(shape, b)[axis]));
-        let touches = apart.iter().sum::<usize>() == 1
-            || (settings.connectivity == Connectivity::Corners && apart.iter().all(|&d| d < 2));
-        if touches && settings.boundaries.is_none_or(|zones| zones[a] == zones[b]) {
-            pairs.push((a, b, (0..3).filter(|&axis| apart[axis] == 0).map(|axis| spacing[axis]).product()));
+    for a in 0..shape.pixels() {
+        let around = position(shape, a).map(|at| at.saturating_sub(1)..at + 2);
+        let [planes, rows, columns] =
+            [0, 1, 2].map(|axis| around[axis].start..around[axis].end.min(shape.sizes()[axis]));
+        for line in planes.flat_map(|plane| rows.clone().map(move |row| plane * shape.rows + row)) {
+            for b in columns.clone().map(|column| line * shape.columns + column).filter(|&b| b < a) {
+                let apart = [0, 1, 2].map(|axis| position(shape, a)[axis].abs_diff(position(shape, b)[axis]));
+                let touches = apart.iter().sum::<usize>() == 1 || settings.connectivity == Connectivity::Corners;
+                if touches && zones.is_none_or(|zones| zones[a] == zones[b]) {
+                    pairs.push((a, b, (0..3).filter(|&axis| apart[axis] == 0).map(|axis| spacing[axis]).product()));
+                }
+            }
         }
     }
     pairs
@@ -37,7 +43,7 @@ pub fn components(labels: &[u32], pairs: &[(usize, usize, f64)], joined: impl Fn
     labels.iter().filter(|&&label| label > 0).count() - unions
 }
 
-pub fn assert_well_formed(level: &Level, settings: &Settings) {
+pub fn assert_well_formed(level: &Level, settings: &Settings, zones: Option<&[u32]>) {
     let labels = level.labels();
     let highest = labels.iter().fold(0, |highest, &label| {
         assert!(label <= highest + 1, "labels are not in raster order");
@@ -45,7 +51,7 @@ pub fn assert_well_formed(level: &Level, settings: &Settings) {
     });
     assert_eq!(highest as usize, level.regions());
     assert_eq!(
-        components(labels, &adjacent_pairs(level.shape(), settings), |a, b| labels[a] == labels[b]),
+        components(labels, &adjacent_pairs(level.shape(), settings, zones), |a, b| labels[a] == labels[b]),
         level.regions()
     );
 }
@@ -113,10 +119,10 @@ fn borders(pairs: &[(usize, usize, f64)], owner: &[Option<usize>]) -> BTreeMap<(
 }
 
 /// Checks that each merge joined a cheapest adjacent pair at its true cost, and that none is left at the end.
-pub fn replay(values: ArrayView4<f64>, settings: &Settings, tree: &Tree) {
+pub fn replay(values: ArrayView4<f64>, settings: &Settings, zones: Option<&[u32]>, tree: &Tree) {
     let initial = tree.initial();
     let model = Model { values: values.to_owned(), shape: initial.shape(), settings };
-    let pairs = adjacent_pairs(model.shape, settings);
+    let pairs = adjacent_pairs(model.shape, settings, zones);
     let mut owner: Vec<Option<usize>> = initial.labels().iter().map(|&label| (label as usize).checked_sub(1)).collect();
     let mut regions: Vec<Vec<usize>> = (0..initial.regions())
         .map(|region| (0..owner.len()).filter(|&pixel| owner[pixel] == Some(region)).collect())
@@ -142,34 +148,4 @@ pub fn replay(values: ArrayView4<f64>, settings: &Settings, tree: &Tree) {
         regions[regions.len() - 1].iter().for_each(|&pixel| owner[pixel] = Some(regions.len() - 1));
     }
     assert!(borders(&pairs, &owner).is_empty());
-}
-
-/// The merges of a one-band picture of whole numbers under `variance`, by exact fractions and the documented tie rule.
-pub fn exact_merges(values: &[f64], initial: &Level, min_size: usize) -> Vec<[u32; 2]> {
-    let pairs = adjacent_pairs(initial.shape(), &Settings::default());
-    let mut owner: Vec<Option<usize>> = initial.labels().iter().map(|&label| Some(label as usize - 1)).collect();
-    let mut regions = vec![(0_i128, 0_i128); initial.regions()];
-    for (owner, &value) in owner.iter().flatten().zip(values) {
-        regions[*owner] = (regions[*owner].0 + 1, regions[*owner].1 + value as i128);
-    }
-    let mut merges = Vec::new();
-    loop {
-        let key = |&(a, b): &(usize, usize)| {
-            let ((size_a, sum_a), (size_b, sum_b)) = (regions[a], regions[b]);
-            let ages = [a, b].map(|region| (regions[region].0 > 1, region));
-            let cost = ((sum_a * size_b - sum_b * size_a).pow(2), size_a * size_b * (size_a + size_b));
-            (size_a.min(size_b) >= min_size as i128, cost, ages[0].max(ages[1]), ages[0].min(ages[1]))
-        };
-        let cheapest = borders(&pairs, &owner).into_keys().min_by(|a, b| {
-            let (a, b) = (key(a), key(b));
-            (a.0, a.1.0 * b.1.1, a.2, a.3).cmp(&(b.0, b.1.0 * a.1.1, b.2, b.3))
-        });
-        let Some((a, b)) = cheapest else { return merges };
-        owner
-            .iter_mut()
-            .filter(|owner| [Some(a), Some(b)].contains(owner))
-            .for_each(|owner| *owner = Some(regions.len()));
-        regions.push((regions[a].0 + regions[b].0, regions[a].1 + regions[b].1));
-        merges.push([b as u32, a as u32]);
-    }
 }

@@ -1,5 +1,5 @@
 use ndarray::{Array2, Axis, ShapeBuilder, array, s};
-use vq_core::{Effort, Error, Method, Settings, Vectors, assign, train};
+use vq_core::{Codebook, Effort, Error, Method, Settings, Vectors, assign, train};
 
 use crate::naive::{METHODS, assert_close, blobs, checked, with};
 
@@ -123,4 +123,45 @@ fn strides_change_nothing() {
     let plain = checked(strided.as_standard_layout().view(), &Settings::new(9)).codebook;
     assert_eq!(checked(strided, &Settings::new(9)).codebook, plain);
     assert_eq!(checked(fortran.view(), &Settings::new(9)).codebook, plain);
+}
+
+#[test]
+fn far_apart_groups_in_one_column_take_no_more_rounds_and_lose_nothing() {
+    let plain = blobs(7, 4000, 8, 1, 1.0);
+    let in_groups = |distance: f64| {
+        let mut data = plain.clone();
+        data.column_mut(0).iter_mut().enumerate().for_each(|(row, value)| *value += (row % 4) as f64 * distance);
+        checked(data.view(), &Settings::new(64))
+    };
+    let usual = in_groups(100.0);
+    for distance in [1e4, 2.6e6, 1e12] {
+        let far = in_groups(distance);
+        assert!(far.mse < 1.02 * usual.mse && far.history.len() < 3 * usual.history.len(), "{distance}");
+    }
+}
+
+#[test]
+fn cells_keep_the_numbers_of_a_given_start() {
+    let data = Array2::from_shape_fn((3000, 2), |(row, dim)| (row % 5 * 100 * (dim + 1) + row * 7 % 11) as f64);
+    let start = array![[300.0, 600.0], [0.0, 0.0], [400.0, 800.0], [200.0, 400.0], [100.0, 200.0]];
+    for method in METHODS {
+        let trained = checked(data.view(), &Settings { start: Some(start.view()), ..with(method, 5) });
+        assert_eq!(trained.labels[..5], [1, 4, 3, 0, 2]);
+    }
+}
+
+#[test]
+fn a_prepared_codebook_answers_as_a_fresh_one_does() {
+    for dims in [2, 20] {
+        let codevectors = blobs(8, 900, dims, 5, 0.5);
+        let data = blobs(9, 300, dims, 5, 0.5);
+        let plain = Vectors::new(data.view());
+        let prepared = [Codebook::new(codevectors.view()).unwrap(), Codebook::by_angle(codevectors.view()).unwrap()];
+        for (codebook, vectors) in prepared.iter().zip([plain.clone(), plain.clone().by_angle()]) {
+            let found = codebook.assign(&plain).unwrap();
+            assert_eq!(found.labels, assign(&vectors, codevectors.view()).unwrap().labels);
+            assert_close(found.distortion, codebook.cell_sums(&plain).unwrap().distortion);
+        }
+        assert_eq!(prepared[0].nearest(&plain.by_angle(), None), Err(Error::NotByAngle));
+    }
 }

@@ -1,0 +1,48 @@
+//! Errors and notices, with their remedies in the command's own words.
+
+use vqseg_jobs::Error;
+use vqseg_jobs::io::{Notice, Remedy};
+
+pub fn of_error(error: &Error) -> String {
+    with_remedy(spelled(error), error.remedy())
+}
+
+pub fn of_notice(notice: &Notice) -> String {
+    with_remedy(notice.text.clone(), notice.remedy)
+}
+
+fn spelled(error: &Error) -> String {
+    match error {
+        Error::In(path, inner) => format!("{}: {}", path.display(), spelled(inner)),
+        Error::Option { name, problem } => format!("--{} {problem}", name.replace('_', "-")),
+        other => other.to_string(),
+    }
+}
+
+fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
+    let Some(remedy) = remedy else { return text };
+    let advice = match remedy {
+        Remedy::Overwrite => "pass --overwrite to replace it".into(),
+        Remedy::Volume => "pass --volume to read it as a volume".into(),
+        Remedy::BandAxis(bands) => {
+            format!("move that axis, pass --volume if it is depth, or pass --bands 1-{bands} if the last is right")
+        }
+        Remedy::UseBand => "list it in --bands to use its values".into(),
+        Remedy::Colours => "pass --colors for its colours".into(),
+        Remedy::Nodata(bits) => format!("pass --nodata {:?} to leave them out", f64::from_bits(bits)),
+        Remedy::OneByOne => {
+            r#"to run them one by one: for f in *.png; do vqseg segment "$f" ... -o "$f.tif"; done"#.into()
+        }
+        Remedy::Combine => "pass --combine bands or --combine vectors".into(),
+        Remedy::Tiled => "pass --tiled".into(),
+        Remedy::Sample => "train on a sample, then assign all the vectors".into(),
+        Remedy::LonLat => "pass --lonlat for those".into(),
+        Remedy::Columns => "choose the columns with --columns".into(),
+        Remedy::Decimal => "pass --decimal comma or --decimal point".into(),
+        Remedy::Header => "--header yes or --header no says which it is".into(),
+        Remedy::Skip(line) => format!("mend it, or leave the line out with --skip {line}"),
+        Remedy::Totals(line) => format!("leave it out with --skip {line}, or keep it with --no-totals"),
+        Remedy::Other(advice) => advice.into(),
+    };
+    format!("{text}; {advice}")
+}

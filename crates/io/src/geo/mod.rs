@@ -1,0 +1,16 @@
+//! Where a raster lies on the earth.
+//!
+//! A reference system is never guessed. Where a file says more than is understood here, it is [`Crs::Unknown`].
+
+mod crs;
+mod definition;
+mod georeference;
+mod keys;
+mod wkt;
+
+pub use crs::Crs;
+#[cfg(feature = "tiff")]
+pub(crate) use georeference::GeoTags;
+pub use georeference::Georeference;
+#[cfg(feature = "tiff")]
+pub(crate) use keys::GeoKeys;

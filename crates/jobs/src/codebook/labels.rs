@@ -1,0 +1,92 @@
+//! Where labels go: a list, or for one picture a class raster.
+
+use std::ops::Range;
+use std::path::Path;
+
+use vqseg_io::Cause;
+use vqseg_io::output::Outputs;
+use vqseg_io::raster::{Layout, RasterWriter};
+use vqseg_io::vectors::LabelWriter;
+
+use super::input::Input;
+use crate::error::ending_among;
+use crate::{Error, Result};
+
+pub(super) const LIST_ENDINGS: [&str; 4] = ["npy", "csv", "tsv", "txt"];
+
+/// A checked place for labels.
+pub(super) struct LabelTarget<'a> {
+    path: &'a Path,
+    ending: String,
+    raster: Option<(Layout, [usize; 2])>,
+    subspaces: Option<usize>,
+    /// Whether the input has a header, so that a list needs one to line up with it.
+    named: bool,
+}
+
+pub(super) struct LabelSink<'a> {
+    path: &'a Path,
+    writer: Writer,
+}
+
+enum Writer {
+    List(LabelWriter),
+    Raster { writer: Box<RasterWriter<u32>>, block: [usize; 2], columns: usize },
+}
+
+pub(super) fn check_ending(path: &Path) -> Result<String> {
+    ending_among(path, &[&LIST_ENDINGS[..], &["tif", "tiff"]].concat())
+}
+
+impl<'a> LabelTarget<'a> {
+    pub fn new(path: &'a Path, inputs: &[Input], subspaces: Option<usize>) -> Result<Self> {
+        let ending = check_ending(path)?;
+        let raster = match inputs {
+            _ if LIST_ENDINGS.contains(&ending.as_str()) => None,
+            [Input::Picture(blocks)] if subspaces.is_none() => {
+                Some((Layout { scalings: Vec::new(), ..blocks.scene.layout().clone() }, blocks.block))
+            }
+            _ => return Err(Error::usage("a class raster needs one picture as input, and a plain codebook").at(path)),
+        };
+        Ok(Self { path, ending, raster, subspaces, named: inputs[0].column_names().is_some() })
+    }
+
+    pub fn open(self, outputs: &Outputs, size: usize) -> Result<LabelSink<'a>> {
+        let staged = outputs.stage(self.path)?;
+        let writer = match self.raster {
+            Some((layout, block)) => RasterWriter::create(&staged, &self.ending, &layout, 1)
+                .map(|writer| Writer::Raster { writer: writer.into(), block, columns: layout.size[2] }),
+            None => LabelWriter::create(&staged, &self.ending, self.subspaces, size, self.named).map(Writer::List),
+        };
+        Ok(LabelSink { path: self.path, writer: writer.map_err(|cause| cause.at(self.path))? })
+    }
+}
+
+impl LabelSink<'_> {
+    /// `blocks` is as in the batch that the labels belong to.
+    pub fn write(&mut self, labels: &[u32], blocks: Option<&(Range<usize>, Vec<bool>)>) -> Result<()> {
+        let written = match (&mut self.writer, blocks) {
+            (Writer::Raster { writer, block: [height, width], columns }, Some((rows, used))) => {
+                let mut classes = vec![0; rows.len() * *columns];
+                let across = *columns / *width;
+                for (block, label) in (0..used.len()).filter(|&block| used[block]).zip(labels) {
+                    for row in block / across * *height..(block / across + 1) * *height {
+                        classes[row * *columns + block % across * *width..][..*width].fill(label + 1);
+                    }
+                }
+                writer.write(&classes)
+            }
+            (Writer::List(writer), _) => writer.write(labels),
+            (Writer::Raster { .. }, None) => Err(Cause::Unsuitable("a class raster needs a picture".into())),
+        };
+        Ok(written.map_err(|cause| cause.at(self.path))?)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let finished = match self.writer {
+            Writer::List(writer) => writer.finish(),
+            Writer::Raster { writer, .. } => writer.finish(),
+        };
+        Ok(finished.map_err(|cause| cause.at(self.path))?)
+    }
+}

@@ -1,0 +1,49 @@
+//! What a user should know of a result.
+
+use seg_core::{Cut, Statistics, Tree};
+use vqseg_io::geo::{Crs, Georeference};
+use vqseg_io::text::counted;
+use vqseg_io::{Notice, Remedy};
+
+/// No measurement is this large.
+const HUGE: f64 = 1e30;
+/// What else programs commonly write for missing pixels.
+const USUAL_FILLS: [f64; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
+
+/// A notice for each count that the tree has no level of.
+pub fn unmet_counts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
+    let unmet = |&cut: &Cut| {
+        let Cut::Count(asked) = cut else { return None };
+        let made = tree.count_at(cut);
+        let reason = match made {
+            _ if made == asked => return None,
+            _ if made > asked => "nodata or boundaries divide the picture into that many pieces",
+            _ if tree.parts().forced > 0 => "no more remain once those under the minimum size are merged",
+            _ => "the initial partition has no more",
+        };
+        Some(Notice::new(format!("made {}, not {asked}: {reason}", counted(made, "region"))))
+    };
+    cuts.iter().filter_map(unmet).collect()
+}
+
+pub(super) fn undeclared_fill(level: &Statistics) -> Option<Notice> {
+    let bands = (1..=level.regions() as u32).flat_map(|label| level.bands_of(label));
+    let mut extremes = bands.flat_map(|band| [(band.min, band.min == band.max), (band.max, false)]);
+    let (fill, _) =
+        extremes.find(|&(value, is_flat)| value.abs() >= HUGE || (is_flat && USUAL_FILLS.contains(&value)))?;
+    let text = "some pixels hold a value that usually marks missing data, and were merged like any other";
+    Some(Notice::new(text).with(Remedy::Nodata(fill.to_bits())))
+}
+
+pub(super) fn lost_georeferencing(georeference: &Georeference, has_polygons: bool) -> Option<Notice> {
+    match georeference.crs() {
+        _ if georeference.has_only_control_points() => Some(Notice::new(
+            "the input has only control points, so coordinates are in pixels; warp it with gdalwarp first",
+        )),
+        Crs::Unknown(reason) if has_polygons => Some(Notice::new(format!(
+            "the input's CRS cannot be kept, because {reason}; the polygons have its coordinates, so assign it to them \
+             in your GIS"
+        ))),
+        _ => None,
+    }
+}

@@ -1,0 +1,81 @@
+//! What the interactive page embeds.
+
+use std::path::Path;
+
+use seg_core::criterion::{Criterion, Region, Variance};
+use seg_core::{Cut, Merge, Statistics};
+use vqseg_io::Notice;
+use vqseg_io::view::{MAX_PAGE_PIXELS, Page, View};
+
+use super::survey::{Wishes, step_to_fit};
+use super::{Hierarchy, Job};
+use crate::{Error, Result};
+
+/// The page's finest level has this many regions, or as many as were asked for up to the second figure.
+const REGIONS: [usize; 2] = [20_000, 65_535];
+const BANDS_SHOWN: usize = 13;
+/// Browsers refuse a canvas with a longer side.
+const LONGEST_SIDE: usize = 16_000;
+
+impl Job<'_> {
+    /// `start` is the count that the page opens at.
+    pub(super) fn write_page(&self, target: &Path, hierarchy: &Hierarchy, start: usize) -> Result<()> {
+        let tree = hierarchy.tree();
+        let cut = Cut::Count(start.clamp(REGIONS[0], REGIONS[1]));
+        if tree.count_at(cut) > REGIONS[1] {
+            return Err(Error::unsuitable(format!("a page holds at most {} separate pieces", REGIONS[1])).at(target));
+        }
+        if self.options.refine {
+            self.context.notice(Notice::new("the page shows the tree's levels as they are before refining"));
+        }
+        if self.options.tiled && self.options.save_tree.is_none() && self.saved.is_none() {
+            let text = "tiles merge to suit the count, so the page's command gives a slightly different level unless the tree is saved";
+            self.context.notice(Notice::new(text));
+        }
+        let step = step_to_fit(self.inputs.shape(), MAX_PAGE_PIXELS, LONGEST_SIDE);
+        let wishes = Wishes { view_step: Some(step), ..Wishes::default() };
+        let survey = self.survey(hierarchy, &[hierarchy.level(cut)], wishes)?;
+        let (statistics, Some((patch, shown))) = (&survey.statistics[0], &survey.view) else { return Ok(()) };
+        let view = View::new(patch, self.options.shown_bands(statistics.bands())?);
+        let labels = || 1..=statistics.regions() as u32;
+        let merges = tree.merges_above(cut);
+        let name = self.options.inputs.first().map_or(target, |input| input).file_name();
+        let page = Page {
+            title: name.unwrap_or_default().to_string_lossy().into(),
+            command: self.options.command.clone(),
+            start,
+            finest: *tree.counts().end(),
+            step,
+            pixels: labels().map(|label| statistics.pixels(label)).collect(),
+            means: labels()
+                .map(|label| statistics.bands_of(label).take(BANDS_SHOWN).map(|band| band.mean).collect())
+                .collect(),
+            colours: labels().map(|label| view.colour(|band| statistics.band(label, band).mean)).collect(),
+            errors: errors(statistics, &merges),
+            merges: merges.iter().map(|merge| merge.regions).collect(),
+        };
+        Ok(self.context.outputs.write(target, |path| Ok(std::fs::write(path, view.page(&page, shown)?)?))?)
+    }
+}
+
+/// The mean squared error before the merges and after each. Their own costs may be another criterion's.
+fn errors(statistics: &Statistics, merges: &[Merge]) -> Vec<f64> {
+    let variance = Variance { weights: vec![1.0; statistics.bands()] };
+    let summed = |label: u32| {
+        let pixels = statistics.pixels(label) as f64;
+        (pixels, statistics.bands_of(label).map(|band| band.mean * pixels).collect())
+    };
+    let mut regions: Vec<(f64, Vec<f64>)> = (1..=statistics.regions() as u32).map(summed).collect();
+    let mut errors = vec![statistics.squared_errors().iter().sum::<f64>()];
+    for merge in merges {
+        let [a, b] = merge.regions.map(|number| Region {
+            pixels: regions[number as usize].0,
+            sums: &regions[number as usize].1,
+            extra: &[],
+        });
+        errors.push(errors[errors.len() - 1] + variance.cost(a, b, ()));
+        regions.push((a.pixels + b.pixels, a.sums.iter().zip(b.sums).map(|(a, b)| a + b).collect()));
+    }
+    let values = statistics.total_pixels() as f64 * statistics.bands() as f64;
+    errors.iter().map(|error| error / values).collect()
+}

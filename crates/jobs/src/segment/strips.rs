@@ -1,0 +1,119 @@
+//! Reading a large picture window by window, so that each block of its files is decoded once.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use seg_core::tiles::{Plan, Windows, Work};
+use seg_core::{Shape, Window, within};
+use vqseg_io::raster::{Patch, Source};
+use vqseg_io::{Remedy, memory};
+
+use super::{Inputs, Piece, Rasters};
+use crate::{Error, Result};
+
+/// A batch has this many windows for each thread. With fewer, threads would wait at its end; more take more memory.
+const WINDOWS_A_THREAD: usize = 4;
+/// While a row of tiles is merged, about this many rows of tiles are in memory.
+const ROWS_HELD: usize = 4;
+
+/// The strips of whole rows that are held of one source.
+pub(super) struct Strips<'a> {
+    source: &'a dyn Source,
+    held: Vec<(Window, Arc<Patch<'a>>)>,
+}
+
+impl<'a> Strips<'a> {
+    pub fn new(source: &'a dyn Source) -> Self {
+        Self { source, held: Vec::new() }
+    }
+
+    /// The strips that these windows need. They must come in raster order, and not before the last ones.
+    pub fn advanced_to(&self, windows: &[Window]) -> Result<Self> {
+        let Some(block) = self.source.block_rows() else { return Ok(Self::new(self.source)) };
+        let [_, rows, columns] = self.source.size();
+        let is_needed = |strip: &Window| windows.iter().any(|window| meet(strip, window));
+        let mut held: Vec<_> = self.held.iter().filter(|(strip, _)| is_needed(strip)).cloned().collect();
+        for window in windows {
+            let read_so_far =
+                held.iter().filter(|(strip, _)| strip[0] == window[0]).map(|(strip, _)| strip[1].end).max();
+            let start = (window[1].start / block * block).max(read_so_far.unwrap_or(0));
+            if start < window[1].end {
+                let strip = [window[0].clone(), start..window[1].end.next_multiple_of(block).min(rows), 0..columns];
+                held.push((strip.clone(), self.source.read(&strip)?.into()));
+            }
+        }
+        Ok(Self { source: self.source, held })
+    }
+
+    /// One of the windows that these strips were read for.
+    pub fn read(&self, window: &Window) -> Result<Patch<'_>> {
+        let mut parts = Vec::new();
+        for (strip, patch) in self.held.iter().filter(|(strip, _)| meet(strip, window)) {
+            let rows = strip[1].start.max(window[1].start)..strip[1].end.min(window[1].end);
+            parts.push(patch.window(&within(&[window[0].clone(), rows, window[2].clone()], strip)));
+        }
+        match parts.len() {
+            0 => Ok(self.source.read(window)?),
+            1 => Ok(parts.remove(0)),
+            _ => Ok(Patch::stacked(&parts)),
+        }
+    }
+}
+
+fn meet(strip: &Window, window: &Window) -> bool {
+    strip[0] == window[0] && strip[1].start < window[1].end && window[1].start < strip[1].end
+}
+
+/// Works through the batches in order, and reads for each while the one before it is worked on.
+pub(super) fn for_each_batch<'a>(
+    sources: &Rasters<&'a dyn Source>,
+    batches: &[&[Window]],
+    mut work: impl FnMut(&[Window], &Rasters<Strips<'a>>) -> Result<()> + Send,
+) -> Result<()> {
+    let batch = |index: usize| batches.get(index).copied().unwrap_or_default();
+    let mut strips = sources.try_map(|&source| Strips::new(source).advanced_to(batch(0)))?;
+    for index in 0..batches.len() {
+        let read_ahead = || strips.try_map(|strips| strips.advanced_to(batch(index + 1)));
+        let (ahead, worked) = rayon::join(read_ahead, || work(batch(index), &strips));
+        worked?;
+        strips = ahead?;
+    }
+    Ok(())
+}
+
+impl Inputs<'_> {
+    pub(super) fn borrowed(&self) -> Result<Rasters<&dyn Source>> {
+        self.sources.try_map(|source| Ok(&**source as &dyn Source))
+    }
+}
+
+impl Windows for Inputs<'_> {
+    type Error = Error;
+
+    fn map<T: Send>(&self, windows: &[Window], work: Work<T>) -> Result<Vec<T>> {
+        let a_row = windows.chunk_by(|a, b| a[..2] == b[..2]).next().map_or(1, <[Window]>::len);
+        let reads_strips = self.sources.picture.block_rows().is_some();
+        let a_batch = if reads_strips { WINDOWS_A_THREAD * rayon::current_num_threads() } else { windows.len() };
+        let batches: Vec<&[Window]> = windows.chunks(a_batch.max(1).next_multiple_of(a_row)).collect();
+        let mut results = Vec::with_capacity(windows.len());
+        for_each_batch(&self.borrowed()?, &batches, |batch, strips| {
+            let first = results.len();
+            let of_window = |(index, window): (usize, &Window)| {
+                let piece = Piece::new(strips.try_map(|strips| strips.read(window))?)?;
+                Ok(work(first + index, &piece.picture()?)?)
+            };
+            let more = batch.par_iter().with_max_len(1).enumerate().map(of_window).collect::<Result<Vec<T>>>()?;
+            results.extend(more);
+            Ok(())
+        })?;
+        Ok(results)
+    }
+
+    fn admit(&self, plan: &Plan) -> Result<()> {
+        let tile = Shape::of(&plan.window(0));
+        let rows = (ROWS_HELD * tile.rows).min(self.shape().rows);
+        let strips = memory::product(&[tile.depth, rows, self.shape().columns, self.pixel_bytes()]);
+        let needed = plan.memory_needed(rayon::current_num_threads()).saturating_add(strips);
+        Ok(memory::ensure(needed, Some(Remedy::Other("ask for fewer regions, or divide the picture")))?)
+    }
+}

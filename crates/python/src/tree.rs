@@ -1,0 +1,114 @@
+//! A tree that Python holds.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use rayon::prelude::*;
+use seg_core::petgraph::graph::UnGraph;
+use seg_core::{SavedTree, Settings, Shape};
+use vqseg_io::tree_file;
+use vqseg_jobs::segment::{Options, Piece, unmet_counts};
+use vqseg_jobs::{Context, Reporter};
+
+use crate::arrays::{Image, Raster};
+use crate::error::Result;
+use crate::pool::run;
+
+/// The fingerprint in a graph's tree.
+const NO_PICTURE: u64 = 0;
+
+#[pyclass(frozen, module = "vqseg._core")]
+pub struct Tree(pub SavedTree);
+
+type Labels<'py> = Bound<'py, PyArray1<u32>>;
+
+#[pymethods]
+impl Tree {
+    #[staticmethod]
+    fn merge_graph(
+        py: Python,
+        means: PyReadonlyArray2<f64>,
+        sizes: Option<PyReadonlyArray1<f64>>,
+        pairs: PyReadonlyArray2<u32>,
+        lengths: PyReadonlyArray1<f64>,
+        options: &str,
+    ) -> Result<Self> {
+        let means = means.as_array();
+        let sizes = sizes.as_ref().map(|sizes| sizes.as_slice()).transpose()?;
+        let pairs = pairs.as_array();
+        let lengths = lengths.as_array();
+        let recipe = serde_json::from_str::<Options>(options)?.recipe;
+        run(py, |observer, _| {
+            let mut graph = UnGraph::<(), f64>::with_capacity(means.nrows(), lengths.len());
+            (0..means.nrows()).for_each(|_| _ = graph.add_node(()));
+            graph.extend_with_edges(pairs.outer_iter().zip(lengths).map(|(pair, &length)| (pair[0], pair[1], length)));
+            let settings = Settings { observer: Some(observer), ..recipe.settings()? };
+            let tree = seg_core::merge_graph(&graph, means, sizes, &settings)?;
+            Ok(Self(SavedTree { tree, picture: NO_PICTURE, recipe }))
+        })
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> Result<Self> {
+        run(py, |_, _| Ok(Self(tree_file::read(&path)?)))
+    }
+
+    fn save(&self, py: Python, path: PathBuf, overwrite: bool) -> Result<()> {
+        run(py, |_, caller| {
+            let context = Context::new(overwrite, caller);
+            context.outputs().check([&path], [])?;
+            Ok(context.deliver(|| Ok(context.outputs().write(&path, |path| tree_file::write(path, &self.0))?))?)
+        })
+    }
+
+    /// Checks that a loaded tree was made from this image.
+    fn check(&self, py: Python, image: Image<Raster>) -> Result<()> {
+        let rasters = image.rasters(Raster::patch);
+        run(py, |_, _| Ok(self.0.check(&Piece::new(rasters)?.picture()?)?))
+    }
+
+    /// The shape of a cut's labels.
+    fn shape(&self) -> Vec<usize> {
+        let Shape { depth, rows, columns } = self.0.tree.shape();
+        match (self.0.picture, self.0.recipe.volume) {
+            (NO_PICTURE, _) if depth * rows == 1 => vec![columns],
+            (_, Some(true)) => vec![depth, rows, columns],
+            _ => vec![rows, columns],
+        }
+    }
+
+    /// The fewest and most regions of a cut.
+    fn counts(&self) -> (usize, usize) {
+        self.0.tree.counts().into_inner()
+    }
+
+    fn costs<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_slice(py, self.0.tree.costs())
+    }
+
+    /// The labels of each of the options' cuts, unrefined.
+    fn cut<'py>(&self, py: Python<'py>, options: &str) -> Result<Vec<Labels<'py>>> {
+        let cuts = serde_json::from_str::<Options>(options)?.cuts;
+        let levels: Vec<Vec<u32>> = run(py, |_, caller| {
+            unmet_counts(&self.0.tree, &cuts).iter().for_each(|notice| caller.notice(notice));
+            Ok(cuts.par_iter().map(|&cut| self.0.tree.cut(cut).into_labels()).collect())
+        })?;
+        Ok(levels.into_iter().map(|labels| labels.into_pyarray(py)).collect())
+    }
+
+    /// The initial labels, and the rows of a SciPy linkage matrix over them.
+    fn linkage<'py>(&self, py: Python<'py>) -> Result<(Labels<'py>, Bound<'py, PyArray1<f64>>)> {
+        let (initial, rows) = run(py, |_, _| {
+            let initial = self.0.tree.initial();
+            let mut leaves = vec![1.0; initial.regions()];
+            let mut rows = Vec::new();
+            for seg_core::Merge { regions: [a, b], cost } in self.0.tree.merges() {
+                leaves.push(leaves[a as usize] + leaves[b as usize]);
+                rows.extend([a.min(b).into(), a.max(b).into(), cost, leaves[leaves.len() - 1]]);
+            }
+            Ok((initial.into_labels(), rows))
+        })?;
+        Ok((initial.into_pyarray(py), rows.into_pyarray(py)))
+    }
+}

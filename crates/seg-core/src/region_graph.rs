@@ -1,0 +1,151 @@
+//! Part I of the paper for a given partition: each region's moments, and its neighbours.
+
+use crate::criterion::{Border, Criterion, State};
+use crate::grid::Grid;
+use crate::merge::{Limits, Nodes, Start, StoredGraph, merge_all};
+use crate::values::typed;
+use crate::{Element, Error, Level, Picture, Tree};
+
+/// Region k has the label k + 1.
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct RegionGraph {
+    /// Each region's [`State`].
+    pub states: Vec<f64>,
+    /// (region, region, length of their border).
+    pub borders: Vec<(u32, u32, f32)>,
+}
+
+impl RegionGraph {
+    /// Sums are measured from `origin`. `place` turns a pixel's index into the one that the criterion expects.
+    pub fn of<C: Criterion>(
+        picture: &Picture,
+        grid: &Grid,
+        level: &Level,
+        criterion: &C,
+        origin: &[f64],
+        place: &dyn Fn(usize) -> usize,
+    ) -> Self {
+        let states = if criterion.extra(picture.bands) == 0 {
+            typed!(&picture.values, |values| plain_sums(values, level, origin))
+        } else {
+            grown_states(picture, grid, level, criterion, origin, place)
+        };
+        Self { states, borders: borders(grid, level) }
+    }
+
+    /// Parts II and III. The tree is that of one row of regions.
+    pub fn merge<C: Criterion>(self, criterion: &C, bands: usize, limits: Limits) -> Result<Tree, Error> {
+        let graph = StoredGraph::new(self.states.len() / State::new(criterion, bands).width(), &self.borders);
+        drop(self.borders);
+        merge_all::<C, 0>(&graph, Nodes::without_values(bands, None), Start::States(&self.states), criterion, limits)
+    }
+}
+
+/// The states of a criterion that keeps no numbers of its own.
+fn plain_sums<T: Element>(values: &[T], level: &Level, origin: &[f64]) -> Vec<f64> {
+    #[inline(always)]
+    fn add_up<T: Element>(values: &[T], labels: &[u32], origin: &[f64], states: &mut [f64], bands: usize) {
+        for (&label, pixel) in labels.iter().zip(values.chunks_exact(bands)) {
+            let state = &mut states[label as usize * (1 + bands)..][..1 + bands];
+            state[0] += 1.0;
+            for band in 0..bands {
+                state[1 + band] += pixel[band].wide() - origin[band];
+            }
+        }
+    }
+    let width = 1 + origin.len();
+    // Nodata is summed too, in a first state that is then dropped. That spares a branch.
+    let mut states = vec![0.0; (1 + level.regions) * width];
+    match origin.len() {
+        3 => add_up(values, &level.labels, origin, &mut states, 3),
+        4 => add_up(values, &level.labels, origin, &mut states, 4),
+        bands => add_up(values, &level.labels, origin, &mut states, bands),
+    }
+    states.split_off(width)
+}
+
+/// Any criterion's states, by joining each pixel to those of its region that came before.
+fn grown_states<C: Criterion>(
+    picture: &Picture,
+    grid: &Grid,
+    level: &Level,
+    criterion: &C,
+    origin: &[f64],
+    place: &dyn Fn(usize) -> usize,
+) -> Vec<f64> {
+    let labels = &level.labels;
+    let mut shared = vec![0.0; labels.len()];
+    if C::Border::HAS_LENGTH {
+        grid.for_each_pair(|step, pixels| {
+            pixels.for_each(|pixel| {
+                shared[pixel] += if labels[pixel] == labels[step.from(pixel)] { step.length } else { 0.0 }
+            })
+        });
+    }
+    let state = State::new(criterion, picture.bands);
+    let mut states = vec![0.0; level.regions * state.width()];
+    let mut lone = vec![0.0; state.width()];
+    let mut spare = vec![0.0; state.width()];
+    for (pixel, &label) in labels.iter().enumerate().filter(|&(_, &label)| label > 0) {
+        state.of_pixel(place(pixel), |values| picture.values.read(pixel, origin, values), &mut lone);
+        let region = &mut states[(label as usize - 1) * state.width()..][..state.width()];
+        state.grow(region, &lone, Border::of_length(shared[pixel]), &mut spare);
+    }
+    states
+}
+
+/// The pairs of adjacent regions, the later one first. A long border may come in several parts.
+pub(crate) fn borders(grid: &Grid, level: &Level) -> Vec<(u32, u32, f32)> {
+    let labels = &level.labels;
+    let mut lists = BorderLists::new(level.regions);
+    let mut differing = vec![0; grid.shape.columns + 1];
+    grid.for_each_pair(|step, pixels| {
+        // Every pixel is written down, and the count moves on only at a border: no branch to mispredict.
+        let mut count = 0;
+        let beside = &labels[step.from(pixels.start)..];
+        for ((pixel, own), other) in pixels.clone().zip(&labels[pixels]).zip(beside) {
+            differing[count] = pixel;
+            count += usize::from(own != other);
+        }
+        for &pixel in &differing[..count] {
+            let [a, b] = [labels[pixel], labels[step.from(pixel)]];
+            if a.min(b) > 0 && grid.boundaries.is_none_or(|zones| zones[pixel] == zones[step.from(pixel)]) {
+                lists.add(a.max(b) - 1, a.min(b) - 1, step.length);
+            }
+        }
+    });
+    lists.borders
+}
+
+/// Sums the sides of each pair of regions.
+struct BorderLists {
+    borders: Vec<(u32, u32, f32)>,
+    /// A hash table of places in `borders`. A pair that is pushed out of it is merely listed twice.
+    recent: Vec<u32>,
+}
+
+impl BorderLists {
+    /// The table has 2 to this power of slots: far more than the pairs that one line of a tile meets.
+    const BITS: u32 = 13;
+
+    fn new(regions: usize) -> Self {
+        // A planar graph has under three edges a node.
+        Self { borders: Vec::with_capacity(3 * regions), recent: vec![u32::MAX; 1 << Self::BITS] }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, a: u32, b: u32, length: f32) {
+        /// Two large odd numbers. The top bits of their multiples are spread evenly.
+        const SCATTER: [u32; 2] = [0x9E37_79B9, 0x85EB_CA6B];
+        let hash = a.wrapping_mul(SCATTER[0]).wrapping_add(b.wrapping_mul(SCATTER[1]));
+        let slot = &mut self.recent[(hash >> (u32::BITS - Self::BITS)) as usize];
+        match self.borders.get_mut(*slot as usize) {
+            Some(border) if (border.0, border.1) == (a, b) => border.2 += length,
+            _ => {
+                *slot = self.borders.len() as u32;
+                self.borders.push((a, b, length));
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The labels of a large picture, held tile by tile in runs.
+
+use rayon::prelude::*;
+
+use super::Tiling;
+use crate::{Shape, Window};
+
+/// One tile's labels.
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct TileLabels {
+    labels: Vec<u32>,
+    lengths: Vec<u8>,
+    /// Where each line's runs begin, and then their total.
+    lines: Vec<u32>,
+}
+
+impl TileLabels {
+    /// From labels in raster order.
+    pub(super) fn of(labels: &[u32], columns: usize) -> Self {
+        let mut runs = Self { lines: vec![0], ..Self::default() };
+        for line in labels.chunks_exact(columns) {
+            for run in line.chunk_by(|a, b| a == b).flat_map(|run| run.chunks(u8::MAX.into())) {
+                runs.labels.push(run[0]);
+                runs.lengths.push(run.len() as u8);
+            }
+            runs.lines.push(runs.labels.len() as u32);
+        }
+        runs.labels.shrink_to_fit();
+        runs.lengths.shrink_to_fit();
+        runs
+    }
+
+    /// The tile's labels in raster order, each replaced by its entry in `lookup`.
+    pub fn paint(&self, lookup: &[u32]) -> Vec<u32> {
+        let runs = self.labels.iter().zip(&self.lengths);
+        let of_run = |(&label, &length): (&u32, &u8)| {
+            std::iter::repeat_n(lookup.get(label as usize).copied().unwrap_or(0), length.into())
+        };
+        runs.flat_map(of_run).collect()
+    }
+
+    pub(super) fn relabel(&mut self, lookup: &[u32]) {
+        self.labels.iter_mut().for_each(|label| *label = lookup[*label as usize]);
+    }
+
+    /// Fills `out` with part of a line, from column `skip` on.
+    fn paint_line(&self, line: usize, mut skip: usize, lookup: &[u32], mut out: &mut [u32]) {
+        let runs = self.lines[line] as usize..self.lines[line + 1] as usize;
+        for (&label, &length) in self.labels[runs.clone()].iter().zip(&self.lengths[runs]) {
+            let skipped = skip.min(length.into());
+            skip -= skipped;
+            let (run, rest) = out.split_at_mut((usize::from(length) - skipped).min(out.len()));
+            run.fill(lookup[label as usize]);
+            out = rest;
+        }
+    }
+}
+
+/// The labels of all tiles.
+#[derive(Debug)]
+pub(super) struct Mosaic {
+    pub tiling: Tiling,
+    pub tiles: Vec<TileLabels>,
+}
+
+impl Mosaic {
+    /// A window's labels in raster order, each replaced by its entry in `lookup`.
+    pub fn paint(&self, window: &Window, lookup: &[u32]) -> Vec<u32> {
+        /// So many pixels are worth a task of their own.
+        const TASK: usize = 1 << 19;
+        let shape = Shape::of(window);
+        let columns = &window[2];
+        let mut labels = vec![0; shape.pixels()];
+        if labels.is_empty() {
+            return labels;
+        }
+        let lines = labels.par_chunks_exact_mut(shape.columns).with_min_len(TASK.div_ceil(shape.columns));
+        lines.enumerate().for_each(|(line, out)| {
+            let plane = window[0].start + line / shape.rows;
+            let row = window[1].start + line % shape.rows;
+            let mut column = columns.start;
+            while column < columns.end {
+                let tile = self.tiling.counts().index([plane, row, column].map(|at| self.tiling.place_of(at)));
+                let core = self.tiling.core(tile);
+                let end = core[2].end.min(columns.end);
+                let line = (plane - core[0].start) * core[1].len() + row - core[1].start;
+                let out = &mut out[column - columns.start..end - columns.start];
+                self.tiles[tile].paint_line(line, column - core[2].start, lookup, out);
+                column = end;
+            }
+        });
+        labels
+    }
+}

@@ -1,0 +1,238 @@
+//! How far all tiles merge, judged from a few samples.
+
+use rayon::prelude::*;
+
+use super::Tiling;
+use super::quick::{LAST_BUCKET, Metric, Reach, merge_quickly};
+use crate::grid::Grid;
+use crate::merge::Limits;
+use crate::region_graph::RegionGraph;
+use crate::space::{BuiltIn, Space, with_criterion};
+use crate::zones::with_zones;
+use crate::{BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, Window, merge_tree};
+
+pub(super) fn knob(name: &str, usual: f64) -> f64 {
+    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
+}
+
+/// The tiles leave this many regions for each of the finest level. With fewer, what they decide on their own would show.
+const HEADROOM: f64 = 4.0;
+/// The regions that they leave average at most this many pixels. Larger ones would need a wider halo.
+const LARGEST_MEAN: f64 = 256.0;
+/// Each further attempt leaves this many times the regions.
+const FINER: f64 = 4.0;
+/// Tiles remove undersized regions only up to this size. A larger one may merely be cut short by the tile's edge.
+const LARGEST_MINIMUM: usize = 64;
+/// About what each region that the tiles leave costs while they are stitched: a fixed part, and one for each band.
+const BYTES_A_REGION: [f64; 2] = [260.0, 24.0];
+
+/// What all tiles must agree on.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Plan {
+    pub(super) tiling: Tiling,
+    pub(super) weights: Vec<f64>,
+    floor: f64,
+    metric: Metric,
+    reach: Reach,
+    /// After the quick stage, the exact loop removes regions under this size, and then merges up to this cost.
+    min_size: usize,
+    max_cost: f64,
+    halo: usize,
+    /// The mean size of the regions that the tiles should leave.
+    mean_size: f64,
+    /// The number of valid pixels, as the samples suggest it.
+    valid_pixels: f64,
+}
+
+impl Plan {
+    /// From the pictures of one set of [`Tiling::samples`]. Standardized band weights are taken from them too.
+    /// `attempt` counts from 0; see [`is_enough`](Self::is_enough). Returns `None` if no sample has a valid pixel.
+    pub fn new(
+        tiling: Tiling,
+        samples: &[Picture],
+        settings: &Settings,
+        cuts: &[Cut],
+        attempt: u32,
+    ) -> Result<Option<Self>, Error> {
+        settings.check_options(tiling.shape().depth > 1)?;
+        let sampled: usize = samples.iter().map(|sample| sample.shape.pixels()).sum();
+        let usable = samples.iter().filter(|sample| !sample.is_blank());
+        let spaces = usable.map(|sample| Space::new(sample, settings)).collect::<Result<Vec<_>, _>>()?;
+        let pictures: Vec<&Picture> = spaces.iter().map(|space| &*space.picture).collect();
+        let Some(first) = pictures.first() else { return Ok(None) };
+        let mut whole = Statistics::new(1, first.bands);
+        pictures.iter().try_for_each(|picture| whole.add(picture, &picture.whole_labels(), [0, 0]))?;
+        let valid = whole.total_pixels() as f64;
+        let weights = settings.band_weights.resolve(&whole);
+        let floor = spaces.iter().map(|space| space.floor).fold(0.0, f64::max);
+        let mut plan = Self {
+            tiling,
+            metric: Metric::of(&pictures, &weights, (settings.criterion == CriterionKind::Speckle).then_some(floor)),
+            weights,
+            floor,
+            reach: Reach { buckets: 0, largest: u32::MAX },
+            min_size: 0,
+            max_cost: f64::MIN,
+            halo: 1,
+            mean_size: 1.0,
+            valid_pixels: tiling.shape().pixels() as f64 * valid / sampled as f64,
+        };
+        let finest = plan.finest_mean_size(&pictures, valid, settings, cuts)?;
+        let mean_size =
+            (finest / knob("HEADROOM", HEADROOM)).min(knob("LARGEST", LARGEST_MEAN)) / FINER.powi(attempt as i32);
+        if mean_size > 1.0 {
+            plan.aim_at(mean_size, &pictures, valid, settings, cuts)?;
+        }
+        Ok(Some(plan))
+    }
+
+    /// The mean size of the finest level's regions. For a cut by cost, the samples' exact trees tell it.
+    fn finest_mean_size(
+        &self,
+        samples: &[&Picture],
+        valid: f64,
+        settings: &Settings,
+        cuts: &[Cut],
+    ) -> Result<f64, Error> {
+        let by_count = self.valid_pixels / finest_count(cuts) as f64;
+        let Some(cost) = least_cost(cuts) else { return Ok(by_count) };
+        // The samples are in the working space already.
+        let exact = Settings {
+            band_weights: BandWeights::Given(self.weights.clone()),
+            lab: false,
+            observer: None,
+            ..settings.clone()
+        };
+        let count = |sample: &&Picture| match merge_tree(sample, &exact) {
+            Err(Error::TooSmall(_)) => Ok(0),
+            // A sample's edges cut regions, which counting one less roughly makes up for.
+            tree => Ok(tree?.count_at(Cut::MaxCost(cost)) - 1),
+        };
+        let regions = samples.par_iter().map(count).sum::<Result<usize, Error>>()?;
+        Ok(by_count.min(valid / regions.max(1) as f64))
+    }
+
+    /// Sets both stages' thresholds, so that the samples' regions would average `mean_size` pixels.
+    fn aim_at(
+        &mut self,
+        mean_size: f64,
+        samples: &[&Picture],
+        valid: f64,
+        settings: &Settings,
+        cuts: &[Cut],
+    ) -> Result<(), Error> {
+        self.mean_size = mean_size;
+        self.min_size = settings.min_size.min(LARGEST_MINIMUM);
+        // A region's side and a half.
+        self.halo = (knob("HALO", 1.5) * mean_size.powf(self.tiling.dimensions().recip())).ceil() as usize;
+
+        // The quick stage knows only squared error, so it stops sooner under a criterion that is further from that.
+        let quick_size = match settings.criterion {
+            CriterionKind::Variance => mean_size.min(knob("QUICK", 64.0)),
+            CriterionKind::MumfordShah | CriterionKind::Speckle => (mean_size / 2.0).min(knob("QUICK", 16.0)),
+            CriterionKind::Baatz { .. } => (mean_size / 4.0).min(knob("QUICK", 8.0)),
+        };
+        if let CriterionKind::Baatz { .. } = settings.criterion {
+            // Its shape part keeps even a flat area in small regions.
+            self.reach.largest = (4.0 * quick_size) as u32;
+        }
+        if quick_size > 1.0 {
+            self.reach.buckets = LAST_BUCKET + 1;
+            let counts: Vec<Vec<usize>> =
+                samples.par_iter().map(|sample| self.merge_quickly(sample, settings).1).collect();
+            let left_after = |bucket: usize| counts.iter().map(|counts| counts[bucket]).sum::<usize>() as f64;
+            let fewest = (valid / quick_size).max(left_after(LAST_BUCKET) + samples.len() as f64);
+            self.reach.buckets = (1..=LAST_BUCKET).find(|&bucket| left_after(bucket) < fewest).unwrap_or(1);
+        }
+
+        self.max_cost = f64::INFINITY;
+        let trees = samples.par_iter().map(|sample| self.merge_window(sample, settings).map(|(_, tree)| tree));
+        let trees: Vec<Tree> = trees.collect::<Result<_, _>>()?;
+        let mut thresholds: Vec<f64> = trees.iter().flat_map(least_thresholds).collect();
+        thresholds.sort_unstable_by(|a, b| b.total_cmp(a));
+        let first_not_made = thresholds.get((valid / mean_size) as usize).or(thresholds.last());
+        self.max_cost = first_not_made
+            .map_or(0.0, |cost| cost.next_down().max(cost.min(0.0)))
+            .min(least_cost(cuts).unwrap_or(f64::MAX));
+        Ok(())
+    }
+
+    /// The division into tiles.
+    pub fn tiling(&self) -> Tiling {
+        self.tiling
+    }
+
+    /// The pixels that a tile reads: its core and the halo around it.
+    pub fn window(&self, tile: usize) -> Window {
+        self.tiling.window(tile, self.halo)
+    }
+
+    /// Whether the stitched tree can be cut at every count asked for, or no further attempt could help.
+    pub fn is_enough(&self, tree: &Tree, cuts: &[Cut]) -> bool {
+        let removed_by_tiles = self.min_size > 1;
+        // Just enough regions would all be the tiles' own choice.
+        let wanted = finest_count(cuts) as f64 * if removed_by_tiles { 1.0 } else { HEADROOM / 3.0 };
+        self.mean_size <= 1.0 || *tree.counts().end() as f64 >= wanted
+    }
+
+    /// About how many bytes merging takes on this many threads, with the tiles' labels held in memory.
+    pub fn memory_needed(&self, threads: usize) -> u64 {
+        let bands = self.weights.len() as f64;
+        let a_region = BYTES_A_REGION[0] + BYTES_A_REGION[1] * bands;
+        let stitching = self.valid_pixels / self.mean_size * a_region;
+        // A run of labels takes 5 bytes, and is about half a region's side long.
+        let labels = self.valid_pixels * 5.0 / (self.mean_size.powf(self.tiling.dimensions().recip()) / 2.0).max(1.0);
+        // In a tile, a pixel has its mean, its edges, its labels and a share of the regions.
+        let a_pixel = 4.0 * bands + 48.0 + a_region / self.mean_size.min(8.0);
+        let tiles = threads.min(self.tiling.counts().pixels()) as f64;
+        (stitching + labels + tiles * crate::Shape::of(&self.window(0)).pixels() as f64 * a_pixel) as u64
+    }
+
+    /// `columns` is the width of the picture whose pixels the criterion will be shown.
+    pub(super) fn criterion(&self, kind: CriterionKind, columns: usize) -> BuiltIn {
+        BuiltIn::new(kind, self.weights.clone(), self.floor, columns)
+    }
+
+    pub(super) fn grid<'a>(&self, window: &'a Picture, settings: &Settings) -> Grid<'a> {
+        Grid::of_part(window, self.tiling.shape(), settings)
+    }
+
+    fn merge_quickly(&self, window: &Picture, settings: &Settings) -> (Level, Vec<usize>) {
+        // The first bucket holds the edges of no cost, so flat zones need finding only if none is opened.
+        let flat = self.reach.buckets == 0 && !matches!(settings.criterion, CriterionKind::Baatz { .. });
+        with_zones(window, settings.initial, flat, |zones| {
+            merge_quickly(window, &self.grid(window, settings), zones, &self.metric, self.reach)
+        })
+    }
+
+    /// Both stages, on a window in the working space: the quick stage's regions, and their exact merges.
+    pub(super) fn merge_window(&self, window: &Picture, settings: &Settings) -> Result<(Level, Tree), Error> {
+        let (level, _) = self.merge_quickly(window, settings);
+        let limits = Limits { min_size: self.min_size, max_cost: self.max_cost, observer: None };
+        let zeros = vec![0.0; window.bands];
+        let tree = with_criterion!(self.criterion(settings.criterion, window.shape.columns), |criterion| {
+            let graph =
+                RegionGraph::of(window, &self.grid(window, settings), &level, &criterion, &zeros, &|pixel| pixel);
+            graph.merge(&criterion, window.bands, limits)
+        })?;
+        Ok((level, tree))
+    }
+}
+
+/// For each merge that is not forced, the least threshold under which it happens: neither it nor an earlier one may
+/// cost more.
+fn least_thresholds(tree: &Tree) -> impl Iterator<Item = f64> {
+    tree.costs()[tree.parts().forced..].iter().scan(f64::MIN, |most, &cost| {
+        *most = cost.max(*most);
+        Some(*most)
+    })
+}
+
+fn finest_count(cuts: &[Cut]) -> usize {
+    cuts.iter().map(|&cut| if let Cut::Count(count) = cut { count } else { 1 }).max().unwrap_or(1).max(1)
+}
+
+fn least_cost(cuts: &[Cut]) -> Option<f64> {
+    cuts.iter().filter_map(|&cut| if let Cut::MaxCost(cost) = cut { Some(cost) } else { None }).reduce(f64::min)
+}

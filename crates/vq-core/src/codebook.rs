@@ -1,0 +1,207 @@
+//! Using a given codebook.
+
+use std::fmt;
+
+use fearless_simd::Level;
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+use crate::partition::relabel::label_all;
+use crate::partition::tally::Tally;
+use crate::run::Run;
+use crate::search::arithmetic::exact_distance;
+use crate::search::frame::Frame;
+use crate::search::index::Index;
+use crate::search::kernel::vectorized;
+use crate::search::nearest::{Framed, Nearest};
+use crate::vectors::{BATCHES_A_TASK, normalise};
+use crate::{Error, Observer, Vectors};
+
+/// A codebook that is checked and packed once, to be searched often and from any thread.
+///
+/// ```
+/// use vq_core::ndarray::array;
+/// use vq_core::{Codebook, Vectors};
+///
+/// let codebook = Codebook::new(array![[0.0, 0.0], [10.0, 10.0]].view())?;
+/// for (query, label) in [(array![[1_u8, 2]], 0), (array![[9, 7]], 1)] {
+///     assert_eq!(codebook.assign(&Vectors::new(query.view()))?.labels, [label]);
+/// }
+/// # Ok::<(), vq_core::Error>(())
+/// ```
+pub struct Codebook {
+    index: Index<'static>,
+    by_angle: bool,
+}
+
+/// Each vector's nearest codevector.
+#[derive(Debug, Clone)]
+pub struct Assignment {
+    /// Rows of the codebook, counting from 0.
+    pub labels: Vec<u32>,
+    /// The total squared error.
+    pub distortion: f64,
+}
+
+/// What one part of a data set adds to a GLA step. Sum these over all parts; a codevector then moves by its
+/// `offsets / weights`.
+#[derive(Debug, Clone)]
+pub struct CellSums {
+    /// Each cell's total weight.
+    pub weights: Vec<f64>,
+    /// Each cell's weighted sum of (vector − codevector).
+    pub offsets: Array2<f64>,
+    /// The total squared error.
+    pub distortion: f64,
+}
+
+impl Codebook {
+    /// Each row is a codevector.
+    pub fn new(codevectors: ArrayView2<f64>) -> Result<Self, Error> {
+        Self::prepare(codevectors, false, usize::MAX)
+    }
+
+    /// A codebook that compares all vectors [by angle](Vectors::by_angle).
+    pub fn by_angle(codevectors: ArrayView2<f64>) -> Result<Self, Error> {
+        Self::prepare(codevectors, true, usize::MAX)
+    }
+
+    /// Prepared only as far as pays for these vectors.
+    fn only_for(vectors: &Vectors, codevectors: ArrayView2<f64>) -> Result<Self, Error> {
+        vectors.check_shape()?;
+        check_dimensions(codevectors.ncols(), vectors)?;
+        Self::prepare(codevectors, vectors.by_angle, vectors.len())
+    }
+
+    fn prepare(codevectors: ArrayView2<f64>, by_angle: bool, searches: usize) -> Result<Self, Error> {
+        let (values, magnitude) = checked_values(codevectors, by_angle)?;
+        let frame = Frame::new(&values, codevectors.ncols(), magnitude);
+        let framed = Framed::new(Level::new(), &frame, values.into(), codevectors.ncols());
+        Ok(Self { index: Index::new(framed, searches), by_angle })
+    }
+
+    /// The number of codevectors.
+    pub fn size(&self) -> usize {
+        self.index.framed.size()
+    }
+
+    /// The length of each.
+    pub fn dimensions(&self) -> usize {
+        self.index.framed.dims()
+    }
+
+    /// One codevector a row.
+    pub fn codevectors(&self) -> Array2<f64> {
+        to_array(&self.index.framed.codebook, self.dimensions())
+    }
+
+    /// Finds each vector's nearest codevector, exactly. Ties go to the lowest index.
+    pub fn assign(&self, vectors: &Vectors) -> Result<Assignment, Error> {
+        let vectors = self.as_compared(vectors)?;
+        let nearest = label_all(&vectors, &self.index, &Run::new(None, None))?;
+        let distortion = distortion(&vectors, &self.index.framed.codebook, &nearest);
+        Ok(Assignment { labels: labels(&nearest), distortion })
+    }
+
+    /// Like [`assign`](Self::assign), but quicker, since it does not add up the error. `observer` can interrupt it.
+    pub fn nearest(&self, vectors: &Vectors, observer: Option<Observer>) -> Result<Vec<u32>, Error> {
+        Ok(labels(&label_all(&self.as_compared(vectors)?, &self.index, &Run::new(None, observer))?))
+    }
+
+    /// The partition step on one part of a data set that is too large to hold at once.
+    pub fn cell_sums(&self, vectors: &Vectors) -> Result<CellSums, Error> {
+        let vectors = self.as_compared(vectors)?;
+        let nearest = label_all(&vectors, &self.index, &Run::new(None, None))?;
+        let tally = Tally::of(&vectors, &self.index.framed.codebook, &nearest);
+        let weights = tally.cells.iter().map(|cell| cell.weight).collect();
+        Ok(CellSums { weights, offsets: to_array(&tally.offsets, self.dimensions()), distortion: tally.distortion() })
+    }
+
+    fn as_compared<'a>(&self, vectors: &Vectors<'a>) -> Result<Vectors<'a>, Error> {
+        vectors.check_shape()?;
+        check_dimensions(self.dimensions(), vectors)?;
+        match (self.by_angle, vectors.by_angle) {
+            (true, _) => Ok(vectors.clone().by_angle()),
+            (false, true) => Err(Error::NotByAngle),
+            (false, false) => Ok(vectors.clone()),
+        }
+    }
+}
+
+impl fmt::Debug for Codebook {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Codebook")
+            .field("size", &self.size())
+            .field("dimensions", &self.dimensions())
+            .field("by_angle", &self.by_angle)
+            .finish()
+    }
+}
+
+/// [`Codebook::assign`], for a codebook that is used once.
+pub fn assign(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Assignment, Error> {
+    Codebook::only_for(vectors, codebook)?.assign(vectors)
+}
+
+/// [`Codebook::nearest`], for a codebook that is used once.
+pub fn nearest(vectors: &Vectors, codebook: ArrayView2<f64>, observer: Option<Observer>) -> Result<Vec<u32>, Error> {
+    Codebook::only_for(vectors, codebook)?.nearest(vectors, observer)
+}
+
+/// [`Codebook::cell_sums`], for a codebook that is used once.
+pub fn cell_sums(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<CellSums, Error> {
+    Codebook::only_for(vectors, codebook)?.cell_sums(vectors)
+}
+
+/// A [`Tally`] would give it too, but takes time in proportion to the codebook, however few the vectors are.
+fn distortion(vectors: &Vectors, codebook: &[f64], nearest: &[Nearest]) -> f64 {
+    let dims = vectors.dimensions();
+    let batch = vectors.batch();
+    let of_batch = |values: &mut Vec<f64>, (index, nearest): (usize, &[Nearest])| {
+        let rows: Vec<u32> = (index * batch..).take(nearest.len()).map(|row| row as u32).collect();
+        vectors.read(&rows, values);
+        let mut sum = 0.0;
+        vectorized!(Level::new(), dims, |_simd, dims| for (at, vector) in values.chunks_exact(dims).enumerate() {
+            let codevector = &codebook[nearest[at].label as usize * dims..][..dims];
+            sum += vectors.weight(rows[at] as usize) * exact_distance(vector, codevector);
+        });
+        sum
+    };
+    let batches = nearest.par_chunks(batch).enumerate().with_min_len(BATCHES_A_TASK);
+    // Added in order, whatever the thread count.
+    batches.map_init(Vec::new, of_batch).collect::<Vec<f64>>().iter().sum()
+}
+
+pub(crate) fn labels(nearest: &[Nearest]) -> Vec<u32> {
+    nearest.iter().map(|nearest| nearest.label).collect()
+}
+
+/// A caller's codebook as one run of values, and its largest absolute value.
+pub(crate) fn checked_codebook(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<(Vec<f64>, f64), Error> {
+    check_dimensions(codebook.ncols(), vectors)?;
+    checked_values(codebook, vectors.by_angle)
+}
+
+fn check_dimensions(codebook: usize, vectors: &Vectors) -> Result<(), Error> {
+    let vectors = vectors.dimensions();
+    if codebook == vectors { Ok(()) } else { Err(Error::CodebookDimensions { codebook, vectors }) }
+}
+
+fn checked_values(codebook: ArrayView2<f64>, by_angle: bool) -> Result<(Vec<f64>, f64), Error> {
+    let dims = codebook.ncols();
+    let mut rows = Vectors::new(codebook);
+    rows.by_angle = by_angle;
+    let magnitude =
+        rows.check_shape().and_then(|()| rows.check_values()).map_err(|error| Error::Codebook(error.into()))?;
+    let mut values = codebook.to_slice().map_or_else(|| codebook.iter().copied().collect(), <[f64]>::to_vec);
+    if by_angle {
+        // A stored unit codevector is left as it is, so that training and assigning give the same labels.
+        let is_unit = |row: &[f64]| (row.iter().map(|value| value * value).sum::<f64>() - 1.0).abs() < 1e-6;
+        values.chunks_exact_mut(dims).filter(|row| !is_unit(row)).for_each(normalise);
+    }
+    Ok((values, magnitude))
+}
+
+pub(crate) fn to_array(values: &[f64], dims: usize) -> Array2<f64> {
+    Array2::from_shape_fn((values.len() / dims, dims), |(row, column)| values[row * dims + column])
+}

@@ -1,0 +1,166 @@
+//! Splitting cells in two, which both starts the search and spends the codevectors that reallocation frees.
+
+use fastrand::Rng;
+use fearless_simd::{Level, Simd};
+use rayon::prelude::*;
+
+use super::sample::Sample;
+use super::search::{Group, Search};
+use crate::Error;
+use crate::search::arithmetic::{projection, squared_distance, update_each};
+use crate::search::kernel::vectorized;
+
+/// The plane is fitted by this many 2-means steps, on at most this many vectors.
+const STEPS: usize = 3;
+const PROBE: usize = 48;
+
+pub(super) struct Split {
+    cell: u32,
+    pub gain: f64,
+    halves: [Group; 2],
+}
+
+impl Search<'_> {
+    /// Splits the cells that gain most until there are `size`, or until none can be split.
+    pub fn split_up_to(&mut self, size: usize, rng: &mut Rng) -> Result<(), Error> {
+        let mut fresh: Vec<u32> = self.live().collect();
+        let (mut count, mut planned) = (fresh.len(), Vec::new());
+        while count < size {
+            self.job.run.check()?;
+            planned.extend(self.plan_splits(&fresh, rng));
+            planned.sort_by(|a, b| a.gain.total_cmp(&b.gain));
+            let Some(best) = planned.last() else { break };
+            // A batch keeps the threads busy. Half the best gain is about what its children will offer.
+            let worthwhile = planned.iter().rev().take_while(|split| split.gain >= 0.5 * best.gain).count();
+            let batch = worthwhile.max(count / 16).min((size - count).div_ceil(2)).min(planned.len());
+            fresh = self.split(planned.split_off(planned.len() - batch));
+            count += batch;
+        }
+        Ok(())
+    }
+
+    /// Finds a split for each of the cells that has one.
+    pub fn plan_splits(&mut self, cells: &[u32], rng: &mut Rng) -> Vec<Split> {
+        let seed = rng.u64(..);
+        let vectors: usize = cells.iter().map(|&cell| self.members[cell as usize].len()).sum();
+        self.work += (16 * vectors * (self.sample.dims + 8)) as u64;
+        let plan = |&cell: &u32| {
+            let members = &self.members[cell as usize];
+            let mut rng = Rng::with_seed(seed ^ u64::from(cell) << 32);
+            let halves = vectorized!(Level::new(), self.sample.dims, |simd, dims| {
+                bisect(simd, self.sample, members, self.centre(cell, dims), &mut rng)
+            })?;
+            let [a, b] = &halves;
+            let apart: f64 = a.mean.iter().zip(&b.mean).map(|(a, b)| (a - b) * (a - b)).sum();
+            Some(Split { cell, gain: apart * a.weight * b.weight / (a.weight + b.weight), halves })
+        };
+        cells.par_iter().with_min_len(self.cells_per_task()).filter_map(plan).collect()
+    }
+
+    /// Carries out splits, and returns the cells that they made.
+    pub fn split(&mut self, splits: Vec<Split>) -> Vec<u32> {
+        let (mut made, mut free) = (Vec::new(), 0);
+        for Split { cell, halves: [first, second], .. } in splits {
+            while free < self.cells.len() && self.is_live(free as u32) {
+                free += 1;
+            }
+            self.place(cell as usize, first);
+            self.place(free, second);
+            self.neighbours[free] = self.neighbours[cell as usize].clone();
+            made.extend([cell, free as u32]);
+        }
+        made
+    }
+}
+
+/// The points x with (x − centre) · normal > offset.
+struct Side<'a> {
+    centre: &'a [f32],
+    normal: Vec<f32>,
+    offset: f32,
+}
+
+impl<'a> Side<'a> {
+    /// The side that holds `vector`, with its edge the share `at` of the way from the centre to that vector.
+    #[inline(always)]
+    fn towards<S: Simd>(simd: S, centre: &'a [f32], vector: &[f32], at: f32) -> Self {
+        let normal = vector.iter().zip(centre).map(|(value, centre)| value - centre).collect();
+        Self { centre, normal, offset: at * squared_distance(simd, vector, centre) }
+    }
+
+    #[inline(always)]
+    fn holds<S: Simd>(&self, simd: S, vector: &[f32]) -> bool {
+        projection(simd, vector, self.centre, &self.normal) > self.offset
+    }
+
+    /// One 2-means step: moves the edge to midway between the means of the two sides.
+    #[inline(always)]
+    fn refit<S: Simd>(&mut self, simd: S, sample: &Sample, dims: usize, probe: &[u32], sums: &mut [f32]) {
+        let (mut inside_weight, mut total_weight) = (0.0, 0.0);
+        sums.fill(0.0);
+        let (outside, inside) = sums[..2 * dims].split_at_mut(dims);
+        for &member in probe {
+            let (vector, weight) = (sample.vector(member, dims), sample.weights[member as usize]);
+            // Both sums are updated, one by nothing, so that no step waits for the last one's side.
+            let share = weight * f32::from(u8::from(self.holds(simd, vector)));
+            update_each(inside, vector, self.centre, |sum, value, centre| sum + share * (value - centre));
+            update_each(outside, vector, self.centre, |sum, value, centre| sum + (weight - share) * (value - centre));
+            (inside_weight, total_weight) = (inside_weight + share, total_weight + weight);
+        }
+        if inside_weight > 0.0 && total_weight > inside_weight {
+            self.offset = 0.0;
+            for ((normal, outside), inside) in self.normal.iter_mut().zip(outside).zip(inside) {
+                let (from, to) = (*outside / (total_weight - inside_weight), *inside / inside_weight);
+                *normal = to - from;
+                self.offset += 0.5 * (to - from) * (to + from);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn divide<S: Simd>(&self, simd: S, sample: &Sample, dims: usize, members: &[u32]) -> Option<[Vec<u32>; 2]> {
+        let (mut outside, mut inside, mut count) = (vec![0; members.len()], vec![0; members.len()], 0);
+        for (seen, &member) in members.iter().enumerate() {
+            (inside[count], outside[seen - count]) = (member, member);
+            count += usize::from(self.holds(simd, sample.vector(member, dims)));
+        }
+        (count > 0 && count < members.len())
+            .then(|| [outside[..members.len() - count].to_vec(), inside[..count].to_vec()])
+    }
+}
+
+#[inline(always)]
+fn bisect<S: Simd>(simd: S, sample: &Sample, members: &[u32], centre: &[f32], rng: &mut Rng) -> Option<[Group; 2]> {
+    let dims = centre.len();
+    if members.len() < 2 {
+        return None;
+    }
+    let few: [u32; 4] = std::array::from_fn(|_| members[rng.usize(..members.len())]);
+    let mut side = Side::towards(simd, centre, furthest(simd, sample, &few, centre), 0.0);
+    let probe: Vec<u32> = members.iter().copied().step_by(members.len().div_ceil(PROBE + 2 * dims)).collect();
+    let mut sums = vec![0.0; 2 * dims];
+    for _ in 0..STEPS {
+        side.refit(simd, sample, dims, &probe, &mut sums);
+    }
+    let mut halves = side.divide(simd, sample, dims, members);
+    if halves.is_none() {
+        // The probe missed the few vectors that differ.
+        side = Side::towards(simd, centre, furthest(simd, sample, members, centre), 0.5);
+        halves = side.divide(simd, sample, dims, members);
+    }
+    let [outside, inside] = halves?;
+    let near = [sample.vector(outside[0], dims), sample.vector(inside[0], dims)];
+    Some([Group::of(simd, sample, outside, near[0]), Group::of(simd, sample, inside, near[1])])
+}
+
+#[inline(always)]
+fn furthest<'a, S: Simd>(simd: S, sample: &'a Sample, members: &[u32], centre: &[f32]) -> &'a [f32] {
+    let (mut furthest, mut reach) = (members[0], 0.0);
+    for &member in members {
+        let distance = squared_distance(simd, sample.vector(member, centre.len()), centre);
+        if distance > reach {
+            (furthest, reach) = (member, distance);
+        }
+    }
+    sample.vector(furthest, centre.len())
+}

@@ -1,0 +1,93 @@
+//! Training on a set that is held in parts, such as on several machines.
+
+use ndarray::{Array2, Axis};
+
+use super::gla::{Partition, gla};
+use crate::partition::put_on_sphere;
+use crate::{CellSums, Effort, Error, Method, Settings, Vectors, train};
+
+/// A part's summary has this many codevectors for each that is asked for, and at least the second figure.
+const SUMMARY_FACTOR: usize = 8;
+const LEAST_SUMMARY: usize = 256;
+/// A pass reads all the parts, so unless the settings say otherwise, passes end sooner than GLA's steps do.
+const TOLERANCE: f64 = 1e-3;
+const MAX_PASSES: usize = 50;
+
+/// A few weighted vectors that stand for one part. It has no rows if the part has no weight.
+pub fn summarise(part: &Vectors, settings: &Settings) -> Result<(Array2<f64>, Vec<f64>), Error> {
+    let size = settings.size.saturating_mul(SUMMARY_FACTOR).max(LEAST_SUMMARY);
+    match train(part, &Settings { size, method: Method::Auto, effort: Effort::Fast, start: None, ..*settings }) {
+        Err(Error::NoVectors | Error::NoWeight) => Ok((Array2::zeros((0, part.dimensions())), Vec::new())),
+        trained => trained.map(|trained| (trained.codebook, trained.weights)),
+    }
+}
+
+/// What [`train_in_parts`] returns.
+#[derive(Debug, Clone)]
+pub struct TrainedInParts {
+    /// One codevector a row.
+    pub codebook: Array2<f64>,
+    /// The total squared error.
+    pub distortion: f64,
+    /// How often all the parts were read for it.
+    pub passes: usize,
+}
+
+/// Trains on the [summaries](summarise) of all parts, and then runs GLA on the parts themselves.
+///
+/// `pass` must return the [`cell_sums`](crate::cell_sums) of all parts, added up. With `in_f32`, codevectors are
+/// rounded to f32.
+pub fn train_in_parts<E: From<Error>>(
+    summaries: &Vectors,
+    settings: &Settings,
+    in_f32: bool,
+    mut pass: impl FnMut(&Array2<f64>) -> Result<CellSums, E>,
+) -> Result<TrainedInParts, E> {
+    let codebook = rounded(train(summaries, settings)?.codebook, in_f32);
+    let sums = pass(&codebook)?;
+    let mut parts = Parts { codebook, sums, pass, in_f32, by_angle: summaries.by_angle, passes: 1 };
+    let passes = if settings.max_steps == usize::MAX { MAX_PASSES } else { settings.max_steps };
+    let tolerance = if settings.tolerance > 0.0 { settings.tolerance } else { TOLERANCE };
+    gla(&mut parts, passes.saturating_sub(1), tolerance, |_, _| Ok(()))?;
+    Ok(TrainedInParts { codebook: parts.codebook, distortion: parts.sums.distortion, passes: parts.passes })
+}
+
+struct Parts<F> {
+    codebook: Array2<f64>,
+    sums: CellSums,
+    pass: F,
+    in_f32: bool,
+    by_angle: bool,
+    passes: usize,
+}
+
+impl<E, F: FnMut(&Array2<f64>) -> Result<CellSums, E>> Partition for Parts<F> {
+    type Error = E;
+
+    fn distortion(&self) -> f64 {
+        self.sums.distortion
+    }
+
+    fn may_step(&self, _: usize) -> bool {
+        self.sums.offsets.dim() == self.codebook.dim()
+    }
+
+    fn step(&mut self) -> Result<(), E> {
+        let mut centroids = self.codebook.clone();
+        let cells = centroids.axis_iter_mut(Axis(0)).zip(self.sums.offsets.rows()).zip(&self.sums.weights);
+        for ((mut codevector, offsets), &weight) in cells.filter(|(_, weight)| **weight > 0.0) {
+            codevector.scaled_add(weight.recip(), &offsets);
+        }
+        if let (true, Some(new), Some(old)) = (self.by_angle, centroids.as_slice_mut(), self.codebook.as_slice()) {
+            put_on_sphere(new, old, self.codebook.ncols());
+        }
+        self.codebook = rounded(centroids, self.in_f32);
+        self.sums = (self.pass)(&self.codebook)?;
+        self.passes += 1;
+        Ok(())
+    }
+}
+
+fn rounded(codebook: Array2<f64>, in_f32: bool) -> Array2<f64> {
+    if in_f32 { codebook.mapv_into(|value| f64::from(value as f32)) } else { codebook }
+}

@@ -1,0 +1,75 @@
+//! Vectors and candidates rounded to 16-bit whole numbers, which x86 multiplies twice as fast as f32.
+//!
+//! Each is scaled to one length, and two coordinates share the bits of an f32, so the kernel's layout stays the same.
+//! How far rounding moved each one is measured, which bounds the error.
+
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+
+use super::{Block, Candidates, lanes};
+use crate::search::arithmetic::{squared_distance, update_each};
+
+/// No coordinate then overflows i16, and no product i32.
+const LENGTH: f32 = 32_000.0;
+/// Added to squared norms, whose smallest terms may have vanished.
+const TINY: f32 = 1e-30;
+/// Adding this rounds to a whole number, and leaves it in the low bits.
+const SHIFT: f32 = (3 << 22) as f32;
+
+/// Whether the quicker multiplications outweigh the rounding.
+pub(crate) fn pays(dims: usize, candidates: usize) -> bool {
+    cfg!(target_arch = "x86_64") && dims >= 16 && candidates >= 48
+}
+
+impl Candidates {
+    #[inline(always)]
+    pub fn rounded<S: Simd>(&self, simd: S, dims: usize) -> Self {
+        let (mut rows, mut units, mut blur) = (Vec::with_capacity(self.rows.len() / 2), Vec::new(), 0.0_f32);
+        let (mut scaled, mut whole) = (vec![0.0; dims], vec![0.0; dims.next_multiple_of(2)]);
+        for (row, &norm) in self.rows.chunks_exact(dims).zip(&self.norms) {
+            let unit = if norm.is_finite() { 2.0 * (norm + TINY).sqrt() / LENGTH } else { 1.0 };
+            let scale = unit.recip();
+            update_each(&mut scaled, row, row, |_, value, _| value * scale);
+            update_each(&mut whole[..dims], &scaled, &scaled, |_, value, _| (value + SHIFT) - SHIFT);
+            let word = |[low, high]: &[f32; 2]| (low + SHIFT).to_bits() & 0xFFFF | (high + SHIFT).to_bits() << 16;
+            rows.extend(whole.as_chunks().0.iter().map(word).map(f32::from_bits));
+            units.push(unit);
+            blur = blur.max(squared_distance(simd, &scaled, &whole).sqrt() / LENGTH);
+        }
+        Self { rows, units, blur, norms: self.norms.clone(), ids: self.ids.clone(), ..*self }
+    }
+
+    /// A bound on what rounding adds to the [error](Self::rounding_error) in one lane's squared distance.
+    #[inline(always)]
+    pub fn blur_error(&self, block: &Block, lane: usize, distance: f32) -> f32 {
+        // Two bounds on 2|x||c|, as in `rounding_error`.
+        let norm = block.norms[lane] + TINY;
+        let by_largest = 2.0 * norm.sqrt() * (self.largest_norm + TINY).sqrt();
+        let by_distance = 3.0 * norm + distance.abs();
+        1.03 * (block.blurs[lane] + self.blur) * if by_largest < by_distance { by_largest } else { by_distance }
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn round<S: Simd>(&mut self, simd: S, dims: usize) {
+        let (columns, len) = (&mut self.buffer[self.start..][..dims * lanes(simd)], S::f32s::LEN);
+        for half in [0..len, len..2 * len] {
+            let units = (S::f32s::from_slice(simd, &self.norms[half.clone()]) + TINY).sqrt() / LENGTH;
+            let (scales, mut moved) = (S::f32s::splat(simd, 1.0) / units, S::f32s::splat(simd, 0.0));
+            for word in 0..dims.div_ceil(2) {
+                let mut bits = [S::u32s::splat(simd, 0); 2];
+                for (dim, bits) in (2 * word..dims).zip(&mut bits) {
+                    let values = S::f32s::from_slice(simd, &columns[dim * 2 * len..][half.clone()]) * scales;
+                    let lost = values - ((values + SHIFT) - SHIFT);
+                    moved = lost.mul_add(lost, moved);
+                    *bits = (values + SHIFT).to_bits();
+                }
+                S::f32s::from_bits(bits[0] & 0xFFFF | bits[1] << 16)
+                    .store_slice(&mut columns[word * 2 * len..][half.clone()]);
+            }
+            units.store_slice(&mut self.units[half.clone()]);
+            (moved.sqrt() / LENGTH).store_slice(&mut self.blurs[half]);
+        }
+    }
+}
