@@ -53,17 +53,23 @@ class Bench:
     def megapixel(self) -> Array:
         return self.picture(ELEPHANTS)[1000:2000, 2000:3000].copy()
 
-    def write_mosaic(self, name: str, side: int) -> None:
-        """A tiled GeoTIFF of four uint16 bands: a Sentinel-2 scene mirrored again and again, with noise."""
+    def write_mosaic(self, name: str, side: int, sea: float = 0) -> None:
+        """A tiled, deflated GeoTIFF of four uint16 bands: a Sentinel-2 scene mirrored again and again, with noise.
+
+        The share `sea` of it, behind a slanting coast, is flat but for that noise.
+        """
         import rasterio
 
         scene, rng = self.picture("scenes/sentinel2_fields_8band.tif")[..., :4], np.random.default_rng(0)
         rows, columns = (np.pad(np.arange(size), (0, side), "symmetric")[:side] for size in scene.shape[:2])
-        grid = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 3e5, 0, -10, 5.4e6), "tiled": True}
-        with rasterio.open(name, "w", "GTiff", side, side, 4, dtype="uint16", bigtiff="if_safer", **grid) as file:
+        grid = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 3e5, 0, -10, 5.4e6)}
+        storage = {"tiled": True, "compress": "deflate", "num_threads": "all_cpus", "bigtiff": "if_safer"}
+        with rasterio.open(name, "w", "GTiff", side, side, 4, dtype="uint16", **grid, **storage) as file:
             for first in range(0, side, 1024):
-                strip = scene[rows[first : first + 1024]][:, columns].transpose(2, 0, 1)
-                strip = strip + rng.integers(0, 16, strip.shape, "uint16")
+                strip = scene[rows[first : first + 1024]][:, columns]
+                coast = sea * (side / 2 + np.arange(first, first + len(strip)))
+                strip[np.arange(side) < coast[:, None]] = scene.min(axis=(0, 1))
+                strip = (strip + rng.integers(0, 16, strip.shape, "uint16")).transpose(2, 0, 1)
                 file.write(strip, window=((first, first + strip.shape[1]), (0, side)))
 
 

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 
 import dask.array as da
 import numpy as np
@@ -37,7 +39,7 @@ def test_labels_equal_the_command_lines(client, cat, criterion, tmp_path):
 
 def test_a_fine_count_lowers_the_threshold(cat):
     mask = np.indices(cat.shape[:2])[0] < 40
-    labels = vqseg.segment(cat, 9000, tile_size=128, mask=mask)
+    labels = vqseg.segment(da.from_array(cat), 9000, tile_size=128, mask=mask).compute()
     assert labels.max() == 9000 and not labels[40:].any()
 
 
@@ -50,3 +52,21 @@ def test_a_codebook_is_as_good_as_the_one_from_memory(client, cat, tmp_path):
     assert model.inertia_ == pytest.approx(-model.score(vectors)) == -model.score(spread)
     np.testing.assert_array_equal(model.labels_.compute(), model.predict(vectors))
     np.testing.assert_array_equal(model.transform(spread)[:9].compute(), model.transform(vectors[:9]))
+
+
+def test_masked_values_are_refused_as_in_numpy():
+    vectors = da.ma.masked_equal(da.from_array(np.arange(40.0).reshape(20, 2), chunks=7), 31)
+    model = vqseg.KMeans(2).fit(np.eye(2))
+    calls = [model.score, model.predict, model.transform, vqseg.KMeans(2).fit, vqseg.ProductQuantizer(1, 2).fit]
+    for call in calls:
+        with pytest.raises(ValueError, match="masked"):
+            np.asarray(call(vectors))
+
+
+def test_one_thread_is_enough():
+    script = """
+import dask.array as da, vqseg
+assert vqseg.KMeans(3).fit(da.arange(600, chunks=100).reshape(-1, 2)).n_iter_ > 0
+assert len(vqseg.polygons(da.arange(6400, chunks=800).reshape(80, 80), 5, nodata=3)) == 5
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"RAYON_NUM_THREADS": "1"}, check=True, timeout=200)

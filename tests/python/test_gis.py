@@ -1,5 +1,7 @@
 """Our rasters and polygons, as rasterio, pyogrio and shapely read them."""
 
+import contextlib
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -12,92 +14,19 @@ import rasterio.warp
 import shapely
 import tifffile
 from conftest import DATA, SAMPLES, cli, refusal
+from gdal_checks import NORTH_UP, assert_same_crs, check, noise, validate_geopackages, write
 from PIL import Image
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 
-pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
-NORTH_UP = Affine(10, 0, 500_000, 0, -10, 4_000_000)
 
 
-def write(name, values, **profile):
-    """`values` is (bands, rows, columns)."""
-    size = dict(zip(["count", "height", "width"], values.shape))
-    profile = {"crs": "EPSG:32633", "transform": NORTH_UP, "dtype": values.dtype, **size, **profile}
-    with rasterio.open(name, "w", driver="GTiff", **profile) as file:
-        file.write(values)
-    return name
-
-
-def noise(bands=3, rows=40, columns=56, dtype="uint8"):
-    return np.random.default_rng(0).integers(1, 120, (bands, rows, columns)).astype(dtype)
-
-
-def as_gdal_reads(path):
-    with rasterio.open(path) as file:
-        bands = [band for band, kind in zip(file.indexes, file.colorinterp) if kind != ColorInterp.alpha]
-        values = file.read(bands).astype("f8")
-        valid = (file.read_masks(bands) > 0).all(axis=0) & np.isfinite(values).all(axis=0)
-        if file.colorinterp[0] == ColorInterp.palette and not file.tags(1, "IMAGE_STRUCTURE").get("NBITS"):
-            colours = np.array([file.colormap(1)[index][:3] for index in sorted(file.colormap(1))])
-            values = colours[values[0].astype(int)].transpose(2, 0, 1)
-        if ColorInterp.alpha in file.colorinterp and MaskFlags.alpha not in file.mask_flag_enums[0]:
-            valid &= file.read(file.colorinterp.index(ColorInterp.alpha) + 1) > 0
-        return values, valid, file.compression is not None and file.compression.name in ("jpeg", "webp")
-
-
-def assert_same_crs(found, expected, point):
-    moved = rasterio.warp.transform(CRS.from_user_input(found), expected, *[[value] for value in point])
-    np.testing.assert_allclose(np.ravel(moved), point, atol=1e-3)
-
-
-def check(paths, *options):
-    """Segments a scene, and checks every output against the input."""
-    outputs = ["-o", "out.tif", "-o", "out.gpkg", "-o", "out.geojson", "-o", "out.csv", "--means", "means.tif"]
-    summary = cli("segment", *paths, "-n", "150,20", *outputs, *options)
-    read = [as_gdal_reads(path) for path in paths]
-    values, valid = np.concatenate([part[0] for part in read]), np.all([part[1] for part in read], axis=0)
-    with rasterio.open(paths[0]) as source, rasterio.open("out.tif") as out, rasterio.open("means.tif") as means:
-        for file in out, means:
-            assert (file.transform, file.crs, file.shape) == (source.transform, source.crs, source.shape)
-            assert [point.asdict() for point in file.gcps[0]] == [point.asdict() for point in source.gcps[0]]
-        assert (out.dtypes[0], out.nodata, out.block_shapes[0]) == ("uint32", 0, (256, 256))
-        (fine, coarse), transform, crs, painted = out.read(), source.transform, source.crs, means.read()
-    np.testing.assert_array_equal(fine > 0, valid)
-    assert summary["bands"] == len(values)
-
-    table = pd.read_csv("out.csv").query("level == 1")
-    groups = pd.DataFrame(values[:, valid].T).groupby(fine[valid])
-    rounding = 3 if read[0][2] else 1e-9
-    for name, expected in [("mean", groups.mean()), ("std", groups.std(ddof=0)), ("min", groups.min())]:
-        atol = 10 * rounding if name == "min" else rounding
-        np.testing.assert_allclose(table.filter(regex=f"^{name}_"), expected, rtol=1e-6, atol=atol)
-    np.testing.assert_allclose(painted[0][valid], table.mean_1.to_numpy()[fine[valid] - 1], rtol=1e-6)
-    if coarse.max() < fine.max():
-        np.testing.assert_array_equal(table.parent.to_numpy()[fine[valid] - 1], coarse[valid])
-
-    for name, selection in [("out.gpkg", {"layer": "level_1"}), ("out.geojson", {"where": "level = 1"})]:
-        meta, _, geometry, columns = pyogrio.raw.read(name, **selection)
-        shapes, fields = shapely.from_wkb(geometry), dict(zip(meta["fields"], columns))
-        assert shapely.is_valid(shapes).all() and shapely.coverage_is_valid(shapes)
-        burnt = rasterio.features.rasterize(zip(shapes, fields["id"]), fine.shape, transform=transform, dtype="uint32")
-        np.testing.assert_array_equal(burnt, fine)
-        np.testing.assert_array_equal(fields["mean_1"], table.mean_1)
-        np.testing.assert_allclose(fields["area"], shapely.area(shapes), rtol=1e-5)
-        np.testing.assert_allclose(fields["perimeter"], shapely.length(shapes), rtol=1e-6)
-        centroids = shapely.get_coordinates(shapely.centroid(shapes))
-        np.testing.assert_allclose(centroids.T, [fields["centroid_x"], fields["centroid_y"]], rtol=1e-8)
-        if crs and not any("cannot be kept" in notice for notice in summary["notices"]):
-            assert_same_crs(meta["crs"], crs, centroids[0])
-    assert pyogrio.read_info("out.gpkg", layer="level_2")["capabilities"]["fast_spatial_filter"]
-    return summary
-
-
-@pytest.mark.parametrize("options", [[], ["--connectivity", 8], ["--refine", "--min-size", 20]])
+@pytest.mark.parametrize("options", [[], ["--connectivity", 8], ["--refine", "--min-size", 20], ["--tiled", "--refine"]])
 def test_the_landsat_sample(options):
     check([SAMPLES / "landsat.tif"], *options)
+    validate_geopackages("out.gpkg")
 
 
 @pytest.mark.parametrize(
@@ -136,7 +65,7 @@ def test_storage_and_transforms(dtype, profile):
     ],
 )
 def test_a_crs_without_a_code_is_kept(definition):
-    assert check([write("in.tif", noise(), crs=definition)])["notices"] == []
+    assert check([write("in.tif", noise(), crs=definition)])["notices"][0].startswith("out.geojson: its coordinates")
 
 
 def test_pixel_is_point_and_control_points():
@@ -153,7 +82,7 @@ def test_every_way_to_mark_missing_pixels():
     assert check([write("float.tif", floats, nodata=-3.4e38)])["pixels"] == 35 * 56 - 1
 
     four = noise(4)
-    four[3, :, :6] = 0
+    four[3], four[3, :, :6] = 255, 0
     assert check([write("alpha.tif", four, photometric="RGB", alpha="YES")])["pixels"] == 40 * 50
     assert check([write("infrared.tif", four, photometric="RGB", alpha="UNSPECIFIED")])["bands"] == 4
 
@@ -234,51 +163,12 @@ def test_class_rasters_lie_over_the_input():
     )
 
 
-def test_stacks_go_in_and_come_out():
-    stack = np.random.default_rng(0).integers(0, 999, (5, 2, 9, 11), "uint16")
-    tifffile.imwrite("stack.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
-    np.save("stack.npy", stack.transpose(0, 2, 3, 1))
-    assert "--volume" in refusal("segment", "stack.tif", "-n", 6)
-    cli("segment", "stack.tif", "--volume", "-n", "30,6", "-o", "out.tif")
-    cli("segment", "stack.npy", "--volume", "-n", "30,6", "-o", "out.npy")
-    np.testing.assert_array_equal(tifffile.imread("out.tif").transpose(0, 2, 3, 1), np.load("out.npy"))
-
-
-@pytest.mark.parametrize("name", ["stack.tif", "stack.ome.tif"])
-@pytest.mark.parametrize("axes", ["ZCYX", "CZYX"])
-def test_channels_are_never_taken_for_depth(name, axes):
-    stack = np.random.default_rng(0).integers(0, 999, (5, 2, 9, 11), "uint16")
-    np.save("stack.npy", stack.transpose(0, 2, 3, 1))
-    cli("segment", "stack.npy", "--volume", "-n", 30, "-o", "expected.npy")
-    tifffile.imwrite(name, stack if axes[0] == "Z" else stack.swapaxes(0, 1), metadata={"axes": axes})
-    cli("segment", name, "--volume", "-n", 30, "-o", "out.npy")
-    np.testing.assert_array_equal(np.load("out.npy"), np.load("expected.npy"))
-
-    tifffile.imwrite(name, stack, metadata={"axes": "ZTYX"})
-    assert "more axes" in refusal("segment", name, "--volume", "-n", 6)
-    with tifffile.TiffWriter(name) as file:
-        for channel in 0, 1:
-            file.write(stack[:, channel], metadata={"axes": "ZYX"})
-    assert "several series" in refusal("segment", name, "--volume", "-n", 6)
-
-
-def test_a_stacks_calibration_is_used_and_kept():
-    stack = np.zeros((5, 8, 10), "uint8")
-    imagej = {"axes": "ZYX", "spacing": 1.5, "unit": "um"}
-    tifffile.imwrite("in.tif", stack, imagej=True, resolution=(5, 4), metadata=imagej)
-    ome = {"axes": "ZYX", "PhysicalSizeX": 0.2, "PhysicalSizeY": 0.25, "PhysicalSizeZ": 1.5}
-    tifffile.imwrite("in.ome.tif", stack, metadata=ome)
-    for name in "in.tif", "in.ome.tif":
-        cli("segment", name, "--volume", "-n", 1, "-o", "out.tif", "-o", "out.csv")
-        assert pd.read_csv("out.csv")["volume"][0] == pytest.approx(400 * 1.5 * 0.2 * 0.25)
-        with tifffile.TiffFile("out.tif") as file:
-            assert file.pages[0].resolution == (5, 4)
-            assert (file.imagej_metadata["spacing"], file.imagej_metadata["unit"]) == (1.5, "um")
-
-
 def test_doubtful_bands_are_named():
-    assert "band 4 is tagged as alpha" in cli("segment", write("four.tif", noise(4)), "-n", 5)["notices"][0]
-    assert cli("segment", "four.tif", "--bands", "1-4", "-n", 5)["bands"] == 4
+    summary = cli("segment", write("four.tif", noise(4)), "-n", 5)
+    assert summary["bands"] == 4 and "band 4 is tagged as alpha" in summary["notices"][0]
+    summary = cli("segment", write("photo.tif", noise(4), crs=None, transform=None), "-n", 5)
+    assert summary["bands"] == 3 and "--bands" in summary["notices"][0]
+    assert cli("segment", "photo.tif", "--bands", "1-4", "-n", 5)["bands"] == 4
     np.save("first.npy", noise(6))
     assert "bands must be the last axis" in refusal("segment", "first.npy", "-n", 5)
     assert cli("segment", "first.npy", "--bands", "1-56", "-n", 5)["bands"] == 56
@@ -305,6 +195,29 @@ def test_a_replaced_raster_loses_its_old_overviews():
     with rasterio.open("out.tif") as file:
         assert file.read(1, out_shape=(20, 28)).max() <= 5
     assert len(Image.open("classes.png").getcolors()) == 3
+
+
+def test_a_geopackage_that_is_open_elsewhere_is_replaced_whole():
+    cli("segment", write("in.tif", noise()), "-n", 500, "-o", "out.gpkg")
+    with contextlib.closing(sqlite3.connect("out.gpkg")) as editor:
+        editor.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes AS SELECT * FROM level_1")
+        assert Path("out.gpkg-wal").stat().st_size > 0
+        cli("segment", "in.tif", "-n", 7, "-o", "out.gpkg")
+        with contextlib.closing(sqlite3.connect("out.gpkg")) as reader:
+            assert reader.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert pyogrio.list_layers("out.gpkg")[:, 0].tolist() == ["level_1"]
+    assert pyogrio.read_info("out.gpkg")["features"] == 7
+
+
+def test_means_keep_the_scale_and_labels_do_not():
+    with rasterio.open(write("in.tif", noise(2)), "r+") as file:
+        file.scales, file.offsets = (1e-4, 2), (-0.1, 0)
+    cli("segment", "in.tif", "--bands", "2,1", "-n", 5, "--means", "means.tif", "-o", "out.tif")
+    with rasterio.open("means.tif") as means, rasterio.open("out.tif") as out:
+        assert (means.scales, means.offsets, out.scales) == ((2, 1e-4), (0, -0.1), (1,))
+    cli("segment", "in.tif", "--volume", "-n", 5, "-o", "out.tif")
+    with rasterio.open("out.tif") as out:
+        assert (out.crs, out.transform) == ("EPSG:32633", NORTH_UP)
 
 
 REFUSED = {"all-nodata.tif": "no valid pixel", "seq-1c-8b-multipage-adeefdcc.tiff": "--volume"}

@@ -118,7 +118,7 @@ def test_errors_and_notices_are_pythons(cat):
         vqseg.segment(cat)
     with pytest.raises(FileNotFoundError):
         vqseg.Tree.load("absent.npz")
-    with pytest.warns(UserWarning, match="made 1 regions, not 5"):
+    with pytest.warns(UserWarning, match="made 1 region, not 5"):
         vqseg.segment(np.zeros((4, 4)), 5)
 
 

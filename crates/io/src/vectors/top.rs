@@ -58,8 +58,10 @@ impl Top {
 
     /// Whether a line is a comment: it starts with `#`, and could not be a row or the header of one.
     pub fn is_comment(&self, cells: &[&[u8]], dialect: Dialect) -> bool {
-        let is_row =
-            || cells.len() == self.width && self.numeric.iter().any(|&column| dialect.number(cells[column]).is_some());
+        // Between blanks, any comment that mentions a number would look like a short row.
+        let may_be_short = dialect.separator != b' ';
+        let has_number = || self.numeric.iter().any(|&column| cells.get(column).and_then(|cell| dialect.number(cell)).is_some());
+        let is_row = || (cells.len() == self.width || (may_be_short && cells.len() < self.width)) && has_number();
         cells[0].starts_with(b"#")
             && !is_row()
             && (cells[0] != b"#" || cells.len() != self.width.max(2) || dialect.separator == b' ')

@@ -36,7 +36,7 @@ def total_sums(vectors: Any, weights: Any, cosine: bool, codebook: Array) -> tup
     shape, shared = (1, len(codebook), codebook.shape[1] + 2), dask.delayed(codebook)
     parts = [dask.delayed(_sums)(*block, cosine, shared) for block in _blocks(vectors, weights)]
     total = da.concatenate([da.from_delayed(part, shape, np.float64) for part in parts]).sum(axis=0).compute()
-    return total[:, -2], total[:, :-2], float(total[:, -1].sum())
+    return aligned(total[:, -2]), aligned(total[:, :-2]), float(total[:, -1].sum())
 
 
 def train(vectors: Any, weights: Any, cosine: bool, options: dict[str, Any], kind: Any) -> tuple[Array, float, int]:

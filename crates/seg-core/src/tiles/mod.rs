@@ -17,8 +17,7 @@
 //!
 //! 1. A [`Plan`] takes thresholds for all tiles from a few sample windows.
 //! 2. [`Plan::merge_tile`] merges a tile with a halo around it, first roughly and then exactly, and keeps its core.
-//! 3. [`Plan::stitch`] joins pixels across a seam where both tiles put them in one region, and merges the graph of all
-//!    these regions exactly.
+//! 3. [`Plan::stitch`] joins the pieces of small regions across seams, and merges the graph of all these regions exactly.
 //! 4. A [`Refinement`] moves border pixels, if that is wanted.
 //!
 //! [`TiledTree`] runs these steps on threads. They are plain functions of plain data, so a scheduler can also run them

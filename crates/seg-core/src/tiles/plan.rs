@@ -9,16 +9,19 @@ use crate::merge::Limits;
 use crate::region_graph::RegionGraph;
 use crate::space::{BuiltIn, Space, with_criterion};
 use crate::zones::with_zones;
-use crate::{BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, Window, merge_tree};
-
-pub(super) fn knob(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
-}
+use crate::{BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, TreeParts, Window, merge_tree};
 
 /// The tiles leave this many regions for each of the finest level. With fewer, what they decide on their own would show.
 const HEADROOM: f64 = 4.0;
 /// The regions that they leave average at most this many pixels. Larger ones would need a wider halo.
 const LARGEST_MEAN: f64 = 256.0;
+/// A halo is this many times as wide as those regions are. A narrower one is quicker, and leaves more borders on seams.
+const HALO: f64 = 1.5;
+/// The quick stage makes regions of this share of that size, and of at most this many pixels. It knows only squared
+/// error, so it stops sooner under a criterion that is further from that. Going on is quicker, and lengthens borders.
+const QUICK_VARIANCE: (f64, f64) = (1.0, 64.0);
+const QUICK_AKIN: (f64, f64) = (0.5, 16.0);
+const QUICK_BAATZ: (f64, f64) = (0.25, 8.0);
 /// Each further attempt leaves this many times the regions.
 const FINER: f64 = 4.0;
 /// Tiles remove undersized regions only up to this size. A larger one may merely be cut short by the tile's edge.
@@ -35,9 +38,10 @@ pub struct Plan {
     floor: f64,
     metric: Metric,
     reach: Reach,
-    /// After the quick stage, the exact loop removes regions under this size, and then merges up to this cost.
+    /// After the quick stage, the exact loop removes regions under this size, and then merges up to this cost, if
+    /// there is anything left for it to do.
     min_size: usize,
-    max_cost: f64,
+    max_cost: Option<f64>,
     halo: usize,
     /// The mean size of the regions that the tiles should leave.
     mean_size: f64,
@@ -73,14 +77,14 @@ impl Plan {
             floor,
             reach: Reach { buckets: 0, largest: u32::MAX },
             min_size: 0,
-            max_cost: f64::MIN,
+            max_cost: None,
             halo: 1,
             mean_size: 1.0,
             valid_pixels: tiling.shape().pixels() as f64 * valid / sampled as f64,
         };
         let finest = plan.finest_mean_size(&pictures, valid, settings, cuts)?;
         let mean_size =
-            (finest / knob("HEADROOM", HEADROOM)).min(knob("LARGEST", LARGEST_MEAN)) / FINER.powi(attempt as i32);
+            (finest / HEADROOM).min(LARGEST_MEAN) / FINER.powi(attempt as i32);
         if mean_size > 1.0 {
             plan.aim_at(mean_size, &pictures, valid, settings, cuts)?;
         }
@@ -124,15 +128,14 @@ impl Plan {
     ) -> Result<(), Error> {
         self.mean_size = mean_size;
         self.min_size = settings.min_size.min(LARGEST_MINIMUM);
-        // A region's side and a half.
-        self.halo = (knob("HALO", 1.5) * mean_size.powf(self.tiling.dimensions().recip())).ceil() as usize;
+        self.halo = (HALO * mean_size.powf(self.tiling.dimensions().recip())).ceil() as usize;
 
-        // The quick stage knows only squared error, so it stops sooner under a criterion that is further from that.
-        let quick_size = match settings.criterion {
-            CriterionKind::Variance => mean_size.min(knob("QUICK", 64.0)),
-            CriterionKind::MumfordShah | CriterionKind::Speckle => (mean_size / 2.0).min(knob("QUICK", 16.0)),
-            CriterionKind::Baatz { .. } => (mean_size / 4.0).min(knob("QUICK", 8.0)),
+        let (share, most) = match settings.criterion {
+            CriterionKind::Variance => QUICK_VARIANCE,
+            CriterionKind::MumfordShah | CriterionKind::Speckle => QUICK_AKIN,
+            CriterionKind::Baatz { .. } => QUICK_BAATZ,
         };
+        let quick_size = (share * mean_size).min(most);
         if let CriterionKind::Baatz { .. } = settings.criterion {
             // Its shape part keeps even a flat area in small regions.
             self.reach.largest = (4.0 * quick_size) as u32;
@@ -146,15 +149,19 @@ impl Plan {
             self.reach.buckets = (1..=LAST_BUCKET).find(|&bucket| left_after(bucket) < fewest).unwrap_or(1);
         }
 
-        self.max_cost = f64::INFINITY;
-        let trees = samples.par_iter().map(|sample| self.merge_window(sample, settings).map(|(_, tree)| tree));
+        if quick_size == mean_size && self.min_size <= 1 {
+            return Ok(());
+        }
+        let to_the_end = |sample: &&Picture| {
+            self.merge_exactly(sample, settings, &self.merge_quickly(sample, settings).0, f64::INFINITY)
+        };
+        let trees = samples.par_iter().map(to_the_end);
         let trees: Vec<Tree> = trees.collect::<Result<_, _>>()?;
         let mut thresholds: Vec<f64> = trees.iter().flat_map(least_thresholds).collect();
         thresholds.sort_unstable_by(|a, b| b.total_cmp(a));
         let first_not_made = thresholds.get((valid / mean_size) as usize).or(thresholds.last());
-        self.max_cost = first_not_made
-            .map_or(0.0, |cost| cost.next_down().max(cost.min(0.0)))
-            .min(least_cost(cuts).unwrap_or(f64::MAX));
+        let threshold = first_not_made.map_or(0.0, |cost| cost.next_down().max(cost.min(0.0)));
+        self.max_cost = Some(threshold.min(least_cost(cuts).unwrap_or(f64::MAX)));
         Ok(())
     }
 
@@ -200,24 +207,58 @@ impl Plan {
 
     fn merge_quickly(&self, window: &Picture, settings: &Settings) -> (Level, Vec<usize>) {
         // The first bucket holds the edges of no cost, so flat zones need finding only if none is opened.
-        let flat = self.reach.buckets == 0 && !matches!(settings.criterion, CriterionKind::Baatz { .. });
+        let flat = self.reach.buckets == 0 && starts_from_flat_zones(settings);
         with_zones(window, settings.initial, flat, |zones| {
             merge_quickly(window, &self.grid(window, settings), zones, &self.metric, self.reach)
         })
     }
 
-    /// Both stages, on a window in the working space: the quick stage's regions, and their exact merges.
-    pub(super) fn merge_window(&self, window: &Picture, settings: &Settings) -> Result<(Level, Tree), Error> {
-        let (level, _) = self.merge_quickly(window, settings);
-        let limits = Limits { min_size: self.min_size, max_cost: self.max_cost, observer: None };
-        let zeros = vec![0.0; window.bands];
-        let tree = with_criterion!(self.criterion(settings.criterion, window.shape.columns), |criterion| {
-            let graph =
-                RegionGraph::of(window, &self.grid(window, settings), &level, &criterion, &zeros, &|pixel| pixel);
-            graph.merge(&criterion, window.bands, limits)
-        })?;
-        Ok((level, tree))
+    /// Two large regions are never joined within a tile or across a seam. A window may hold only part of each, and of
+    /// their border, so their cost is for the stitched graph to tell.
+    pub(super) fn may_join(&self, pixels: f64, other_pixels: f64) -> bool {
+        pixels.min(other_pixels) <= self.mean_size
     }
+
+    /// Each pixel's region after both stages, for a window in the working space. A region may be in several pieces.
+    pub(super) fn regions_of(&self, window: &Picture, settings: &Settings) -> Result<Vec<u32>, Error> {
+        let (level, _) = self.merge_quickly(window, settings);
+        let Some(max_cost) = self.max_cost else { return Ok(level.labels) };
+        let tree = self.merge_exactly(window, settings, &level, max_cost)?;
+        let mut sizes = vec![0_u32; level.regions + 1];
+        level.labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        let TreeParts { parents, steps, costs, .. } = tree.parts();
+        // For each merge, the label of the region that was absorbed.
+        let mut absorbed = vec![0; costs.len() + 1];
+        steps.iter().zip(1..).for_each(|(&step, label)| absorbed[step as usize] = label);
+        let mut lookup: Vec<u32> = (0..=level.regions as u32).collect();
+        for &label in &absorbed[1..] {
+            let kept = parents[label - 1] as usize + 1;
+            if self.may_join(sizes[kept].into(), sizes[label].into()) {
+                lookup[label] = kept as u32;
+            }
+            sizes[kept] += sizes[label];
+        }
+        // A parent comes before its children.
+        (0..lookup.len()).for_each(|label| lookup[label] = lookup[lookup[label] as usize]);
+        let mut regions = level.labels;
+        regions.iter_mut().for_each(|label| *label = lookup[*label as usize]);
+        Ok(regions)
+    }
+
+    /// The exact merges of the quick stage's regions.
+    fn merge_exactly(&self, window: &Picture, settings: &Settings, level: &Level, max_cost: f64) -> Result<Tree, Error> {
+        let limits = Limits { min_size: self.min_size, max_cost, observer: None };
+        let zeros = vec![0.0; window.bands];
+        with_criterion!(self.criterion(settings.criterion, window.shape.columns), |criterion| {
+            let graph =
+                RegionGraph::of(window, &self.grid(window, settings), level, &criterion, &zeros, &|pixel| pixel);
+            graph.merge(&criterion, window.bands, limits)
+        })
+    }
+}
+
+pub(super) fn starts_from_flat_zones(settings: &Settings) -> bool {
+    !matches!(settings.criterion, CriterionKind::Baatz { .. })
 }
 
 /// For each merge that is not forced, the least threshold under which it happens: neither it nor an earlier one may

@@ -142,7 +142,7 @@ struct Stage<const QUADS: usize> {
     forest: Vec<u32>,
     /// Edges as pairs of pixels. A last bucket takes those that would come too late.
     buckets: Vec<Vec<[u32; 2]>>,
-    largest: u32,
+    reach: Reach,
     regions: usize,
 }
 
@@ -154,7 +154,7 @@ impl<const QUADS: usize> Stage<QUADS> {
             means: metric.convert(picture, quads),
             forest: vec![ROOT | 1; picture.shape.pixels()],
             buckets: vec![Vec::new(); reach.buckets + 1],
-            largest: reach.largest,
+            reach,
             regions: picture
                 .valid
                 .as_ref()
@@ -216,7 +216,7 @@ impl<const QUADS: usize> Stage<QUADS> {
             let due = bucket_of(self.distance(a, b) * size_a * size_b / (size_a + size_b));
             if due > bucket {
                 self.buckets[due.min(late)].push([a, b]);
-            } else if sizes[0] + sizes[1] <= self.largest {
+            } else if sizes[0] + sizes[1] <= self.reach.largest {
                 self.merge(a, b);
             }
         }

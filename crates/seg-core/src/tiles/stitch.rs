@@ -3,6 +3,7 @@
 use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
+use super::tile::Bond;
 use super::{Plan, TileGraph};
 use crate::criterion::{Border, Criterion, State};
 use crate::error::check_length;
@@ -66,10 +67,11 @@ impl Plan {
         })
     }
 
-    /// Two pixels that face across a seam are joined if both tiles put them in one region.
+    /// Joins two pieces where both tiles put their facing pixels in one region, and lists all the borders on seams.
     fn join_across_seams(&self, tiles: &[TileGraph], starts: &[usize]) -> (UnionFind<u32>, Seams) {
         let counts = self.tiling.counts();
         let mut sets = UnionFind::new(starts[tiles.len()]);
+        let mut sizes: Vec<f64> = tiles.iter().flat_map(TileGraph::sizes).collect();
         let mut seams: Seams = Vec::new();
         for (tile, graph) in tiles.iter().enumerate() {
             for rim in graph.rims.iter().filter(|rim| rim.towards < [0; 3]) {
@@ -83,8 +85,14 @@ impl Plan {
                 for pair in 0..rim.pieces.len().min(facing.pieces.len()) {
                     let a = starts[tile] as u32 + rim.pieces[pair];
                     let b = starts[other] as u32 + facing.pieces[pair];
-                    if rim.joined[pair] && facing.joined[pair] {
-                        sets.union(a, b);
+                    let [of_a, of_b] = [a, b].map(|piece| sets.find_mut(piece) as usize);
+                    let belong_together = match rim.bonds[pair].min(facing.bonds[pair]) {
+                        Bond::Apart => false,
+                        Bond::Merged => self.may_join(sizes[of_a], sizes[of_b]),
+                        Bond::Initial => true,
+                    };
+                    if belong_together && sets.union(a, b) {
+                        sizes[sets.find_mut(a) as usize] = sizes[of_a] + sizes[of_b];
                     }
                     match seams.last_mut() {
                         Some(seam) if (seam.0, seam.1) == (a, b) => seam.2 += rim.length,

@@ -1,11 +1,13 @@
 //! One tile's work.
 
+use super::plan::starts_from_flat_zones;
+use crate::zones::{Zones, with_zones};
 use super::{Plan, TileLabels};
 use crate::grid::{Grid, window_direction};
 use crate::region_graph::RegionGraph;
 use crate::shape::{overlap, within};
 use crate::space::{Space, with_criterion};
-use crate::{Cut, Error, Level, Picture, Settings, Shape, Statistics, Window};
+use crate::{Error, Level, Picture, Settings, Shape, Statistics, Window};
 
 /// The pieces of regions in a tile's core, and how they meet each other and the next tiles.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +23,13 @@ pub struct TileGraph {
     pub(super) error: f64,
 }
 
+impl TileGraph {
+    /// Each piece's number of pixels, with which its state begins.
+    pub(super) fn sizes(&self) -> impl Iterator<Item = f64> {
+        self.pieces.states.iter().step_by((self.pieces.states.len() / self.firsts.len().max(1)).max(1)).copied()
+    }
+}
+
 /// The pixels of a core from which one step leads into one other tile. That tile lists the same pairs in the same order.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -31,8 +40,19 @@ pub(super) struct Rim {
     pub length: f32,
     /// For each open pair, this tile's piece.
     pub pieces: Vec<u32>,
-    /// For each open pair, whether this tile put both pixels in one region.
-    pub joined: Vec<bool>,
+    /// For each open pair, what this tile made of it.
+    pub bonds: Vec<Bond>,
+}
+
+/// How closely two pixels belong together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) enum Bond {
+    Apart,
+    /// Merging put them in one region.
+    Merged,
+    /// They start in one region.
+    Initial,
 }
 
 impl Plan {
@@ -54,10 +74,7 @@ impl Plan {
         }
         let space = Space::with_weights(picture, settings, &self.weights)?;
         let picture = &*space.picture;
-        let (quick, tree) = self.merge_window(picture, settings)?;
-        let lookup = [&[0], tree.cut(Cut::Count(1)).labels()].concat();
-        let mut regions = quick.labels;
-        regions.iter_mut().for_each(|label| *label = lookup[*label as usize]);
+        let regions = self.regions_of(picture, settings)?;
 
         // A region that leaves the core and comes back is in several pieces.
         let inner = within(&core, &window);
@@ -71,7 +88,7 @@ impl Plan {
             pieces: with_criterion!(self.criterion(settings.criterion, whole.columns), |criterion| {
                 RegionGraph::of(&core_picture, &core_grid, &pieces, &criterion, &vec![0.0; picture.bands], &place)
             }),
-            rims: rims(&self.grid(picture, settings), &inner, &regions, &pieces),
+            rims: with_zones(picture, settings.initial, starts_from_flat_zones(settings), |zones| rims(&self.grid(picture, settings), &inner, zones, &regions, &pieces)),
             extreme: space.doubtful_extreme()?,
             error: 0.0,
         };
@@ -100,7 +117,7 @@ fn first_pixels(labels: &[u32]) -> impl Iterator<Item = usize> {
 }
 
 /// `regions` covers the grid of the whole window, and `pieces` only its `core`.
-fn rims(grid: &Grid, core: &Window, regions: &[u32], pieces: &Level) -> Vec<Rim> {
+fn rims(grid: &Grid, core: &Window, zones: Zones, regions: &[u32], pieces: &Level) -> Vec<Rim> {
     let mut rims = Vec::new();
     for towards in (0..27).map(window_direction).filter(|&towards| towards != [0; 3]) {
         let beyond = [0, 1, 2].map(|axis| match towards[axis] {
@@ -113,11 +130,16 @@ fn rims(grid: &Grid, core: &Window, regions: &[u32], pieces: &Level) -> Vec<Rim>
             let pixels = grid.shape.lines(&edge).flatten().zip(pieces.shape.lines(&within(&edge, core)).flatten());
             let open = pixels.filter(|&(pixel, _)| grid.is_open(pixel, step.from(pixel)));
             let end = |(pixel, in_core): (usize, usize)| {
-                (pieces.labels[in_core] - 1, regions[pixel] == regions[step.from(pixel)])
+                let bond = match step.from(pixel) {
+                    other if zones.is_some_and(|together| together(pixel as u32, other as u32)) => Bond::Initial,
+                    other if regions[pixel] == regions[other] => Bond::Merged,
+                    _ => Bond::Apart,
+                };
+                (pieces.labels[in_core] - 1, bond)
             };
-            let (pieces, joined): (Vec<u32>, _) = open.map(end).unzip();
+            let (pieces, bonds): (Vec<u32>, _) = open.map(end).unzip();
             if !pieces.is_empty() {
-                rims.push(Rim { towards, step: step.direction, length: step.length, pieces, joined });
+                rims.push(Rim { towards, step: step.direction, length: step.length, pieces, bonds });
             }
         }
     }

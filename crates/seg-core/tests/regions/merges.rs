@@ -239,7 +239,6 @@ fn no_criterion_is_quadratic_on_specks() {
         };
         // Nine times the pixels would ask for 81 times the costs if the work were quadratic.
         let (small, large) = (costs_asked(100), costs_asked(300));
-        eprintln!("{name}: {small:?} {large:?}");
         assert!(small.iter().zip(large).all(|(small, large)| large < 22 * small), "{name}: {small:?}, then {large:?}");
     }
 }
