@@ -20,6 +20,7 @@ T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("VQSEG", ROOT / "target/release/vqseg"))
 PHOTOS = [f"photos/kodim{number:02}.png" for number in (3, 5, 13, 15, 20, 23)]
+FIRST_RELEASE = "0a57a65"
 ELEPHANTS = "Elephants_5640x3172.jpg"
 
 
@@ -85,15 +86,28 @@ def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, f
     return result, min(times)
 
 
-def command(*words: Any) -> dict[str, Any]:
-    """Our command's summary, with the whole process's `wall` time and `peak` memory in bytes."""
+def command(*words: Any, binary: Path = BINARY) -> dict[str, Any]:
+    """Our command's summary, with the whole process's `wall` and `cpu` times and its `peak` memory in bytes."""
     began = time.perf_counter()
     # GNU time, since a child's own peak would include this process's at the fork.
-    line = ["/usr/bin/time", "-f", "%M", str(BINARY), *map(str, words), "--json", "--quiet", "--overwrite"]
+    line = ["/usr/bin/time", "-f", "%M %U %S", str(binary), *map(str, words), "--json", "--quiet", "--overwrite"]
     result = subprocess.run(line, capture_output=True, text=True)
+    wall = time.perf_counter() - began
     if result.returncode:
         raise RuntimeError(result.stderr)
-    return json.loads(result.stdout) | {"wall": time.perf_counter() - began, "peak": 1024 * int(result.stderr)}
+    peak, user, system = map(float, result.stderr.split())
+    return json.loads(result.stdout) | {"wall": wall, "cpu": user + system, "peak": 1024 * peak}
+
+
+def first_release() -> Path:
+    """The command of release 0.1.0, built from this repository's history."""
+    folder = ROOT / "target/release-0.1.0"
+    if not (folder / "target/release/vqseg").exists():
+        folder.mkdir(exist_ok=True)
+        archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, check=True, capture_output=True)
+        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+        subprocess.run(["cargo", "build", "--release", "--package", "vqseg"], cwd=folder, check=True)
+    return folder / "target/release/vqseg"
 
 
 def mse(vectors: Array, codebook: Array) -> float:

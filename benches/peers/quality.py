@@ -122,17 +122,4 @@ def human_truth(bench: Bench) -> Table:
         yield [name, best, f"{at_200:.4f}", f"{at_600:.4f}"]
 
 
-def seams(bench: Bench) -> Table:
-    yield ["128-pixel tiles, mean of 100, 300, 1,000 and 3,000 regions", "error / exact", "borders on seams / exact"]
-    for name in [*PHOTOS[1::2], FIELDS, "scenes/sentinel2_spain_13band.tif", "scenes/landsat7_olinda_6band.tif"]:
-        picture, ratios = bench.picture(name), []
-        exact, tiled = (vqseg.segment(picture, [100, 300, 1000, 3000], tile_size=side) for side in (None, 128))
-        for pair in zip(np.moveaxis(tiled, 2, 0), np.moveaxis(exact, 2, 0)):
-            on_seams = [sum((each[128::128] != each[127:-1:128]).sum() for each in (level, level.T)) for level in pair]
-            ratios.append(
-                [squared_error(picture, pair[0]) / squared_error(picture, pair[1]), on_seams[0] / on_seams[1]]
-            )
-        yield [bench.path(name).stem, *(f"{ratio:.3f}" for ratio in np.mean(ratios, axis=0))]
-
-
-SUITES = [refining, fields, human_truth, seams]
+SUITES = [refining, fields, human_truth]

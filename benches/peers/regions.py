@@ -60,10 +60,11 @@ def hard_pictures(bench: Bench) -> Table:
         "stripes": x % 2,
         "5% specks of one value": specks,
         "5% specks of random colours": specks[..., None] * rng.integers(0, 256, photo.shape),
+        "radar, a quarter zeros": np.pad(bench.picture("scenes/sar_umbra_yasur.tif")[..., 0], 24),
         "thresholded scan": photo.mean(axis=2) > 110,
         "clipped highlights": np.minimum(2.0 * photo, 255),
     }
-    names = ["variance", "mumford-shah"]
+    names = ["variance", "mumford-shah", "baatz", "speckle"]
     base = timed(vqseg.merge_tree, photo)[1]
     yield ["2,048 × 2,048; time / that of `variance` on a photo", *(f"`{name}`" for name in names)]
     for name, picture in pictures.items():
@@ -73,23 +74,13 @@ def hard_pictures(bench: Bench) -> Table:
         ]
 
 
-SCALE_HEADER = ["picture", "µs a pixel", "peak bytes a pixel", "reading and writing / the tree", "`--tiled`, speed"]
+SCALE_HEADER = ["picture", "µs a pixel", "peak bytes a pixel", "reading and writing / the tree"]
 
 
-def scale_row(name: str, path: str, tiled: bool = True) -> list[str]:
+def scale_row(name: str, path: str) -> list[str]:
     run = command("segment", path, "-n", 1000, "-o", "labels.tif")
-    seconds, count = run["seconds"], run["pixels"]
-    cells = [
-        f"{1e6 * seconds['compute'] / count:.2f}",
-        f"{run['peak'] / count:.0f}",
-        f"{run['wall'] / seconds['compute'] - 1:.0%}",
-    ]
-    speed = (
-        times(run["wall"] / command("segment", path, "-n", 1000, "-o", "labels.tif", "--tiled")["wall"])
-        if tiled
-        else "not run"
-    )
-    return [name, *cells, speed]
+    seconds, count = run["seconds"]["compute"], run["pixels"]
+    return [name, f"{1e6 * seconds / count:.2f}", f"{run['peak'] / count:.0f}", f"{run['wall'] / seconds - 1:.0%}"]
 
 
 def scale(bench: Bench) -> Table:
@@ -107,17 +98,7 @@ def scale(bench: Bench) -> Table:
 def satellite_tile(bench: Bench) -> Table:
     yield SCALE_HEADER
     bench.write_mosaic("in.tif", 10_980)
-    yield scale_row("4 bands of uint16, 10,980 × 10,980", "in.tif", tiled=False)
-
-
-def mosaics(bench: Bench) -> Table:
-    yield ["`--tiled`, to labels and a GeoPackage", "regions", "seconds", "µs a pixel", "peak GiB"]
-    for side in 10_000, 31_623:
-        bench.write_mosaic("in.tif", side)
-        count = round(side**2 / 1000, -3)
-        run = command("segment", "in.tif", "--tiled", "-n", int(count), "-o", "labels.tif", "-o", "regions.gpkg")
-        figures = [f"{run['wall']:.0f}", f"{1e6 * run['wall'] / side**2:.2f}", f"{run['peak'] / 2**30:.1f}"]
-        yield [f"{side**2 / 1e6:,.0f} megapixels, 4 bands", f"{run['levels'][0]['regions']:,}", *figures]
+    yield scale_row("4 bands of uint16, 10,980 × 10,980", "in.tif")
 
 
 def with_rasterio(labels: Array, transform: Any) -> None:
@@ -147,4 +128,4 @@ def polygons(bench: Bench) -> Table:
 
 
 SUITES = [trees, criteria, hard_pictures, scale, polygons]
-SLOW_SUITES = [satellite_tile, mosaics]
+SLOW_SUITES = [satellite_tile]

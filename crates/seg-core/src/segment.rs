@@ -41,14 +41,15 @@ pub fn cut_levels(
 }
 
 /// About how many bytes merging takes at its peak, beyond the picture itself. The figures are measured on noise.
+/// A picture of very few values, with diagonal neighbours, can take three times as much.
 pub fn memory_needed(shape: Shape, bands: usize, settings: &Settings) -> u64 {
     /// The forest, the queue and the log.
     const FIXED: usize = 32;
     let neighbours = match (shape.depth > 1, settings.connectivity) {
         (false, Connectivity::Sides) => 14,
         (false, Connectivity::Corners) => 24,
-        (true, Connectivity::Sides) => 40,
-        (true, Connectivity::Corners) => 140,
+        (true, Connectivity::Sides) => 56,
+        (true, Connectivity::Corners) => 200,
     };
     let lengths = if settings.criterion.measures_borders() { neighbours } else { 0 };
     let extra = match settings.criterion {

@@ -41,6 +41,14 @@ pub(crate) fn with_huge_pages<T>(capacity: usize) -> Result<Vec<T>, Error> {
     Ok(vector)
 }
 
+/// Makes glibc keep freed memory for the next tile. It hands memory back to the kernel once twice the largest block
+/// that it has seen freed is idle, and faulting that in again for each tile takes a fifth of the time.
+pub(crate) fn keep_freed_memory() {
+    /// It takes no note of blocks from 32 MiB on. This one is never touched, so it costs nothing.
+    const BLOCK: usize = 30 << 20;
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(BLOCK)));
+}
+
 pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Error> {
     let mut vector = with_huge_pages(len)?;
     vector.resize(len, value);

@@ -43,6 +43,7 @@ pub use self::refinement::{Moves, Refinement};
 pub use self::stitch::Stitched;
 pub use self::tile::TileGraph;
 pub use self::tiling::Tiling;
+use crate::merge::memory::keep_freed_memory;
 use crate::settings::report;
 use crate::tree::NODATA;
 use crate::{Cut, Error, MAX_PIXELS, Observer, Picture, Settings, Tree, TreeParts, Window};
@@ -104,6 +105,7 @@ impl TiledTree {
         cuts: &[Cut],
         refined: bool,
     ) -> Result<Self, S::Error> {
+        keep_freed_memory();
         let samples = read_samples(source, tiling)?;
         let mut attempt = 0;
         loop {

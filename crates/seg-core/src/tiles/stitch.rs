@@ -38,6 +38,10 @@ impl Stitched {
     }
 }
 
+/// What two tiles agree on is trusted for regions this many times as large as what one decides alone. More leaves fewer
+/// borders on seams, and adds error.
+const AGREED: f64 = 4.0;
+
 /// (piece, piece, length of their border), with pieces numbered through all tiles.
 type Seams = Vec<(u32, u32, f32)>;
 
@@ -88,7 +92,7 @@ impl Plan {
                     let [of_a, of_b] = [a, b].map(|piece| sets.find_mut(piece) as usize);
                     let belong_together = match rim.bonds[pair].min(facing.bonds[pair]) {
                         Bond::Apart => false,
-                        Bond::Merged => self.may_join(sizes[of_a], sizes[of_b]),
+                        Bond::Merged => self.may_join(sizes[of_a] / AGREED, sizes[of_b] / AGREED),
                         Bond::Initial => true,
                     };
                     if belong_together && sets.union(a, b) {
