@@ -17,7 +17,11 @@ def test_a_data_arrays_axes_and_nodata_are_followed(chunks):
     values[:, :5] = 0
     cli("segment", write("in.tif", values, nodata=0), "-n", 9, "-o", "out.npy", *["--tiled"] * bool(chunks))
     scene = rioxarray.open_rasterio("in.tif", chunks=chunks)
-    for image in scene, scene.transpose("x", "band", "y"), rioxarray.open_rasterio("in.tif", chunks=chunks, masked=True):
+    for image in (
+        scene,
+        scene.transpose("x", "band", "y"),
+        rioxarray.open_rasterio("in.tif", chunks=chunks, masked=True),
+    ):
         np.testing.assert_array_equal(vqseg.segment(image, 9), np.load("out.npy"))
     mask = xarray.DataArray(np.indices((64, 48))[0] > 9, dims=("x", "y"))
     assert np.asarray(vqseg.segment(scene, 9, mask=mask) > 0).sum() == 43 * 54

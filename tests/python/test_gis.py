@@ -11,19 +11,17 @@ import pytest
 import rasterio
 import rasterio.features
 import rasterio.warp
-import shapely
 import tifffile
 from conftest import DATA, SAMPLES, cli, refusal
 from gdal_checks import NORTH_UP, assert_same_crs, check, noise, validate_geopackages, write
 from PIL import Image
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
-from rasterio.crs import CRS
-from rasterio.enums import ColorInterp, MaskFlags
 
 
-
-@pytest.mark.parametrize("options", [[], ["--connectivity", 8], ["--refine", "--min-size", 20], ["--tiled", "--refine"]])
+@pytest.mark.parametrize(
+    "options", [[], ["--connectivity", 8], ["--refine", "--min-size", 20], ["--tiled", "--refine"]]
+)
 def test_the_landsat_sample(options):
     check([SAMPLES / "landsat.tif"], *options)
     validate_geopackages("out.gpkg")

@@ -35,10 +35,14 @@ def as_we_show(path):
 
 
 def samples(bands, bits):
-    return (noise(bands, 21, 19, "uint32") % 5 * (2**bits - 1) // 4).astype(f"u{next(n for n in (1, 2, 4) if 8 * n >= bits)}")
+    return (noise(bands, 21, 19, "uint32") % 5 * (2**bits - 1) // 4).astype(
+        f"u{next(n for n in (1, 2, 4) if 8 * n >= bits)}"
+    )
 
 
-@pytest.mark.parametrize("layout", [{}, TILES, {"interleave": "band", "endianness": "big"}], ids=["strips", "tiles", "planar"])
+@pytest.mark.parametrize(
+    "layout", [{}, TILES, {"interleave": "band", "endianness": "big"}], ids=["strips", "tiles", "planar"]
+)
 @pytest.mark.parametrize("bits", [1, 2, 3, 4, 7, 8, 10, 12, 14, 16, 32])
 def test_depths_and_photometric_types(bits, layout):
     for photometric, bands in ("minisblack", 1), ("miniswhite", 1), ("minisblack", 2), ("rgb", 3):
@@ -53,7 +57,9 @@ def test_depths_and_photometric_types(bits, layout):
 
 
 @pytest.mark.parametrize("layout", [{}, TILES, TILES | {"interleave": "band"}], ids=["strips", "tiles", "planar"])
-@pytest.mark.parametrize("compress", ["none", "packbits", "lzw", "deflate", "zstd", "lerc", "lerc_deflate", "lerc_zstd"])
+@pytest.mark.parametrize(
+    "compress", ["none", "packbits", "lzw", "deflate", "zstd", "lerc", "lerc_deflate", "lerc_zstd"]
+)
 def test_compressions(compress, layout):
     for dtype in "uint8", "int16", "uint32", "float32", "float64":
         values = noise(3, 21, 19, dtype)
@@ -77,7 +83,9 @@ def test_cloud_optimised_pictures_with_alpha(compress):
 def test_a_tiffs_palette_gives_indices_unless_colours_are_asked_for(bits):
     values = samples(1, bits)
     table = {int(code): (index * 50, 200 - index, 7, 255) for index, code in enumerate(np.unique(values))}
-    with rasterio.open(write("in.tif", values, photometric="palette", **{"nbits": bits} if bits < 8 else {}), "r+") as file:
+    with rasterio.open(
+        write("in.tif", values, photometric="palette", **{"nbits": bits} if bits < 8 else {}), "r+"
+    ) as file:
         file.write_colormap(1, table)
     assert_read_as_by_gdal("in.tif")
     colours = np.array([table[code] for code in values.ravel()]).reshape(21, 19, 4)
@@ -101,10 +109,14 @@ def test_masks_and_labels_are_indices_in_any_format():
 @pytest.mark.parametrize("bits", [1, 2, 4, 8, 12, 16])
 def test_png_and_pgm_values_are_as_stored(bits):
     values = samples(1, bits)
-    Path("in.pgm").write_bytes(b"P5 19 21 %d\n" % (2**bits - 1) + values.astype(values.dtype.newbyteorder(">")).tobytes())
+    Path("in.pgm").write_bytes(
+        b"P5 19 21 %d\n" % (2**bits - 1) + values.astype(values.dtype.newbyteorder(">")).tobytes()
+    )
     names = ["in.pgm"]
     if bits != 12:
-        names.append(write("in.png", values, driver="PNG", crs=None, transform=None, **{"nbits": bits} if bits < 8 else {}))
+        names.append(
+            write("in.png", values, driver="PNG", crs=None, transform=None, **{"nbits": bits} if bits < 8 else {})
+        )
     for name in names:
         np.testing.assert_array_equal(as_we_read(name), values)
         np.testing.assert_array_equal(as_we_show(name)[..., 0], np.round(values[0] * 255.0 / (2**bits - 1)))

@@ -89,7 +89,9 @@ def near_the_middle(crs):
     area = pyproj.CRS(crs).area_of_use
     if area is None:
         return Affine(1e-3, 0, 30, 0, -1e-3, 40) if "longlat" in crs else Affine(0.5, 0, 900, 0, -0.5, 700)
-    (x,), (y,) = rasterio.warp.transform("EPSG:4326", crs, [(area.west + area.east) / 2], [(area.south + area.north) / 2])
+    (x,), (y,) = rasterio.warp.transform(
+        "EPSG:4326", crs, [(area.west + area.east) / 2], [(area.south + area.north) / 2]
+    )
     return Affine(1e-3, 0, x, 0, -1e-3, y)
 
 
@@ -134,7 +136,9 @@ def test_codes_with_overriding_keys(base):
 WORLD = ["0.5", "0.01", "0.02", "-0.5", "500000.25", "4000000.75"]
 
 
-@pytest.mark.parametrize("name", ["a.png|a.pgw", "a.jpg|a.jgw", "a.tif|a.tfw", "a.tif|a.TFW", "a.png|a.wld", "a.jpeg|a.jpegw"])
+@pytest.mark.parametrize(
+    "name", ["a.png|a.pgw", "a.jpg|a.jgw", "a.tif|a.tfw", "a.tif|a.TFW", "a.png|a.wld", "a.jpeg|a.jpegw"]
+)
 @pytest.mark.parametrize("text", ["\n".join(WORLD), "\r\n\r\n ".join(WORLD), "\n".join([*WORLD, "made by hand"])])
 def test_world_files(name, text):
     picture, world = name.split("|")
@@ -155,7 +159,9 @@ def test_what_is_beside_a_file_and_cannot_be_used_gets_a_notice():
         Path(name).unlink()
 
 
-@pytest.mark.parametrize("crs", ["EPSG:2263", "EPSG:4807", "EPSG:31467", *(f"+proj={PROJECTIONS[0]} {body}" for body in BODIES)])
+@pytest.mark.parametrize(
+    "crs", ["EPSG:2263", "EPSG:4807", "EPSG:31467", *(f"+proj={PROJECTIONS[0]} {body}" for body in BODIES)]
+)
 def test_aux_xml(crs):
     write("a.png", noise(1), driver="PNG", crs=crs, transform=near_the_middle(crs))
     assert Path("a.png.aux.xml").exists()

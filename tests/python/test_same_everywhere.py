@@ -58,13 +58,18 @@ def test_segment(case, tiling):
 
     ways = {"path": ("image.npy", options), "array": (image, options | rasters)}
     if tiling:
-        ways["dask"] = da.from_array(image, chunks=25), options | {name: da.from_array(rasters[name]) for name in rasters}
+        ways["dask"] = (
+            da.from_array(image, chunks=25),
+            options | {name: da.from_array(rasters[name]) for name in rasters},
+        )
     for way, (source, given) in ways.items():
         np.testing.assert_array_equal(np.asarray(vqseg.segment(source, [90, 20], **given)), expected)
         files, single = outputs(way)
         vqseg.segment(source, [90, 20], output=files, **single, **given)
         assert written(way) == written("command"), way
-        of_picture = {name: value for name, value in (options | rasters).items() if name in ("mask", "nodata", "boundaries")}
+        of_picture = {
+            name: value for name, value in (options | rasters).items() if name in ("mask", "nodata", "boundaries")
+        }
         tree = vqseg.Tree.load(single["save_tree"], image, **of_picture)
         assert case.get("refine") or (tree.cut([90, 20]) == expected).all()
 

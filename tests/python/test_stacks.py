@@ -79,7 +79,7 @@ def test_one_file_of_a_set_is_not_taken_for_the_whole():
     sizes = 'DimensionOrder="XYZCT" Type="uint8" SizeX="11" SizeY="10" SizeZ="4" SizeC="2" SizeT="1"'
     data = '<TiffData FirstC="{0}" IFD="0" PlaneCount="4"><UUID FileName="c{0}.ome.tif">urn:uuid:{0}</UUID></TiffData>'
     pixels = f"<Pixels {sizes}>{data.format(0)}{data.format(1)}</Pixels>"
-    xml = f'<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:0"><Image>{pixels}</Image></OME>'
+    xml = f'<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><Image>{pixels}</Image></OME>'
     stack = np.random.default_rng(0).integers(0, 99, (4, 10, 11), "uint8")
     tifffile.imwrite("c0.ome.tif", stack, photometric="minisblack", description=xml, metadata=None, ome=False)
     assert "one file of an OME set" in refusal("segment", "c0.ome.tif", "--volume", "-n", 2)

@@ -75,7 +75,10 @@ impl GeoKeys {
         let known = registered(code);
         self.check_geographic(known.as_ref().and_then(|known| known.child("GEOGCS")))?;
         let registered_unit = registered_in_any_version(code).and_then(|node| {
-            node.child("UNIT").or(node.child("LENGTHUNIT")).or_else(|| node.child("AXIS")?.child("LENGTHUNIT"))?.number(1)
+            node.child("UNIT")
+                .or(node.child("LENGTHUNIT"))
+                .or_else(|| node.child("AXIS")?.child("LENGTHUNIT"))?
+                .number(1)
         });
         let unit = self.linear_unit()?.filter(|unit| registered_unit.is_none_or(|size| !is_near(size, unit.1)));
         if self.present().any(|key| PARAMETERS.contains(&key) || key == METHOD) || self.code(PROJECTION).is_some() {

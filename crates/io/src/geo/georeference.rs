@@ -98,7 +98,8 @@ impl Georeference {
 
     /// Whether the raster is placed only by control points or a sensor model, which polygons cannot carry.
     pub fn has_only_control_points(&self) -> bool {
-        !self.is_placed() && !(self.tags.tie_points.is_empty() && self.tags.sensor_model.is_empty())
+        let has_points = !self.tags.tie_points.is_empty() || !self.tags.sensor_model.is_empty();
+        has_points && !self.is_placed()
     }
 
     /// Whether there is a transform.

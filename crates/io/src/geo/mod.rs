@@ -1,6 +1,7 @@
 //! Where a raster lies on the earth.
 //!
 //! A reference system is never guessed. Where a file says more than is understood here, it is [`Crs::Unknown`].
+#![cfg_attr(not(feature = "tiff"), allow(dead_code, reason = "only TIFF has keys to read"))]
 
 mod crs;
 mod definition;

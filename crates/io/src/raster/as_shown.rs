@@ -68,7 +68,7 @@ fn in_eight_bits(patch: Patch, appearance: &Appearance) -> Vec<u8> {
     for pixel in values.chunks_exact_mut(bands).take_while(|_| appearance.is_inverted) {
         pixel[0] = u8::MAX - pixel[0];
     }
-    for pixel in values.chunks_exact_mut(bands).take_while(|_| appearance.is_premultiplied && bands % 2 == 0) {
+    for pixel in values.chunks_exact_mut(bands).take_while(|_| appearance.is_premultiplied && bands.is_multiple_of(2)) {
         let opacity = f32::from(pixel[bands - 1].max(1)) / 255.0;
         pixel[..bands - 1].iter_mut().for_each(|value| *value = (f32::from(*value) / opacity).round() as u8);
     }

@@ -137,7 +137,7 @@ impl Table {
                 add(&mut above, row);
             }
         }
-        let last = pieces.iter().rposition(|piece| !piece.is_empty()).and_then(|piece| with_lines(piece).last());
+        let last = pieces.iter().rposition(|piece| !piece.is_empty()).and_then(|piece| with_lines(piece).next_back());
         last.into_iter().for_each(|(start, row)| ends[1] = (chunk.line_at(start), row.into()));
         pieces.iter().for_each(|piece| add(sums, piece));
         *rows += pieces.iter().map(Vec::len).sum::<usize>() / sums.len();

@@ -60,7 +60,8 @@ impl Top {
     pub fn is_comment(&self, cells: &[&[u8]], dialect: Dialect) -> bool {
         // Between blanks, any comment that mentions a number would look like a short row.
         let may_be_short = dialect.separator != b' ';
-        let has_number = || self.numeric.iter().any(|&column| cells.get(column).and_then(|cell| dialect.number(cell)).is_some());
+        let has_number =
+            || self.numeric.iter().any(|&column| cells.get(column).and_then(|cell| dialect.number(cell)).is_some());
         let is_row = || (cells.len() == self.width || (may_be_short && cells.len() < self.width)) && has_number();
         cells[0].starts_with(b"#")
             && !is_row()

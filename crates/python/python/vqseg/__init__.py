@@ -11,7 +11,18 @@ if TYPE_CHECKING:
     from ._kmeans import KMeans
     from ._product import ProductQuantizer
 
-__all__ = ["Codebook", "KMeans", "ProductQuantizer", "Tree", "__version__", "merge_graph", "merge_tree", "palette", "polygons", "segment"]
+__all__ = [
+    "Codebook",
+    "KMeans",
+    "ProductQuantizer",
+    "Tree",
+    "__version__",
+    "merge_graph",
+    "merge_tree",
+    "palette",
+    "polygons",
+    "segment",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -156,7 +156,7 @@ def to_picture(
 
 def picture_raster(values: Any, mask: Any, nodata: float | None) -> Raster:
     values = computed(values)
-    valid = None if mask is None else abs(np.ma.filled(computed(mask), 0)) > 0
+    valid: Any = None if mask is None else abs(np.ma.filled(computed(mask), 0)) > 0
     if np.ma.is_masked(values):
         unmasked = ~np.ma.getmaskarray(values).any(axis=-1)
         valid = unmasked if valid is None else valid & unmasked

@@ -67,7 +67,13 @@ def merge_tree(
         spacing: A voxel's depth, height and width.
     """
     checked = to_picture(
-        image, volume=volume, channel_axis=channel_axis, mask=mask, nodata=nodata, initial=initial, boundaries=boundaries
+        image,
+        volume=volume,
+        channel_axis=channel_axis,
+        mask=mask,
+        nodata=nodata,
+        initial=initial,
+        boundaries=boundaries,
     ).image()
     options = to_options(
         criterion=criterion,

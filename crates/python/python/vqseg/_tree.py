@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -34,8 +33,9 @@ class Tree:
             return path.read_bytes(), self._image, self._place
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
+        stored, self._image = state[:2]
         # Pickles of the first format end after the image.
-        stored, self._image, self._place = (*state, {})[:3]
+        self._place = state[2] if len(state) > 2 else {}
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "tree.npz")).write_bytes(stored)
             self._native = _core.Tree.load(path)

@@ -9,7 +9,9 @@ use crate::merge::Limits;
 use crate::region_graph::RegionGraph;
 use crate::space::{BuiltIn, Space, with_criterion};
 use crate::zones::with_zones;
-use crate::{BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, TreeParts, Window, merge_tree};
+use crate::{
+    BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, TreeParts, Window, merge_tree,
+};
 
 /// The tiles leave this many regions for each of the finest level. With fewer, what they decide on their own would show.
 const HEADROOM: f64 = 4.0;
@@ -83,8 +85,7 @@ impl Plan {
             valid_pixels: tiling.shape().pixels() as f64 * valid / sampled as f64,
         };
         let finest = plan.finest_mean_size(&pictures, valid, settings, cuts)?;
-        let mean_size =
-            (finest / HEADROOM).min(LARGEST_MEAN) / FINER.powi(attempt as i32);
+        let mean_size = (finest / HEADROOM).min(LARGEST_MEAN) / FINER.powi(attempt as i32);
         if mean_size > 1.0 {
             plan.aim_at(mean_size, &pictures, valid, settings, cuts)?;
         }
@@ -246,7 +247,13 @@ impl Plan {
     }
 
     /// The exact merges of the quick stage's regions.
-    fn merge_exactly(&self, window: &Picture, settings: &Settings, level: &Level, max_cost: f64) -> Result<Tree, Error> {
+    fn merge_exactly(
+        &self,
+        window: &Picture,
+        settings: &Settings,
+        level: &Level,
+        max_cost: f64,
+    ) -> Result<Tree, Error> {
         let limits = Limits { min_size: self.min_size, max_cost, observer: None };
         let zeros = vec![0.0; window.bands];
         with_criterion!(self.criterion(settings.criterion, window.shape.columns), |criterion| {

@@ -1,12 +1,12 @@
 //! One tile's work.
 
 use super::plan::starts_from_flat_zones;
-use crate::zones::{Zones, with_zones};
 use super::{Plan, TileLabels};
 use crate::grid::{Grid, window_direction};
 use crate::region_graph::RegionGraph;
 use crate::shape::{overlap, within};
 use crate::space::{Space, with_criterion};
+use crate::zones::{Zones, with_zones};
 use crate::{Error, Level, Picture, Settings, Shape, Statistics, Window};
 
 /// The pieces of regions in a tile's core, and how they meet each other and the next tiles.
@@ -88,7 +88,9 @@ impl Plan {
             pieces: with_criterion!(self.criterion(settings.criterion, whole.columns), |criterion| {
                 RegionGraph::of(&core_picture, &core_grid, &pieces, &criterion, &vec![0.0; picture.bands], &place)
             }),
-            rims: with_zones(picture, settings.initial, starts_from_flat_zones(settings), |zones| rims(&self.grid(picture, settings), &inner, zones, &regions, &pieces)),
+            rims: with_zones(picture, settings.initial, starts_from_flat_zones(settings), |zones| {
+                rims(&self.grid(picture, settings), &inner, zones, &regions, &pieces)
+            }),
             extreme: space.doubtful_extreme()?,
             error: 0.0,
         };
