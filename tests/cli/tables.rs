@@ -133,6 +133,9 @@ fn a_line_with_the_shape_of_a_row_is_never_dropped() {
         ("name,age,income\nAnn,,\nBob,45,5200\nCy,28,4100\nDi,50,900\n", "line 2, column 2 (\"age\") is empty"),
         ("name;age;income\nAnn;n/a;n/a\nBob;45;5200\nCy;28;4100\nDi;50;900\n", "line 2, column 2 (\"age\")"),
         ("name,age,income\nBob,45,5200\nCy,28,4100\nDi,50,900\n#4,7,\n", "line 5, column 3"),
+        ("name,x,y\nAnn,1,2\n#2 Bob,,\nCy,3,4\nDi,10,20\n", "line 3, column 2"),
+        ("x,y\n1,2\n#N/A,#DIV/0!\n3,4\n10,20\n", "line 3, column 1"),
+        ("x\n#N/A\n1\n3\n10\n", "line 2, column 1"),
     ];
     for (table, cause) in cases {
         scratch.write("table.csv", table);
@@ -217,4 +220,22 @@ fn the_fast_path_reads_what_the_general_one_does() {
         // Skipping a line, even one that is not there, takes the general path.
         assert_eq!(read(&table, ""), read(&table, "--skip 999"));
     }
+}
+
+#[test]
+fn a_first_row_is_not_lost_to_the_header() {
+    let expected = array![[1.5, 2.0], [3.0, 4.0], [10.0, 20.0]];
+    for top in ["#a,b\n1.5,2\n3,4\n10,20\n", "# a,b\n1.5,2\n3,4\n10,20\n", "# made today\n# a b\n1.5 2\n3 4\n10 20\n"] {
+        for options in ["", "--header yes", "--columns 1,b"] {
+            assert_eq!(read(top, options), expected, "{top} {options}");
+        }
+    }
+    assert_eq!(read("0.15D+01 2.0D+00\n3 4\n10 20\n", ""), expected);
+    let scratch = Scratch::new();
+    for table in ["NA,NA\n1,2\n3,4\n", "?,?\n1,2\n3,4\n", "#N/A\n1\n3\n"] {
+        scratch.write("table.csv", table);
+        scratch.refuses("train table.csv -k 1", "line 1");
+    }
+    scratch.write("table.csv", "x\n1\n\n3\n10\n");
+    assert!(scratch.json("train table.csv -k 1")["notices"].to_string().contains("get no label"));
 }

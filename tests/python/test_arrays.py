@@ -70,3 +70,17 @@ def test_pickles_of_the_first_format_open():
         assert list(attributes) == list(stored["attributes"])
         np.testing.assert_allclose(list(attributes.values()), list(stored["attributes"].values()), rtol=1e-12)
         assert each["graph"].cut(2).max() == 2
+
+
+def test_what_an_array_says_of_itself_is_never_ignored():
+    row = np.ma.masked_equal([[1.0, 2, -9999, 4]], -9999)
+    assert vqseg.segment(list(row), 2).tolist() == [[1, 1, 0, 2]]
+    with pytest.raises(ValueError, match="masked"):
+        vqseg.KMeans(2).fit(xarray.DataArray(row.data.T, attrs={"_FillValue": -9999}))
+    scene = rioxarray.open_rasterio(write("in.tif", noise(3, 20, 4)))
+    colors, indices = vqseg.palette(scene)
+    np.testing.assert_array_equal(colors[indices], scene.transpose("y", "x", "band"))
+    with pytest.warns(UserWarning, match="not evenly spaced"):
+        assert vqseg.polygons(scene[:, [0, 1, 2, 10, 11]], 1).crs is None
+    with pytest.raises(TypeError, match="Dataset"):
+        vqseg.segment(scene.to_dataset("band"), 1)

@@ -165,3 +165,8 @@ def test_a_jpeg_with_a_mask():
     valid = as_gdal_reads("in.jpg")[1]
     assert not valid.all()
     np.testing.assert_array_equal(np.isfinite(as_we_read("in.jpg")[0]), valid)
+
+
+@pytest.mark.parametrize("profile", [{}, {"compress": "deflate", "endianness": "big"}])
+def test_half_precision(profile):
+    assert_read_as_by_gdal(write("in.tif", noise(2, dtype="float32") / 8, nbits=16, **profile))

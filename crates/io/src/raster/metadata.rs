@@ -73,7 +73,9 @@ impl Description {
     fn apply_item(&mut self, name: Option<&str>, value: &str) {
         if name == Some("NODATA_VALUES") {
             let values: Option<Vec<f64>> = value.split_whitespace().map(number).collect();
-            self.nodata_together = values.filter(|values| values.len() == self.bands);
+            // A PNG's transparent colour has become a band of alpha by now.
+            let counts = [self.bands, self.alpha.unwrap_or(self.bands)];
+            self.nodata_together = values.filter(|values| !values.is_empty() && counts.contains(&values.len()));
             if self.nodata_together.is_none() {
                 self.note("its NODATA_VALUES is not one number for each band, and is not used");
             }

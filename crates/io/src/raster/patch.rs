@@ -145,6 +145,11 @@ impl<'a> Patch<'a> {
         Array3::from_shape_vec(self.size(), labels).map_err(Cause::damaged)
     }
 
+    /// The same with its values in standard order, which copies them only if they are in another.
+    pub fn in_order(self) -> Self {
+        if typed!(&self.values, |values| values.is_standard_layout()) { self } else { Self::stacked(&[self]) }
+    }
+
     /// The same, borrowing nothing.
     pub fn into_owned<'b>(self) -> Patch<'b> {
         let values = typed!(self.values, |values| values.into_owned().into());

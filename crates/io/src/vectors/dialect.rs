@@ -7,6 +7,8 @@ use crate::{Cause, Remedy};
 const BLANKS: u8 = b' ';
 /// So many lines with numbers decide what a table holds.
 pub(super) const SAMPLE_ROWS: usize = 200;
+/// Under the wrong separator no line has a number, so the search ends after this many without one.
+const LONGEST_TITLE: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
@@ -104,7 +106,7 @@ impl Dialect {
         text.is_empty()
     }
 
-    /// A number, perhaps with a decimal comma, marks between thousands, or a typographic minus.
+    /// A number, perhaps with a decimal comma, marks between thousands, a typographic minus, or Fortran's exponent.
     pub fn number(self, cell: &[u8]) -> Option<f64> {
         let [decimal, other] = if self.decimal_comma { [',', '.'] } else { ['.', ','] };
         let mut buffer = [0; 64];
@@ -119,7 +121,8 @@ impl Dialect {
         });
         let plain = if self.decimal_comma && cell.len() == swapped.count() { &buffer[..cell.len()] } else { cell };
         fast_float2::parse(plain).ok().or_else(|| {
-            let cell = std::str::from_utf8(cell).ok()?.trim().replace('\u{2212}', "-");
+            let cell =
+                std::str::from_utf8(cell).ok()?.trim().replace('\u{2212}', "-").replace("D+", "e+").replace("D-", "e-");
             let (whole, fraction) = cell.split_at(cell.find(decimal).unwrap_or(cell.len()));
             let groups: Vec<&str> = whole.split([other, ' ', '\'', '\u{a0}', '\u{202f}', '\u{2019}']).collect();
             let first = groups[0].trim_start_matches(['-', '+']);
@@ -148,11 +151,16 @@ fn readings(cell: &[u8]) -> [bool; 2] {
 /// The first lines that hold a number, but for comments.
 pub(super) fn sample_rows(mut text: &[u8], separator: u8) -> Vec<Vec<&[u8]>> {
     let mut rows = Vec::new();
-    while !text.is_empty() && rows.len() < SAMPLE_ROWS {
+    let mut others = 0;
+    while !text.is_empty() && rows.len() < SAMPLE_ROWS && others < LONGEST_TITLE {
         let mut cells = Vec::new();
         let is_comment = text.starts_with(b"# ");
         text = Dialect { separator, decimal_comma: false }.split(text, 2, &mut cells);
-        rows.extend((!is_comment && cells.iter().any(|cell| readings(cell) != [false; 2])).then_some(cells));
+        match cells {
+            _ if is_comment || cells.is_empty() => {}
+            _ if cells.iter().any(|cell| readings(cell) != [false; 2]) => rows.push(cells),
+            _ => others += 1,
+        }
     }
     rows
 }

@@ -1,10 +1,11 @@
 //! Files of vectors, codebooks and labels.
 
 mod blocks;
+mod columns;
 mod dialect;
+mod header;
 mod table;
 mod text;
-mod top;
 mod totals;
 mod write;
 
@@ -65,7 +66,7 @@ impl VectorFile {
     /// What the user should know of how the file is read.
     pub fn notices(&self) -> Vec<Notice> {
         let Source::Table(table) = &self.source else { return Vec::new() };
-        table.notices().iter().map(|notice| notice.clone().at(&self.path)).collect()
+        table.notices.iter().map(|notice| notice.clone().at(&self.path)).collect()
     }
 
     /// The names of the columns in use, if the file has any.

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::dialect::{Dialect, SAMPLE_ROWS};
+use super::columns::Columns;
+use super::dialect::{Dialect, SAMPLE_ROWS, sample_rows};
+use super::header::RowShape;
 use super::text::{Chunk, Text};
-use super::top::Top;
-use super::totals::{add, is_total};
+use super::totals::Totals;
 use crate::error::{doubt, refuse};
 use crate::{Array, Cause, Notice, Remedy, memory};
 
@@ -36,16 +37,16 @@ pub(super) struct Table {
     chunk: Chunk,
     parser: Parser,
     pub names: Option<Vec<String>>,
-    /// For finding totals: the rows so far, the first and the latest with their lines, and the sums of all.
-    rows: usize,
-    ends: [(usize, Vec<f64>); 2],
-    sums: Vec<f64>,
+    pub notices: Vec<Notice>,
+    totals: Totals,
+    /// The first row and the latest, each with its line.
+    ends: [Option<(usize, Vec<f64>)>; 2],
 }
 
 struct Parser {
-    dialect: Dialect,
-    top: Top,
-    columns: Vec<usize>,
+    shape: RowShape,
+    all: Columns,
+    used: Vec<usize>,
     options: TableOptions,
 }
 
@@ -56,41 +57,38 @@ impl Table {
         if chunk.bytes.contains(&0) {
             refuse!("is not text; vectors come from .npy, .fvecs, .bvecs, pictures, or tables saved as CSV");
         }
-        let dialect = Dialect::of(&chunk.bytes, options.decimal_comma)?;
-        let mut top = Top::of(&chunk, dialect, options)?;
-        let columns = match &options.columns {
-            Some(wanted) => {
-                wanted.iter().map(|wanted| top.chosen_columns(wanted.trim())).collect::<Result<Vec<_>, _>>()?.concat()
-            }
-            None => top.usual_columns(&chunk, dialect, options.is_plain)?,
-        };
-        if columns.is_empty() {
-            refuse!("has no column of numbers");
-        }
+        let shape = RowShape::of(&chunk.bytes, Dialect::of(&chunk.bytes, options.decimal_comma)?)?;
+        let top = shape.top(&chunk, options)?;
         chunk.skip(top.body);
-        let is_hollow = |line: &[u8]| {
-            line.contains(&dialect.separator)
-                && dialect.separator != b' '
-                && line.iter().all(|byte| b",;|\t \r".contains(byte))
-        };
-        if chunk.bytes.split(|&byte| byte == b'\n').take(SAMPLE_ROWS).any(is_hollow) {
-            top.notices.push(Notice::new("rows whose cells are all empty are skipped, and get no label"));
-        }
-        let names = top.header.as_ref().map(|_| columns.iter().map(|&column| top.name(column).into()).collect());
-        let sums = vec![0.0; columns.len()];
-        Ok(Self {
-            text,
-            chunk,
-            parser: Parser { dialect, top, columns, options: options.clone() },
-            names,
-            rows: 0,
-            ends: Default::default(),
-            sums,
-        })
-    }
+        let mut all = Columns(top.names.clone().unwrap_or_default());
+        all.0.resize(shape.width.max(all.0.len()), String::new());
 
-    pub fn notices(&self) -> &[Notice] {
-        &self.parser.top.notices
+        let is_split_number = |row: &Vec<&[u8]>| row.len() <= 2 && !row.concat().contains(&b'.');
+        let has_one_name = shape.width == 2 && top.named_cells == 1;
+        if has_one_name
+            && shape.dialect.separator == b','
+            && options.decimal_comma.is_none()
+            && sample_rows(&chunk.bytes, b',').iter().all(is_split_number)
+        {
+            doubt!(Remedy::Decimal, "could be one column with decimal commas, or two columns")
+        }
+        let mut notices = Vec::from_iter(top.notice);
+        let used = match &options.columns {
+            Some(wanted) => {
+                wanted.iter().map(|wanted| all.chosen(wanted.trim())).collect::<Result<Vec<_>, _>>()?.concat()
+            }
+            None => all.usual(&shape, &chunk.bytes, options.is_plain, &mut notices)?,
+        };
+        if used.is_empty() {
+            refuse!("no column is chosen");
+        }
+        if has_empty_rows(&chunk.bytes, &shape) {
+            notices.push(Notice::new("rows whose cells are all empty are skipped, and get no label"));
+        }
+        let names = top.names.map(|_| used.iter().map(|&column| all.0[column].clone()).collect());
+        let totals = Totals::new(used.len());
+        let parser = Parser { shape, all, used, options: options.clone() };
+        Ok(Self { text, chunk, parser, names, notices, totals, ends: [None, None] })
     }
 
     /// At least `wanted` values, if there are that many, or `None` at the end.
@@ -111,48 +109,56 @@ impl Table {
             pieces.iter().for_each(|piece| values.extend(piece));
             self.chunk = next;
         }
-        let dims = self.sums.len();
+        let dims = self.parser.used.len();
         Ok((!values.is_empty()).then(|| Array::from_values(&[values.len() / dims, dims], values)))
     }
 
     /// Totals are looked for at both ends, and subtotals among the first rows.
     fn look_for_totals(&mut self, pieces: &[Vec<f64>], is_last: bool) -> Result<(), Cause> {
-        let Self { parser, chunk, sums, rows, ends, .. } = self;
+        let Self { parser, chunk, totals, ends, .. } = self;
+        if parser.options.no_totals || parser.options.is_plain {
+            return Ok(());
+        }
         let cuts = chunk.cuts();
-        let with_lines = |piece: usize| {
+        // A piece is parsed again for where its rows begin, which only two pieces need.
+        let rows_of = |piece: usize| {
             let mut starts = Vec::new();
             let _ = parser.parse(chunk, cuts[piece]..cuts[piece + 1], Some(&mut starts));
-            starts.into_iter().zip(pieces[piece].chunks_exact(parser.columns.len()))
+            starts.into_iter().zip(pieces[piece].chunks_exact(parser.used.len()))
         };
-        let mut total = None;
-        if let Some(piece) = pieces.iter().position(|piece| !piece.is_empty()).filter(|_| *rows == 0) {
-            let mut above = vec![0.0; sums.len()];
-            for (count, (start, row)) in with_lines(piece).take(SAMPLE_ROWS).enumerate() {
-                ends[0] = if count == 0 { (chunk.line_at(start), row.into()) } else { ends[0].clone() };
-                total = total.or((count * row.len() > 8
-                    && count > 2
-                    && row.len() > 1
-                    && is_total(row, &above, count.min(4)))
-                .then(|| chunk.line_at(start)));
-                add(&mut above, row);
+        let with_line = |(start, row): (usize, &[f64])| (chunk.line_at(start), row.to_vec());
+        let mut filled = (0..pieces.len()).filter(|&piece| !pieces[piece].is_empty());
+        let mut found = None;
+        if let Some(piece) = filled.clone().next().filter(|_| totals.rows == 0) {
+            let mut above = Totals::new(parser.used.len());
+            for (start, row) in rows_of(piece).take(SAMPLE_ROWS) {
+                ends[0].get_or_insert_with(|| with_line((start, row)));
+                found = found.or_else(|| above.is_subtotal(row).then(|| chunk.line_at(start)));
+                above.add(row);
             }
         }
-        let last = pieces.iter().rposition(|piece| !piece.is_empty()).and_then(|piece| with_lines(piece).next_back());
-        last.into_iter().for_each(|(start, row)| ends[1] = (chunk.line_at(start), row.into()));
-        pieces.iter().for_each(|piece| add(sums, piece));
-        *rows += pieces.iter().map(Vec::len).sum::<usize>() / sums.len();
-        // Bare lists such as 1, 2, 3 add up by chance.
-        let could_have_one = is_last && (*rows > 4 || parser.top.width > sums.len());
-        let is_sum_of_others = |(_, row): &&(usize, Vec<f64>)| {
-            is_total(row, &sums.iter().zip(row).map(|(sum, own)| sum - own).collect::<Vec<_>>(), *rows - 1)
-        };
-        match total.or(ends.iter().filter(|_| could_have_one && *rows > 0).find(is_sum_of_others).map(|end| end.0)) {
-            Some(line) if !parser.options.no_totals && !parser.options.is_plain => {
-                doubt!(Remedy::Totals(line), "line {line} is the sum of other rows, like a row of totals")
-            }
-            _ => Ok(()),
+        ends[1] = filled.next_back().and_then(|piece| rows_of(piece).next_back()).map(with_line).or(ends[1].take());
+        pieces.iter().for_each(|piece| totals.add(piece));
+        let is_bare = parser.shape.width == parser.used.len();
+        let at_an_end = ends.iter().flatten().find(|(_, row)| is_last && totals.is_total(row, is_bare));
+        match found.or(at_an_end.map(|&(line, _)| line)) {
+            Some(line) => doubt!(Remedy::Totals(line), "line {line} is the sum of other rows, like a row of totals"),
+            None => Ok(()),
         }
     }
+}
+
+/// Whether there is a line of nothing but separators or, in a table of one column, a blank one between its rows.
+fn has_empty_rows(body: &[u8], shape: &RowShape) -> bool {
+    let separator = shape.dialect.separator;
+    let is_empty_row = |line: &[u8]| {
+        let is_blank = line.iter().all(|byte| b",;|\t \r".contains(byte));
+        is_blank && (shape.width == 1 || (separator != b' ' && line.contains(&separator)))
+    };
+    let body = if shape.width == 1 { body.trim_ascii() } else { body };
+    let starts = memchr::memchr_iter(b'\n', body).map(|end| &body[end + 1..]).chain([body]);
+    let unlike_rows = starts.filter(|rest| rest.first().is_some_and(|byte| !byte.is_ascii_alphanumeric()));
+    unlike_rows.filter_map(|rest| rest.split(|&byte| byte == b'\n').next()).any(is_empty_row)
 }
 
 impl Parser {
@@ -163,11 +169,12 @@ impl Parser {
         piece: Range<usize>,
         mut starts: Option<&mut Vec<usize>>,
     ) -> Result<Vec<f64>, Cause> {
-        let Self { dialect, top, columns, options } = self;
+        let Self { shape, all, used, options } = self;
+        let dialect = shape.dialect;
         let mut text = &chunk.bytes[piece.clone()];
         let mut values = Vec::with_capacity(text.len() / 6);
-        let is_simple = starts.is_none() && options.skip.is_empty() && columns.iter().copied().eq(0..top.width);
-        if is_simple && dialect.read_plain(text, top.width, &mut values) {
+        let is_simple = starts.is_none() && options.skip.is_empty() && used.iter().copied().eq(0..shape.width);
+        if is_simple && dialect.read_plain(text, shape.width, &mut values) {
             return Ok(values);
         }
         values.clear();
@@ -176,32 +183,35 @@ impl Parser {
         while !text.is_empty() {
             let start = piece.end - text.len();
             let line = || chunk.line_at(start);
-            text = dialect.split(text, top.width, &mut cells);
-            if cells.is_empty() || top.is_comment(&cells, *dialect) || skipped.contains(&start) {
+            text = dialect.split(text, shape.width, &mut cells);
+            if cells.is_empty()
+                || shape.is_comment(&chunk.bytes[start..piece.end - text.len()], &cells)
+                || skipped.contains(&start)
+            {
                 continue;
             }
-            if cells.len() > top.most_cells() {
+            if cells.len() > all.0.len() {
                 doubt!(
                     Remedy::Skip(line()),
                     "line {} has {} cells, but the table has {} columns",
                     line(),
                     cells.len(),
-                    top.most_cells()
+                    all.0.len()
                 );
             }
-            for &column in columns {
+            for &column in used {
                 let cell = cells.get(column).copied().unwrap_or_default();
                 let shown = || String::from_utf8_lossy(cell).chars().take(40).collect::<String>();
                 match dialect.number(cell) {
                     Some(value) if value.is_finite() => values.push(value),
                     _ if cell.is_empty() => {
-                        doubt!(Remedy::Skip(line()), "line {}, {} is empty", line(), top.label(column))
+                        doubt!(Remedy::Skip(line()), "line {}, {} is empty", line(), all.label(column))
                     }
                     _ => doubt!(
                         Remedy::Skip(line()),
                         "line {}, {} holds {:?}, which is not a finite number",
                         line(),
-                        top.label(column),
+                        all.label(column),
                         shown()
                     ),
                 }

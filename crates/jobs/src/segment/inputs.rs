@@ -122,7 +122,7 @@ impl<'a> Piece<'a> {
     pub fn new(Rasters { mut picture, mask, initial, boundaries }: Rasters<Patch<'a>>) -> Result<Self> {
         mask.iter().for_each(|mask| picture.mask_by(mask));
         let labels = |patch: Option<Patch>| patch.map(|patch| patch.to_labels()).transpose();
-        Ok(Self { patch: picture, initial: labels(initial)?, boundaries: labels(boundaries)? })
+        Ok(Self { patch: picture.in_order(), initial: labels(initial)?, boundaries: labels(boundaries)? })
     }
 
     /// As the core takes it.

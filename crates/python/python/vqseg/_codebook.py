@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import Array, aligned
+from ._inputs import Array, aligned, computed, to_picture
 from ._vectors import to_data, training, unmasked, whole_number
 
 
@@ -29,7 +29,7 @@ class Codebook:
 
     def assign(self, vectors: ArrayLike) -> Array:
         """Each row's nearest codevector, exactly. Ties go to the lowest index."""
-        rows = np.asanyarray(vectors)
+        rows = np.asarray(unmasked(vectors))
         if rows.ndim != 2 or rows.dtype.kind not in "buif":
             raise ValueError(f"vectors must be numbers with two axes, not {rows.dtype} of shape {rows.shape}")
         return self._native.nearest(to_data(rows, None, False)).view(np.int32) if len(rows) else np.empty(0, np.int32)
@@ -49,9 +49,11 @@ def palette(
 
     Returns the colours, with as many channels as the picture, and each pixel's index. `colors[indices]` is the result.
     """
-    values = np.asarray(image.convert("RGBA") if getattr(image, "mode", None) in ("P", "LA") else unmasked(image))
-    if values.dtype != np.uint8 or values.ndim not in (2, 3):
-        raise ValueError(f"a picture of uint8 is needed, not {values.dtype} of shape {values.shape}")
+    if hasattr(image, "getpalette") and image.mode in ("1", "P", "LA", "PA", "CMYK", "YCbCr", "HSV"):
+        image = image.convert("RGBA")
+    values = unmasked(computed(to_picture(image).values[0]))
+    if values.dtype != np.uint8:
+        raise ValueError(f"a picture of uint8 is needed, not of {values.dtype}")
     options = training(whole_number("n_colors", n_colors), method, effort, seed, time_limit)
-    colors, indices = _core.palette(aligned(np.atleast_3d(values)), options, bool(dither))
-    return colors[:, 0] if values.ndim == 2 else colors[:, : values.shape[2]], indices.reshape(values.shape[:2])
+    colors, indices = _core.palette(aligned(values), options, bool(dither))
+    return colors[:, 0] if np.ndim(image) == 2 else colors[:, : values.shape[2]], indices.reshape(values.shape[:2])

@@ -65,12 +65,16 @@ def computed(array: Any) -> Any:
 
 
 def _is_named(array: Any) -> bool:
+    if hasattr(array, "data_vars"):
+        raise TypeError("a Dataset is not an array; pass one of its variables, or dataset.to_array()")
     return hasattr(array, "dims") and hasattr(array, "attrs")
 
 
 def plain(array: Any) -> Any:
     """A NumPy or a Dask array."""
     array = array.data if _is_named(array) else array
+    if isinstance(array, list | tuple) and any(map(np.ma.is_masked, array)):
+        return np.ma.stack(array)
     return array if is_dask(array) else np.asanyarray(array)
 
 
@@ -84,7 +88,7 @@ def _spatial_names(array: Any, volume: bool) -> list[Any] | None:
     return (found[0] or unlike_bands or others)[: int(volume)] + found[1] + found[2]
 
 
-def _declared_nodata(array: Any) -> float | None:
+def declared_nodata(array: Any) -> float | None:
     if not _is_named(array):
         return None
     if hasattr(array, "rio"):
@@ -122,7 +126,7 @@ def to_picture(
     boundaries: Any = None,
 ) -> Picture:
     """Puts the axes in order, and checks that the rasters fit. A DataArray's names and nodata value are followed."""
-    nodata = _declared_nodata(image) if nodata is None else nodata
+    nodata = declared_nodata(image) if nodata is None else nodata
     names = _spatial_names(image, volume) if _is_named(image) and channel_axis is None else None
     if names is not None:
         image = image.transpose(*names, ...)
@@ -134,7 +138,7 @@ def to_picture(
     def on_grid(name: str, raster: Any) -> Any:
         if raster is None:
             return None
-        missing = _declared_nodata(raster)
+        missing = declared_nodata(raster)
         if names is not None and _is_named(raster) and set(names) <= set(raster.dims):
             raster = raster.squeeze([dim for dim in raster.dims if dim not in names]).transpose(*names)
         raster = plain(raster)

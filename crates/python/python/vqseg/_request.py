@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -101,8 +102,13 @@ def to_crs(crs: Any) -> str | None:
 def place_of(image: Any, transform: Any, crs: Any) -> dict[str, Any]:
     """What is given, or else what rioxarray knows of a DataArray."""
     if transform is None and hasattr(image, "rio") and image.rio.crs is not None:
-        transform = image.rio.transform(recalc=True)
-        crs = image.rio.crs if crs is None else crs
+        steps = [np.diff(image[axis].values) for axis in (image.rio.x_dim, image.rio.y_dim)]
+        # Coordinates in float32 are a little uneven.
+        if all(np.allclose(each, each[:1], rtol=0.1, atol=0) for each in steps):
+            transform = image.rio.transform(recalc=True)
+            crs = image.rio.crs if crs is None else crs
+        else:
+            warnings.warn("the coordinates are not evenly spaced, so polygons and files are in pixels", stacklevel=4)
     return {"transform": to_transform(transform), "crs": to_crs(crs)}
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import Array, aligned
+from ._inputs import Array, aligned, declared_nodata
 
 
 def unmasked(X: Any) -> Any:
-    if np.ma.is_masked(X):
+    fill = declared_nodata(X)
+    if np.ma.is_masked(X) or (fill is not None and np.equal(X, fill).any()):
         raise ValueError("X has masked values; drop or fill those rows first")
     return X
 

@@ -1,4 +1,5 @@
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, f64x8};
 
 use super::{Criterion, Region};
 use crate::values::MANY_BANDS;
@@ -22,7 +23,27 @@ impl Variance {
 
     #[inline(never)]
     fn sum_widely(&self, a: Region, b: Region) -> f64 {
-        dispatch!(Level::new(), _ => self.sum_in_lanes::<8>(a, b))
+        dispatch!(Level::new(), simd => self.sum_in_blocks(simd, a, b))
+    }
+
+    /// Eight bands at a time, into two sums in turn, so that no addition waits for the last.
+    #[inline(always)]
+    fn sum_in_blocks<S: Simd>(&self, simd: S, a: Region, b: Region) -> f64 {
+        let mut sums = [f64x8::splat(simd, 0.0); 2];
+        let blocks =
+            self.weights.as_chunks::<8>().0.iter().zip(a.sums.as_chunks::<8>().0).zip(b.sums.as_chunks::<8>().0);
+        for ((weights, sums_a), sums_b) in blocks {
+            let difference = f64x8::from_slice(simd, sums_a) * b.pixels - f64x8::from_slice(simd, sums_b) * a.pixels;
+            sums = [sums[1], sums[0] + f64x8::from_slice(simd, weights) * (difference * difference)];
+        }
+        let mut lanes = [0.0; 8];
+        (sums[0] + sums[1]).store_slice(&mut lanes);
+        let done = a.sums.len() / 8 * 8;
+        let tail = (done..a.sums.len())
+            .map(|band| self.weights[band] * (a.sums[band] * b.pixels - b.sums[band] * a.pixels).powi(2));
+        ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6]))
+            + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+            + tail.sum::<f64>()
     }
 
     /// Several running sums let the bands be vectorised. The order of additions is the same on every processor.

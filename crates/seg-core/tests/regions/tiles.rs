@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use ndarray::{Array2, Array4, array};
 use seg_core::tiles::{TiledTree, Tiling};
-use seg_core::{Connectivity, CriterionKind, Cut, Level, Picture, Settings, Statistics, Tree, merge_tree};
+use seg_core::{Connectivity, CriterionKind, Cut, Level, Picture, Settings, Statistics, Tree, cut_levels, merge_tree};
 
 use crate::naive::{adjacent_pairs, assert_well_formed};
 
@@ -82,16 +82,20 @@ fn every_guarantee_holds_under_any_settings() {
 }
 
 #[test]
-fn the_error_is_near_the_exact_trees_and_refining_lowers_it() {
+fn error_and_borders_are_near_the_exact_trees() {
     let values = scene(&mut Rng::with_seed(1), (1, 200, 240, 3));
     let picture = Picture::volume(values.view()).unwrap();
     let error = |level: &Level| Statistics::of(&picture, level).unwrap().squared_errors().iter().sum::<f64>();
+    let border = |level: &Level| level.adjacency().edge_weights().sum::<f64>();
     for name in ["variance", "mumford-shah", "speckle", "baatz"] {
         let settings = Settings { criterion: name.parse().unwrap(), ..Settings::default() };
         let exact = merge_tree(&picture, &settings).unwrap();
-        let [plain, refined] =
-            [false, true].map(|refined| error(&in_tiles(&picture, &settings, 64, &[Cut::Count(150)], refined).1[0]));
-        assert!(plain < 1.06 * error(&exact.cut(Cut::Count(150))) && refined < plain, "{name}");
+        for refined in [false, true] {
+            let cuts = [Cut::Count(150)];
+            let ours = &in_tiles(&picture, &settings, 64, &cuts, refined).1[0];
+            let theirs = &cut_levels(&picture, &settings, &exact, &cuts, refined).unwrap()[0];
+            assert!(error(ours) < 1.02 * error(theirs) && border(ours) < 1.06 * border(theirs), "{name}, {refined}");
+        }
 
         // A cost means what it does in the exact tree.
         let by_cost = Cut::MaxCost(exact.costs()[exact.costs().len() - 400]);
