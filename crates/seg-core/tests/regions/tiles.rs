@@ -97,8 +97,10 @@ fn error_and_borders_are_near_the_exact_trees() {
             assert!(error(ours) < 1.02 * error(theirs) && border(ours) < 1.06 * border(theirs), "{name}, {refined}");
         }
 
-        // A cost means what it does in the exact tree.
-        let by_cost = Cut::MaxCost(exact.costs()[exact.costs().len() - 400]);
+        // A cost means what it does in the exact tree. Past about 130 regions only noise is left to divide, and there
+        // the count under mumford-shah hangs on the order of the very first merges.
+        let count = if name == "mumford-shah" { 100 } else { 400 };
+        let by_cost = Cut::MaxCost(exact.costs()[exact.costs().len() - count]);
         let ratio =
             in_tiles(&picture, &settings, 64, &[by_cost], false).1[0].regions() as f64 / exact.count_at(by_cost) as f64;
         assert!((0.85..1.15).contains(&ratio), "{name}: {ratio}");
