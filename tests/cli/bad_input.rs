@@ -169,3 +169,17 @@ fn too_many_bands_for_a_geopackage_are_refused_at_the_start() {
     scratch.save("bands.npy", &ndarray::Array3::from_elem((200, 2, 497), 1.0));
     scratch.json("segment bands.npy -n 1 --classes 1 -o out.gpkg");
 }
+
+#[cfg(unix)]
+#[test]
+fn more_outputs_than_a_process_may_have_open_files() {
+    let scratch = Scratch::new();
+    std::fs::create_dir(scratch.path("out")).unwrap();
+    for index in 0..100 {
+        scratch.write(&format!("{index}.pgm"), "P2 2 1 255 0 9\n");
+    }
+    for line in ["palette *.pgm -o out", "segment *.pgm -n 1 -o out/{name}.tif --threads 2"] {
+        assert!(limited(&scratch, "-n 40", line).status.success(), "{line}");
+    }
+    assert_eq!(scratch.path("out").read_dir().unwrap().count(), 200);
+}

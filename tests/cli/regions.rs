@@ -150,3 +150,50 @@ fn several_photos_as_one_scene_get_a_notice() {
     let notices = Scratch::new().json("segment cat.png cat.png cat.png -n 2")["notices"].to_string();
     assert!(notices.contains("one scene of 9 bands") && notices.contains("one by one"), "{notices}");
 }
+
+#[test]
+fn a_folder_runs_as_its_pictures_do_one_by_one() {
+    let scratch = Scratch::new();
+    for folder in ["in", "out"] {
+        std::fs::create_dir(scratch.path(folder)).unwrap();
+    }
+    for name in ["cat.png", "camera.png", "landsat.tif"] {
+        scratch.write(&format!("in/{name}"), scratch.read(name));
+    }
+    scratch.write("in/notes.txt", "not a picture");
+    let summary = scratch.json("segment in -n 30 -o out/{name}.tif --save-tree out/{name}.npz");
+    assert_eq!(summary["files"].as_array().unwrap().len(), 3);
+    scratch.json("segment in/cat.png -n 30 -o alone.tif");
+    assert!(scratch.read("alone.tif") == scratch.read("out/cat.tif"));
+    scratch.json("segment in -n 30 --tree out/{name}.npz -o out/{name}-again.tif");
+    assert!(scratch.read("out/camera.tif") == scratch.read("out/camera-again.tif"));
+
+    scratch.write("in/zebra.png", "cut off");
+    scratch.refuses("segment in -n 30 -o {name}.npy", "zebra.png");
+    scratch.refuses("segment cat.png in/cat.png -n 30 -o {name}.npy", "twice");
+    assert_eq!(scratch.run("segment in -n 30 -o {name}.npy -o all.csv").status.code(), Some(2));
+}
+
+#[test]
+fn classes_are_found_where_the_merging_was() {
+    let scratch = Scratch::new();
+    let classes = |options: &str| {
+        scratch.json(&format!("segment in.npy -n 99 --classes 2 --class-map classes.npy {options}"));
+        let classes = scratch.load::<u32, ndarray::Ix2>("classes.npy");
+        classes.iter().map(|&class| class == classes[[0, 0]]).collect::<Vec<_>>()
+    };
+    scratch.save("in.npy", &array![[0.0, 0.001, 0.002, 1.0, 2.0, 9.0]]);
+    assert_eq!(classes(""), [true, true, true, true, true, false]);
+    assert_eq!(classes("--criterion speckle"), [true, true, true, false, false, false]);
+    // Dark and light reds and greens, of which only the hue has weight.
+    scratch.save("in.npy", &array![[[60_u8, 30, 30], [250, 200, 200], [30, 60, 30], [200, 250, 200]]]);
+    assert_eq!(classes(""), [true, false, true, false]);
+    assert_eq!(classes("--lab --band-weights 0,1,1"), [true, true, false, false]);
+}
+
+#[test]
+fn a_scale_without_its_criterion_gets_a_notice() {
+    let notices =
+        |options: &str| Scratch::new().json(&format!("segment cat.png --scale 30 {options}"))["notices"].to_string();
+    assert!(notices("").contains("--criterion baatz") && notices("--criterion Baatz") == "[]");
+}

@@ -30,9 +30,7 @@ fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
         Remedy::UseBand => "list it in --bands to use its values".into(),
         Remedy::Colours => "pass --colors for its colours".into(),
         Remedy::Nodata(bits) => format!("pass --nodata {:?} to leave them out", f64::from_bits(bits)),
-        Remedy::OneByOne => {
-            r#"to run them one by one: for f in *.png; do vqseg segment "$f" ... -o "$f.tif"; done"#.into()
-        }
+        Remedy::OneByOne => "to run them one by one, name the outputs as in -o 'out/{name}.tif'".into(),
         Remedy::Combine => "pass --combine bands or --combine vectors".into(),
         Remedy::Tiled => "pass --tiled".into(),
         Remedy::Sample => "train on a sample, then assign all the vectors".into(),

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use serde_json::json;
 use vqseg_jobs::io::text::{counted, short};
-use vqseg_jobs::io::view;
+use vqseg_jobs::io::{Notice, Remedy, view};
 use vqseg_jobs::seg_core::BandWeights;
 use vqseg_jobs::segment::{self, LevelSummary, Options};
 use vqseg_jobs::{Context, Cut, Recipe, Result};
 
-use crate::console::Summary;
+use crate::console::{Summary, printable};
 use crate::guard::Guard;
 use crate::values::{Numbers, finite, numbers, positive, spacing};
 
@@ -38,6 +38,7 @@ const EXAMPLES: &str = "Examples:
   vqseg segment B02.tif B03.tif B04.tif B08.tif -n 5000,500 --min-size 20 -o fields.gpkg -o labels.tif
   vqseg segment scene.tif -n 1000 --save-tree tree.npz -o explore.html
   vqseg segment scene.tif -n 250 --tree tree.npz -o labels.tif
+  vqseg segment photos -n 200 -o 'out/{name}.tif'
   vqseg segment stack.tif --volume -n 300 -o labels.tif";
 
 /// Divide a picture into regions by always merging the cheapest adjacent pair
@@ -58,7 +59,8 @@ pub struct Args {
     #[arg(long, group = "cut", value_name = "S", value_delimiter = ',', value_parser = finite)]
     scale: Vec<f64>,
 
-    /// Labels (.tif, .npy), polygons (.gpkg, .geojson), attributes (.csv), a picture (.png, .jpg) or a page (.html)
+    /// Labels (.tif, .npy), polygons (.gpkg, .geojson), attributes (.csv), a picture (.png, .jpg) or a page (.html).
+    /// With {name} in it, each input is a job of its own
     #[arg(short, long = "output", value_name = "FILE", help_heading = "Output")]
     outputs: Vec<PathBuf>,
     /// Write .geojson in longitude and latitude, for web maps. This needs GDAL's ogr2ogr
@@ -168,18 +170,25 @@ fn band_weights(text: &str) -> Result<BandWeights, String> {
 
 impl Args {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
+        let is_baatz = self.criterion.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("baatz"));
+        if !self.scale.is_empty() && !is_baatz && self.tree.is_none() {
+            let text = "a scale means what it does in eCognition only under its criterion";
+            context.notice(Notice::new(text).with(Remedy::Other("pass --criterion baatz")));
+        }
         let options = self.into_options();
         guard.watch(options.files_read());
-        let segment::Summary { pixels, bands, shape, levels } = segment::run(&options, context)?;
-        let method = if options.tiled { "tiled" } else { "exact" };
-        let heading = format!("{} in {}, {method}", counted(pixels, "pixel"), counted(bands, "band"));
-        let text = [heading].into_iter().chain(levels.iter().map(describe)).collect::<Vec<_>>().join("\n");
-        let entry = |level: &LevelSummary| json!({ "regions": level.regions, "sse": level.squared_error, "std": level.deviations });
-        let levels: Vec<_> = levels.iter().map(entry).collect();
-        Ok(Summary {
-            text,
-            json: json!({ "pixels": pixels, "bands": bands, "shape": shape, "tiled": options.tiled, "levels": levels }),
-        })
+        if !options.is_for_each() {
+            return Ok(summary(segment::run(&options, context)?, options.tiled));
+        }
+        let mut lines = Vec::new();
+        let mut files = Vec::new();
+        for (input, made) in segment::run_each(&options, context)? {
+            let Summary { text, mut json } = summary(made, options.tiled);
+            lines.push(format!("{}: {text}", printable(&input.to_string_lossy())));
+            json["input"] = input.to_string_lossy().into();
+            files.push(json);
+        }
+        Ok(Summary { text: lines.join("\n"), json: json!({ "files": files }) })
     }
 
     fn into_options(self) -> Options {
@@ -226,6 +235,19 @@ impl Args {
             },
             rgb: self.rgb,
         }
+    }
+}
+
+fn summary(segment::Summary { pixels, bands, shape, levels }: segment::Summary, tiled: bool) -> Summary {
+    let method = if tiled { "tiled" } else { "exact" };
+    let heading = format!("{} in {}, {method}", counted(pixels, "pixel"), counted(bands, "band"));
+    let text = [heading].into_iter().chain(levels.iter().map(describe)).collect::<Vec<_>>().join("\n");
+    let entry =
+        |level: &LevelSummary| json!({ "regions": level.regions, "sse": level.squared_error, "std": level.deviations });
+    let levels: Vec<_> = levels.iter().map(entry).collect();
+    Summary {
+        text,
+        json: json!({ "pixels": pixels, "bands": bands, "shape": shape, "tiled": tiled, "levels": levels }),
     }
 }
 

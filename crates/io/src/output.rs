@@ -1,20 +1,20 @@
 //! Outputs that appear whole or not at all.
 //!
-//! Each is written inside a hidden folder beside its target, and all are renamed into place at the end.
+//! They are written inside a hidden folder beside their targets, and all are renamed into place at the end.
 
+use std::collections::hash_map::Entry;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tempfile::TempDir;
 
 use crate::error::{at, refuse};
 use crate::{Cause, Error};
 
 const FOLDER_PREFIX: &str = ".vqseg-";
-const STAGED_NAME: &str = "output";
 const LOCK_NAME: &str = "lock";
 /// What GDAL and SQLite keep beside a file. They would apply it to a replacement too.
 const SIDE_ENDINGS: [&str; 7] = [".ovr", ".aux.xml", ".msk", ".msk.ovr", "-wal", "-shm", "-journal"];
@@ -25,16 +25,29 @@ const MOST_LINKS: usize = 40;
 #[derive(Debug)]
 pub struct Outputs {
     overwrite: bool,
-    staged: Mutex<Vec<Staged>>,
+    staged: Mutex<Staged>,
+}
+
+#[derive(Debug, Default)]
+struct Staged {
+    /// By the folder of their targets. One for each file would run out of open files.
+    folders: FxHashMap<PathBuf, Hidden>,
+    files: Vec<StagedFile>,
 }
 
 #[derive(Debug)]
-struct Staged {
+struct Hidden {
     /// While it is held, other runs know that this one is alive.
     _lock: File,
     folder: TempDir,
-    /// As the user named it, and through any links.
-    target: [PathBuf; 2],
+}
+
+#[derive(Debug)]
+struct StagedFile {
+    new: PathBuf,
+    /// The target as the user named it, and through any links.
+    named: PathBuf,
+    real: PathBuf,
 }
 
 impl Outputs {
@@ -68,7 +81,7 @@ impl Outputs {
                 }
                 if let Some(folder) = real.parent().filter(|folder| folders.insert(folder.to_path_buf())) {
                     clear_dead_folders(folder);
-                    Staged::beside(target)?;
+                    Hidden::within(folder)?;
                 }
                 Ok(())
             })?;
@@ -78,11 +91,19 @@ impl Outputs {
 
     /// A new path at which to write `target`'s contents.
     pub fn stage(&self, target: &Path) -> Result<PathBuf, Error> {
-        let mut all = self.lock();
-        let staged = at(target, || Staged::beside(target))?;
-        let path = staged.folder.path().join(STAGED_NAME);
-        all.push(staged);
-        Ok(path)
+        let mut staged = self.lock();
+        at(target, || {
+            let real = resolve(target)?;
+            let name = format!("output-{}", staged.files.len());
+            let parent = real.parent().unwrap_or(&real);
+            let hidden = match staged.folders.entry(parent.into()) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(Hidden::within(parent)?),
+            };
+            let new = hidden.folder.path().join(name);
+            staged.files.push(StagedFile { new: new.clone(), named: target.into(), real });
+            Ok(new)
+        })
     }
 
     /// Stages `target`, and lets `write` fill it.
@@ -93,15 +114,15 @@ impl Outputs {
 
     /// Moves everything staged into place.
     pub fn commit(&self) -> Result<(), Error> {
-        for staged in self.lock().drain(..) {
-            let [named, real] = &staged.target;
+        let mut held = self.lock();
+        let staged = std::mem::take(&mut *held);
+        for StagedFile { new, named, real } in &staged.files {
             at(named, || {
-                let new = staged.folder.path().join(STAGED_NAME);
                 if let Ok(old) = fs::metadata(real) {
                     if !self.overwrite {
                         return Err(Cause::Exists);
                     }
-                    fs::set_permissions(&new, old.permissions())?;
+                    fs::set_permissions(new, old.permissions())?;
                 }
                 // These go first, so that no reader ever sees them beside the new file.
                 side_files(real).chain(side_files(named)).try_for_each(fs::remove_file)?;
@@ -114,26 +135,25 @@ impl Outputs {
     /// Deletes everything staged, and runs `then` before any other thread can stage or commit more.
     pub fn abandon<T>(&self, then: impl FnOnce() -> T) -> T {
         let mut staged = self.lock();
-        staged.clear();
+        *staged = Staged::default();
         then()
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<Staged>> {
+    fn lock(&self) -> MutexGuard<'_, Staged> {
         self.staged.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Staged {
-    fn beside(target: &Path) -> Result<Self, Cause> {
-        let real = resolve(target)?;
-        let made = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(real.parent().unwrap_or(&real));
+impl Hidden {
+    fn within(parent: &Path) -> Result<Self, Cause> {
+        let made = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(parent);
         let folder = made.map_err(|error| Cause::Io(error.kind().into()))?;
         let mut lock = File::create(folder.path().join(LOCK_NAME))?;
         // An empty lock file says nothing: its run may be just starting, or on a file system without locks.
         if lock.try_lock().is_ok() {
             lock.write_all(b"held while this folder's run is alive\n")?;
         }
-        Ok(Self { _lock: lock, folder, target: [target.into(), real] })
+        Ok(Self { _lock: lock, folder })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use vqseg_io::Notice;
@@ -37,7 +37,7 @@ pub enum Phase {
 
 /// A job's link to its caller. The default replaces no file and reports to nobody.
 pub struct Context<'a> {
-    pub(crate) outputs: Outputs,
+    pub(crate) outputs: Arc<Outputs>,
     reporter: &'a dyn Reporter,
     seconds: Mutex<[f64; 3]>,
     notices: Mutex<Vec<Notice>>,
@@ -58,7 +58,12 @@ impl fmt::Debug for Context<'_> {
 impl<'a> Context<'a> {
     /// With `overwrite`, existing files other than inputs may be replaced.
     pub fn new(overwrite: bool, reporter: &'a dyn Reporter) -> Self {
-        Self { outputs: Outputs::new(overwrite), reporter, seconds: Mutex::default(), notices: Mutex::default() }
+        Self { outputs: Outputs::new(overwrite).into(), reporter, seconds: Mutex::default(), notices: Mutex::default() }
+    }
+
+    /// For one of many jobs, which stages its outputs here but keeps its notices and progress to itself.
+    pub(crate) fn silent(&self) -> Context<'static> {
+        Context { outputs: Arc::clone(&self.outputs), ..Context::default() }
     }
 
     /// The files that are being written.
@@ -99,7 +104,8 @@ impl<'a> Context<'a> {
         |done| self.reporter.progress(done)
     }
 
-    pub(crate) fn notice(&self, notice: Notice) {
+    /// Records a notice, and passes it on to the reporter.
+    pub fn notice(&self, notice: Notice) {
         self.reporter.notice(&notice);
         lock(&self.notices).push(notice);
     }

@@ -60,6 +60,7 @@ pub use saved::SavedTree;
 pub use segment::{cut_levels, memory_needed, merge_tree, merge_tree_with};
 pub use settings::{BandWeights, Connectivity, CriterionKind, Initial, Observer, Settings};
 pub use shape::{Shape, Window, within};
+pub use space::weighted_means;
 pub use statistics::{BandStatistics, Statistics};
 pub use tree::{Cut, Merge, Tree, TreeParts};
 pub use values::Element;

@@ -38,7 +38,17 @@ impl RegionGraph {
     pub fn merge<C: Criterion>(self, criterion: &C, bands: usize, limits: Limits) -> Result<Tree, Error> {
         let graph = StoredGraph::new(self.states.len() / State::new(criterion, bands).width(), &self.borders);
         drop(self.borders);
-        merge_all::<C, 0>(&graph, Nodes::without_values(bands, None), Start::States(&self.states), criterion, limits)
+        let nodes = Nodes::without_values(bands, None);
+        let start = Start::States(&self.states);
+        // Each unrolled count is another copy of the loop to compile. In tiles, mumford-shah spends the most time here.
+        if const { C::IGNORES_OFFSETS && C::MERGES_FLAT_ZONES_FIRST && C::Border::HAS_LENGTH } {
+            match bands {
+                3 => return merge_all::<C, 3>(&graph, nodes, start, criterion, limits),
+                4 => return merge_all::<C, 4>(&graph, nodes, start, criterion, limits),
+                _ => {}
+            }
+        }
+        merge_all::<C, 0>(&graph, nodes, start, criterion, limits)
     }
 }
 

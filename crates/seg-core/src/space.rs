@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use ndarray::{Array1, Array2, Axis};
 use palette::{FromColor, Lab, LinSrgb, Srgb};
 use rayon::prelude::*;
 
@@ -92,6 +93,32 @@ impl<'p, 'a> Space<'p, 'a> {
     pub fn criterion(&self, kind: CriterionKind) -> BuiltIn {
         BuiltIn::new(kind, self.weights.clone(), self.floor, self.picture.shape.columns)
     }
+}
+
+/// Each region's mean where the settings merge: in CIELAB, as logarithms under `speckle`, and scaled by the band weights.
+/// Regions that are close in it are alike. `white` is the greatest value that a colour can have.
+pub fn weighted_means(statistics: &Statistics, settings: &Settings, white: f64) -> Result<Array2<f64>, Error> {
+    let size = (statistics.regions(), statistics.bands());
+    let mut means = Array2::from_shape_fn(size, |(region, band)| statistics.band(region as u32 + 1, band).mean);
+    let mut weights = settings.band_weights.resolve(statistics);
+    if settings.lab {
+        let colours = (&means / white).insert_axis(Axis(0));
+        let picture = Picture::new(colours.view())?;
+        let space = Space::new(&picture, settings)?;
+        for (region, mean) in means.as_slice_mut().unwrap_or_default().chunks_exact_mut(3).enumerate() {
+            space.picture.values.read(region, &[0.0; 3], mean);
+        }
+        weights = space.weights;
+    }
+    if settings.criterion == CriterionKind::Speckle {
+        // A shadow of zeros counts as the darkest of the other regions, or it would lie far from them all.
+        for mut band in means.columns_mut() {
+            let darkest = band.iter().copied().filter(|&mean| mean > 0.0).reduce(f64::min).unwrap_or(1.0);
+            band.mapv_inplace(|mean| mean.max(darkest).ln());
+        }
+    }
+    check_length("the list of band weights", weights.len(), size.1)?;
+    Ok(means * Array1::from(weights).sqrt())
 }
 
 fn to_lab<'a>(picture: &Picture<'a>) -> Result<Picture<'a>, Error> {

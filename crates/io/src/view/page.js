@@ -77,7 +77,7 @@ function show(wanted) {
   element("count").value = count;
   element("slider").value = 1000 * along(count);
   element("error").textContent = short(page.errors[most - count]);
-  element("command").textContent = page.command ? `${page.command} -n ${count} -o labels.tif` : `n_regions=${count}`;
+  element("command").textContent = page.command ? `${page.command} -n ${count} -o labels.tif` : `Ask for ${count} regions.`;
   onCurve(count).forEach((value, axis) => element("marker").setAttribute(["cx", "cy"][axis], value));
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ndarray::{Array3, Ix4};
 use seg_core::{Picture, Recipe, Shape, Window};
 use vqseg_io::raster::{Layout, Patch, Scene, SceneOptions, Source};
-use vqseg_io::{Notice, typed};
+use vqseg_io::{Notice, memory, typed};
 
 use super::Options;
 use crate::{Context, Error, Result};
@@ -71,7 +71,7 @@ impl Inputs<'_> {
                 mask: overlay(&options.mask)?,
                 initial: overlay(&options.initial)?,
                 boundaries: overlay(&options.boundaries)?,
-                picture: Box::new(scene),
+                picture: if options.tiled { held_if_small(scene)? } else { Box::new(scene) },
             },
         })
     }
@@ -107,6 +107,20 @@ impl Inputs<'_> {
     pub(super) fn read(&self, window: &Window) -> Result<Piece<'_>> {
         Piece::new(self.sources.try_map(|source| source.read(window))?)
     }
+}
+
+/// Tiles read the picture several times, which for a small compressed one is worth saving.
+fn held_if_small(scene: Scene) -> Result<Box<dyn Source>> {
+    /// About what the strips of a large one take.
+    const SMALL: u64 = 128 << 20;
+    let shape = Shape::from(scene.size());
+    let bytes = memory::product(&[shape.pixels(), scene.bands(), scene.number_type().size()]);
+    let is_compressed = scene.block_rows().is_some_and(|rows| rows > 1);
+    Ok(if is_compressed && bytes <= SMALL {
+        Box::new(scene.read(&shape.whole())?.into_owned())
+    } else {
+        Box::new(scene)
+    })
 }
 
 /// One window of all the rasters, ready to be merged.

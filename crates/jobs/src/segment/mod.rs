@@ -19,6 +19,7 @@
 //! # Ok::<(), vqseg_jobs::Error>(())
 //! ```
 
+mod each;
 mod hierarchy;
 mod inputs;
 mod notices;
@@ -32,11 +33,12 @@ mod tables;
 
 use std::borrow::Cow;
 
-use seg_core::{Cut, Recipe, SavedTree, Statistics};
+use seg_core::{Cut, Recipe, SavedTree};
 use vqseg_io::features::Layer;
 use vqseg_io::raster::{Calibration, Layout};
 use vqseg_io::{Notice, tree_file};
 
+pub use self::each::run_each;
 pub use self::hierarchy::{Hierarchy, Labels};
 pub use self::inputs::{Inputs, Piece, Rasters};
 pub use self::notices::unmet_counts;
@@ -48,12 +50,16 @@ use crate::{Context, Error, Phase, Result};
 
 /// Segments the files that the options name, and writes all their outputs.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
-    context.deliver(|| {
-        let job = Job::open(options, context)?;
-        let hierarchy = job.merge()?;
-        let levels = job.cut(&hierarchy)?;
-        job.write(hierarchy, &levels)
-    })
+    check(options, context)?;
+    context.deliver(|| stage(options, context))
+}
+
+/// All the steps of a job that has been checked.
+fn stage(options: &Options, context: &Context) -> Result<Summary> {
+    let job = Job::open_checked(options, context)?;
+    let hierarchy = job.merge()?;
+    let levels = job.cut(&hierarchy)?;
+    job.write(hierarchy, &levels)
 }
 
 /// Checked options with their inputs. The steps are [`merge`](Self::merge), [`cut`](Self::cut), and then
@@ -71,6 +77,10 @@ impl<'a> Job<'a> {
     /// On the files that the options name.
     pub fn open(options: &'a Options, context: &'a Context) -> Result<Self> {
         check(options, context)?;
+        Self::open_checked(options, context)
+    }
+
+    fn open_checked(options: &'a Options, context: &'a Context) -> Result<Self> {
         context.stage("Reading");
         let (inputs, saved) = context.timed(Phase::Read, || -> Result<_> {
             let saved = options.tree.as_deref().map(tree_file::read).transpose()?;
@@ -182,12 +192,6 @@ impl<'a> Job<'a> {
         Ok(self.to_layers(levels, &survey.statistics, survey.borders, classes.as_deref()))
     }
 
-    /// The weight of each band's error, in the input's own values.
-    fn weights(&self, statistics: &Statistics) -> Vec<f64> {
-        let weights = self.recipe.band_weights.clone().filter(|_| self.recipe.lab != Some(true));
-        weights.unwrap_or_default().resolve(statistics)
-    }
-
     /// Names the first input in an error about the data that names no other file.
     fn named<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         work().map_err(|error| match self.options.inputs.first() {
@@ -199,5 +203,8 @@ impl<'a> Job<'a> {
 
 fn check(options: &Options, context: &Context) -> Result<()> {
     options.check()?;
+    if options.is_for_each() {
+        return Err(Error::option("output", "holds {name}, but this is one job"));
+    }
     Ok(context.outputs.check(options.files_written(), options.files_read())?)
 }

@@ -117,3 +117,67 @@ impl Windows for Inputs<'_> {
         Ok(memory::ensure(needed, Some(Remedy::Other("ask for fewer regions, or divide the picture")))?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use ndarray::{Array3, Array4};
+    use seg_core::tiles::{TiledTree, Tiling};
+    use seg_core::{Cut, Settings};
+    use vqseg_io::NumberType;
+    use vqseg_io::raster::Layout;
+
+    use super::*;
+
+    /// Like a file in blocks of so many rows. It counts the pixels that are read.
+    struct InBlocks<'a>(Patch<'static>, Option<usize>, &'a AtomicUsize);
+
+    impl Source for InBlocks<'_> {
+        fn size(&self) -> [usize; 3] {
+            self.0.size()
+        }
+
+        fn bands(&self) -> usize {
+            self.0.bands()
+        }
+
+        fn number_type(&self) -> NumberType {
+            self.0.number_type()
+        }
+
+        fn block_rows(&self) -> Option<usize> {
+            self.1
+        }
+
+        fn read(&self, window: &Window) -> Result<Patch<'_>, vqseg_io::Error> {
+            self.2.fetch_add(Shape::of(window).pixels(), Ordering::Relaxed);
+            self.0.read(window)
+        }
+    }
+
+    #[test]
+    fn strips_give_what_windows_do_and_each_row_is_read_once_a_pass() {
+        for size @ [planes, rows, columns] in [[1, 300, 290], [40, 70, 35]] {
+            let values =
+                Array4::from_shape_fn((planes, rows, columns, 2), |(z, y, x, band)| (z * y + x * y / 7 + band) as u16);
+            let valid = Array3::from_shape_fn(size, |(_, y, x)| y < 40 || x % 31 > 0);
+            let patch = Patch { values: values.into_dyn().into(), valid: Some(valid.into()) };
+            let labels = |block_rows: Option<usize>| {
+                let read = AtomicUsize::new(0);
+                let source = InBlocks(patch.clone(), block_rows, &read);
+                let inputs = Inputs { sources: Rasters::new(Box::new(source)), layout: Layout::new(size) };
+                let cuts = [Cut::Count(40)];
+                let tiling = Tiling::new(size.into(), Some(32)).unwrap();
+                let tree = TiledTree::merge(&inputs, tiling, &Settings::default(), &cuts, true).unwrap();
+                read.store(0, Ordering::Relaxed);
+                let levels = tree.cut_levels(&inputs, &Settings::default(), &cuts).unwrap();
+                // Refining makes two passes.
+                assert!(block_rows.is_none() || planes > 1 || read.load(Ordering::Relaxed) == 2 * rows * columns);
+                levels[0].labels(&Shape::from(size).whole())
+            };
+            let expected = labels(None);
+            assert!([1, 16, 50, 1000].into_iter().all(|block_rows| labels(Some(block_rows)) == expected));
+        }
+    }
+}

@@ -31,7 +31,9 @@ pub struct LevelSummary {
 impl Job<'_> {
     pub(super) fn summary(&self, levels: &[Statistics]) -> Summary {
         let pixels = levels[0].total_pixels();
-        let weights = self.weights(&levels[0]);
+        // Weights for CIELAB say nothing of the input's own bands.
+        let weights = self.recipe.band_weights.clone().filter(|_| self.recipe.lab != Some(true));
+        let weights = weights.unwrap_or_default().resolve(&levels[0]);
         let of_level = |level: &Statistics| {
             let errors = level.squared_errors();
             LevelSummary {

@@ -1,10 +1,9 @@
 //! Attributes, classes and polygons.
 
-use ndarray::Array2;
 use seg_core::{Borders, Column, Placement, Statistics};
 use vqseg_io::features::{self, Layer, MAX_COLUMNS};
 use vqseg_io::raster::Calibration;
-use vqseg_io::{Notice, Remedy};
+use vqseg_io::{Notice, NumberType, Remedy};
 
 use super::notices::lost_georeferencing;
 use super::options::Kind;
@@ -35,10 +34,12 @@ impl Job<'_> {
     /// If classes are asked for: for each label, and 0 for 0, its class from 1.
     pub(super) fn classify(&self, level: &Statistics) -> Result<Option<Vec<u32>>> {
         let Some(size) = self.options.classes else { return Ok(None) };
-        let scales: Vec<f64> = self.weights(level).into_iter().map(f64::sqrt).collect();
-        let means = Array2::from_shape_fn((level.regions(), scales.len()), |(row, band)| {
-            level.band(row as u32 + 1, band).mean * scales[band]
-        });
+        let white = match self.inputs.sources.picture.number_type() {
+            NumberType::U8 => u8::MAX.into(),
+            NumberType::U16 => u16::MAX.into(),
+            _ => 1.0,
+        };
+        let means = seg_core::weighted_means(level, &self.recipe.settings()?, white)?;
         let areas: Vec<f64> = (1..=level.regions() as u32).map(|label| level.pixels(label) as f64).collect();
         let settings = vq_core::Settings { seed: self.options.seed, ..vq_core::Settings::new(size) };
         let trained = vq_core::train(&vq_core::Vectors::new(means.view()).weighted(&areas), &settings)?;

@@ -1,0 +1,99 @@
+//! One job for each of many pictures.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use vqseg_io::raster::PICTURE_ENDINGS;
+use vqseg_io::{Cause, extension};
+
+use super::{Options, Summary, check, stage};
+use crate::{Context, Error, Phase, Result};
+
+/// In the name of a file, this stands for an input's name without its ending.
+const NAME: &str = "{name}";
+
+impl Options {
+    /// Whether the outputs are named after each input, so that the options are for [`run_each`].
+    pub fn is_for_each(&self) -> bool {
+        self.files_written().any(|path| has_name(path))
+    }
+
+    fn for_one(&self, input: &Path) -> Self {
+        let name = input.file_stem().unwrap_or_default().to_string_lossy();
+        let named = |path: &PathBuf| {
+            if has_name(path) { path.to_string_lossy().replace(NAME, &name).into() } else { path.clone() }
+        };
+        let mut options =
+            Self { inputs: vec![input.into()], outputs: self.outputs.iter().map(named).collect(), ..self.clone() };
+        let Self { mask, initial, boundaries, tree, means, class_map, save_tree, .. } = &mut options;
+        for path in [mask, initial, boundaries, tree, means, class_map, save_tree].into_iter().flatten() {
+            *path = named(path);
+        }
+        // The command as it was typed would run all the pictures.
+        Self { command: String::new(), ..options }
+    }
+}
+
+fn has_name(path: &Path) -> bool {
+    path.to_string_lossy().contains(NAME)
+}
+
+/// Segments each input on its own, on all threads. A folder stands for the pictures in it. `{name}` in the name of any
+/// other file stands for the input's.
+pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Summary)>> {
+    if let Some(path) = options.files_written().find(|path| !has_name(path)) {
+        return Err(Error::usage(format!("needs {NAME} too, since there is one job for each input")).at(path));
+    }
+    let inputs = options.inputs.iter().map(|input| pictures(input)).collect::<Result<Vec<_>>>()?.concat();
+    let shared = Options { inputs: Vec::new(), ..options.clone() };
+    let jobs: Vec<Options> = inputs.iter().map(|input| shared.for_one(input)).collect();
+    jobs.iter().take(1).try_for_each(|first| check(first, context))?;
+    context.outputs.check(jobs.iter().flat_map(Options::files_written), jobs.iter().flat_map(Options::files_read))?;
+
+    let progress = context.progress("Segmenting");
+    let next = AtomicUsize::new(0);
+    // With one task for each thread, no more pictures than threads are in memory at once.
+    let work_through = |_| {
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(job) = jobs.get(index) else { return done };
+            let own = context.silent();
+            let is_stopped = progress(index as f64 / jobs.len() as f64).is_break();
+            let result = if is_stopped { Err(seg_core::Error::Interrupted.into()) } else { stage(job, &own) };
+            if result.is_err() {
+                next.store(jobs.len(), Ordering::Relaxed);
+            }
+            done.push((index, own.notices(), result));
+        }
+    };
+    context.deliver(|| {
+        let threads = (0..rayon::current_num_threads()).into_par_iter();
+        let mut done: Vec<_> = context.timed(Phase::Compute, || threads.flat_map_iter(work_through).collect());
+        done.sort_by_key(|&(index, ..)| index);
+        let mut summaries = Vec::new();
+        for (input, (_, notices, result)) in inputs.iter().zip(done) {
+            for notice in notices {
+                let is_named = notice.text.starts_with(&*input.to_string_lossy());
+                context.notice(if is_named { notice } else { notice.at(input) });
+            }
+            summaries.push((input.clone(), result?));
+        }
+        Ok(summaries)
+    })
+}
+
+/// A file itself, or a folder's pictures in order of name.
+fn pictures(input: &Path) -> Result<Vec<PathBuf>> {
+    if !input.is_dir() {
+        return Ok(vec![input.into()]);
+    }
+    let listed = input.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listed.map_err(|error| Cause::Io(error).at(input))?;
+    let is_hidden = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().starts_with('.');
+    let is_picture = |ending: &str| ending == "npy" || PICTURE_ENDINGS.contains(&ending);
+    paths.retain(|path| path.is_file() && is_picture(&extension(path)) && !is_hidden(path));
+    paths.sort();
+    if paths.is_empty() { Err(Error::unsuitable("holds no pictures").at(input)) } else { Ok(paths) }
+}
