@@ -1,6 +1,8 @@
 """The arrays that users pass: named, masked, lazy, and pickled by an earlier release."""
 
 import pickle
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -51,6 +53,16 @@ def test_a_tree_whose_boundaries_have_nodata_loads():
     for boundaries in zones[0], np.ma.masked_equal(zones[0], 1):
         tree = vqseg.Tree.load("tree.npz", noise(), channel_axis=0, boundaries=boundaries)
         np.testing.assert_array_equal(tree.cut(9, refine=True), np.load("out.npy"))
+
+
+def test_a_tree_file_has_room_for_arrays_past_four_gigabytes():
+    vqseg.merge_tree(np.eye(3)).save("tree.npz")
+    stored = Path("tree.npz").read_bytes()
+    with zipfile.ZipFile("tree.npz") as file:
+        entry = file.getinfo("costs.npy")
+    # The local header's extra field starts with the mark of zip64.
+    assert stored[entry.header_offset + 30 + len(entry.filename) :].startswith(b"\x01\x00")
+    assert len(np.load("tree.npz")["costs"]) == 4
 
 
 def test_a_notice_is_a_warning_at_the_callers_line():

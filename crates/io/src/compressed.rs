@@ -68,7 +68,8 @@ impl Compressed {
 
     /// The bytes of the file.
     pub fn encode(&self) -> Result<Vec<u8>, Cause> {
-        let (size, across) = (self.codebook.len() / self.dimensions(), self.across());
+        let size = self.codebook.len() / self.dimensions();
+        let across = self.across();
         let symbol = |block: usize| {
             let repeats = |back: usize| block >= back && self.indices[block - back] == self.indices[block];
             [1, across].into_iter().position(repeats).unwrap_or(self.indices[block] as usize + REPEATS)
@@ -130,7 +131,8 @@ impl Compressed {
         memory::ensure(memory::product(&[rows, columns, 2 * channels + 4]), None)?;
 
         let (values, (deflated, coded)) = (size * height * width * channels, body.split_at(tables_len));
-        let (mut codebook, expected) = (Vec::new(), values + size + REPEATS + profile_len);
+        let mut codebook = Vec::new();
+        let expected = values + size + REPEATS + profile_len;
         flate2::read::DeflateDecoder::new(deflated)
             .take(expected as u64 + 1)
             .read_to_end(&mut codebook)
@@ -157,7 +159,8 @@ impl Compressed {
 fn decode_indices(coded: &[u8], roots: &[u8], down: usize, across: usize) -> Result<Vec<u32>, Cause> {
     let damaged = || Cause::damaged("its indices do not decode");
     let words: Vec<u32> = coded.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    let (mut coder, model) = (Coder::from_compressed(words).map_err(|_| damaged())?, model(roots)?);
+    let mut coder = Coder::from_compressed(words).map_err(|_| damaged())?;
+    let model = model(roots)?;
     let mut indices: Vec<u32> = Vec::new();
     for symbol in coder.decode_iid_symbols(down * across, &model) {
         let index = match symbol.map_err(|_| damaged())? {
@@ -172,7 +175,8 @@ fn decode_indices(coded: &[u8], roots: &[u8], down: usize, across: usize) -> Res
 /// Probabilities in proportion to the squares of `roots`, in whole numbers so that every machine gets the same.
 fn model(roots: &[u8]) -> Result<Model, Cause> {
     let squares = || roots.iter().map(|&root| u64::from(root).pow(2));
-    let (sum, spare) = (squares().sum::<u64>().max(1), TOTAL - roots.len() as u64);
+    let sum = squares().sum::<u64>().max(1);
+    let spare = TOTAL - roots.len() as u64;
     let shares = squares().take(roots.len() - 1).map(|square| (1 + square * spare / sum) as u32);
     Model::from_nonzero_fixed_point_probabilities(shares, true)
         .map_err(|_| Cause::damaged("its probabilities do not add up"))

@@ -28,9 +28,10 @@ pub struct Room {
 }
 
 impl Room {
-    /// Whether a job should end now, while it can still do so with a message.
+    /// Whether a job should end now, while it can still do so with a message. Other systems than Linux swap instead of
+    /// killing, and may report no free memory while they have some.
     pub fn is_nearly_gone(self) -> bool {
-        self.memory < SMALL / 2
+        cfg!(target_os = "linux") && self.memory < SMALL / 2
     }
 
     /// Asks the system.

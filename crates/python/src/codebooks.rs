@@ -157,7 +157,8 @@ pub fn train_in_parts<'py>(
 
 #[pyfunction]
 pub fn nearest<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>) -> Result<Labels<'py>> {
-    let (vectors, codebook) = (data.vectors()?, codebook.as_array());
+    let vectors = data.vectors()?;
+    let codebook = codebook.as_array();
     Ok(run(py, |observer, _| Ok(vq_core::nearest(&vectors, codebook, Some(observer))?))?.into_pyarray(py))
 }
 
@@ -203,7 +204,8 @@ pub fn palette<'py>(
 
 #[pyfunction]
 pub fn assign_product<'py>(py: Python<'py>, data: Data, codebooks: PyReadonlyArray3<f64>) -> Result<Table<'py, u32>> {
-    let (vectors, codebooks) = (data.vectors()?, codebooks.as_array());
+    let vectors = data.vectors()?;
+    let codebooks = codebooks.as_array();
     Ok(run(py, |_, _| Ok(vq_core::assign_product(&vectors, codebooks)?))?.0.into_pyarray(py))
 }
 
@@ -213,7 +215,8 @@ pub fn cell_sums<'py>(
     data: Data,
     codebook: PyReadonlyArray2<f64>,
 ) -> Result<(Weights<'py>, Table<'py>, f64)> {
-    let (vectors, codebook) = (data.vectors()?, codebook.as_array());
+    let vectors = data.vectors()?;
+    let codebook = codebook.as_array();
     let sums = run(py, |_, _| Ok(vq_core::cell_sums(&vectors, codebook)?))?;
     Ok((sums.weights.into_pyarray(py), sums.offsets.into_pyarray(py), sums.distortion))
 }
@@ -225,7 +228,8 @@ pub fn distances<'py>(
     codebook: PyReadonlyArray2<f64>,
     single: bool,
 ) -> Result<Bound<'py, PyAny>> {
-    let (vectors, codebook) = (data.vectors()?, codebook.as_array());
+    let vectors = data.vectors()?;
+    let codebook = codebook.as_array();
     memory::ensure(memory::product(&[vectors.len(), codebook.nrows(), if single { 4 } else { 8 }]), None)?;
     Ok(if single {
         run(py, |_, _| Ok(vq_core::distances::<f32>(&vectors, codebook)?))?.into_pyarray(py).into_any()

@@ -67,7 +67,8 @@ pub fn assign_product(vectors: &Vectors, codebooks: ArrayView3<f64>) -> Result<(
         return Err(Error::CodebookDimensions { codebook: subspaces * width, vectors: vectors.dimensions() });
     }
     subspace_width(vectors, subspaces)?;
-    let (mut codes, mut distortion) = (Array2::zeros((vectors.len(), subspaces)), 0.0);
+    let mut codes = Array2::zeros((vectors.len(), subspaces));
+    let mut distortion = 0.0;
     for (subspace, codebook) in codebooks.outer_iter().enumerate() {
         let assignment = assign(&vectors.subspace(subspace * width..(subspace + 1) * width), codebook)?;
         codes.column_mut(subspace).assign(&ArrayView1::from(&assignment.labels));

@@ -43,7 +43,8 @@ pub fn blocks_of_bitmap(bitmap: &Bitmap, [height, width]: [usize; 2]) -> Array2<
     let mut blocks = Array2::zeros((rows.div_ceil(height) * across, height * width * channels));
     let block_rows = blocks.as_slice_mut().unwrap_or_default().chunks_exact_mut(width * channels);
     for (index, out) in block_rows.enumerate() {
-        let (block, row) = (index / height, index % height);
+        let block = index / height;
+        let row = index % height;
         let line =
             &bitmap.values[(block / across * height + row).min(rows - 1) * columns * channels..][..columns * channels];
         let rest = &line[block % across * width * channels..];

@@ -123,7 +123,8 @@ fn open_vecs(bytes: Mmap, number_type: NumberType) -> Result<Source, Cause> {
 }
 
 fn read_vecs<T: Number>(bytes: &[u8], dims: usize, rows: Range<usize>) -> Result<Array<'_>, Cause> {
-    let (prefix, width) = (4 / size_of::<T>(), 4 + dims * size_of::<T>());
+    let prefix = 4 / size_of::<T>();
+    let width = 4 + dims * size_of::<T>();
     let bytes = &bytes[rows.start * width..rows.end * width];
     if let Some(row) = bytes.chunks_exact(width).position(|row| row[..4] != (dims as u32).to_le_bytes()) {
         return Err(Cause::damaged(format!("vector {} does not have the first one's {dims} values", rows.start + row)));

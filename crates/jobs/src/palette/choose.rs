@@ -77,7 +77,8 @@ pub(super) fn palette(histogram: &Histogram, settings: &Settings) -> Result<(Vec
             translucent_share(histogram, spare)?.max(spare.saturating_sub(others)).clamp(1, some.min(spare - 1))
         }
     };
-    let (mut palette, mut nearest) = (Vec::new(), vec![0; histogram.colours.len()]);
+    let mut palette = Vec::new();
+    let mut nearest = vec![0; histogram.colours.len()];
     for (group, size) in [(clear, 1), (translucent, for_translucent), (opaque, spare - for_translucent)] {
         if !group.places.is_empty() {
             group.quantise(&Settings { size, ..*settings }, &mut palette, &mut nearest)?;

@@ -43,7 +43,8 @@ fn pair_to_merge(cells: &Cells, except: usize) -> Option<(usize, usize)> {
     let tally = &cells.tally.cells;
     let mut order: Vec<usize> = (0..cells.size()).filter(|&cell| cell != except).collect();
     order.sort_by(|&a, &b| tally[a].distortion.total_cmp(&tally[b].distortion));
-    let (mut least, mut pair) = (f64::INFINITY, None);
+    let mut least = f64::INFINITY;
+    let mut pair = None;
     for (rank, &a) in order.iter().enumerate() {
         for &b in &order[rank + 1..] {
             let own = tally[a].distortion + tally[b].distortion;

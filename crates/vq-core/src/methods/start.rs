@@ -22,9 +22,11 @@ pub(crate) fn random_codebook(vectors: &Vectors, size: usize, seed: u64) -> Vec<
         return first_distinct(vectors, order.into_iter().map(|(_, row)| row), size);
     }
     // A Fisher-Yates shuffle that stores only the rows it has displaced.
-    let (len, mut displaced) = (vectors.len() as u32, FxHashMap::default());
+    let len = vectors.len() as u32;
+    let mut displaced = FxHashMap::default();
     let draw = |position: u32| {
-        let (chosen, here) = (rng.u32(position..len), displaced.remove(&position).unwrap_or(position));
+        let chosen = rng.u32(position..len);
+        let here = displaced.remove(&position).unwrap_or(position);
         if chosen == position { here } else { displaced.insert(chosen, here).unwrap_or(chosen) }
     };
     first_distinct(vectors, (0..len).map(draw), size)

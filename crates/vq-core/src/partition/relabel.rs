@@ -88,13 +88,16 @@ pub(crate) fn relabel(job: Job, codebook: &[f64], drift: &Drift, nearest: &mut [
 
 /// Returns the rows that only a mover could take, and the rows that any codevector could take.
 fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32>, Vec<u32>) {
-    let (mut near_movers, mut open) = (vec![0; nearest.len()], vec![0; nearest.len()]);
-    let (mut near_count, mut open_count) = (0, 0);
+    let mut near_movers = vec![0; nearest.len()];
+    let mut open = vec![0; nearest.len()];
+    let mut near_count = 0;
+    let mut open_count = 0;
     for (row, held) in (first..).zip(nearest) {
         held.own = (held.own + drift.each[held.label as usize]) * UP;
         let from_any = (held.rival - drift.most) * DOWN;
         let from_rest = (held.rival - drift.most_of_the_rest) * DOWN;
-        let (safe, safe_from_rest) = (held.own < from_any, held.own < from_rest);
+        let safe = held.own < from_any;
+        let safe_from_rest = held.own < from_rest;
         held.rival = if safe { from_any } else { from_rest };
         // Counted without branches, which would be mispredicted.
         (near_movers[near_count], open[open_count]) = (row, row);

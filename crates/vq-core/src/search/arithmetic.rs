@@ -6,7 +6,8 @@ use fearless_simd::{Simd, f32x8};
 /// Sums `term` over the coordinates of equally long vectors.
 macro_rules! sum_over {
     ($simd:expr, $len:expr, |$($x:ident),*| $term:expr) => {{
-        let (len, mut total) = ($len, 0.0);
+        let len = $len;
+        let mut total = 0.0;
         $(let $x = &$x[..len];)*
         if len >= 8 {
             let mut sums = [f32x8::splat($simd, 0.0); 2];

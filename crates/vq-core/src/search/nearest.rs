@@ -152,7 +152,8 @@ impl Framed<'_> {
             };
             let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
             for lane in 0..lanes(simd) {
-                let (best, second) = (two.best[lane], two.second[lane].min(MAX_NORM));
+                let best = two.best[lane];
+                let second = two.second[lane].min(MAX_NORM);
                 least[lane] = (best - error(lane, best)).max(0.0).sqrt();
                 own[lane] = (best + error(lane, best)).sqrt();
                 rival[lane] = (second - error(lane, second)).max(0.0).sqrt();
@@ -187,7 +188,8 @@ impl Framed<'_> {
     /// Decides a close call in f64, among the candidates at these positions.
     #[inline(always)]
     fn decide(&self, vector: &[f64], candidates: &Candidates, positions: &[usize]) -> Found {
-        let (mut label, mut least) = (0, f64::INFINITY);
+        let mut label = 0;
+        let mut least = f64::INFINITY;
         for &id in positions.iter().filter_map(|&position| candidates.ids.get(position)) {
             let distance = exact_distance(vector, &self.codebook[id as usize * vector.len()..][..vector.len()]);
             if distance < least {

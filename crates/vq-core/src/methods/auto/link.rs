@@ -24,7 +24,8 @@ impl Search<'_> {
         let dims = self.sample.dims;
         let stale: Vec<u32> =
             self.live().filter(|&cell| self.stirred_since(cell, self.cells[cell as usize].linked)).collect();
-        let (mut all, origin) = (Candidates::default(), vec![0.0; dims]);
+        let mut all = Candidates::default();
+        let origin = vec![0.0; dims];
         dispatch!(Level::new(), simd => all.pack(simd, &self.centres, &origin, self.live()));
         self.work += (stale.len() * (all.ids.len() + 16 * self.reach()) * (dims + 8)) as u64;
         let lists = |scratch: &mut Scratch, cells: &[u32]| {
@@ -52,7 +53,8 @@ impl Search<'_> {
         Scratch { block, hits, near }: &mut Scratch,
         lists: &mut Vec<Vec<u32>>,
     ) {
-        let (dims, reach) = (origin.len(), self.reach());
+        let dims = origin.len();
+        let reach = self.reach();
         block.load(simd, &self.centres, origin, cells);
         let mut limits = [f32::NAN; MAX_LANES];
         for (lane, &cell) in cells.iter().enumerate() {
@@ -77,7 +79,8 @@ impl Search<'_> {
     /// A squared distance within which the cell has enough neighbours: by its old list, or else by nearby slots.
     #[inline(always)]
     fn search_radius<S: Simd>(&self, simd: S, dims: usize, cell: u32, live: &[u32], near: &mut Vec<u64>) -> f32 {
-        let (reach, old) = (self.reach(), &self.neighbours[cell as usize]);
+        let reach = self.reach();
+        let old = &self.neighbours[cell as usize];
         near.clear();
         for &other in old.iter().filter(|&&other| self.is_live(other)) {
             near.push(self.ranked(simd, dims, cell, other));

@@ -65,7 +65,8 @@ impl Search<'_> {
     /// Makes the proposed moves that still pay. Going backwards keeps the other positions valid.
     #[inline(always)]
     fn make_moves<S: Simd>(&mut self, simd: S, dims: usize, scans: &[Scan], tolerance: f64) -> f64 {
-        let (mut gain, mut touched) = (0.0, vec![false; self.cells.len()]);
+        let mut gain = 0.0;
+        let mut touched = vec![false; self.cells.len()];
         for scan in scans.iter().rev() {
             let from = scan.cell;
             for &(position, to) in scan.moves.iter().rev() {
@@ -90,7 +91,8 @@ impl Search<'_> {
             }
         }
         for slot in (0..touched.len()).filter(|&slot| touched[slot]) {
-            let (cell, at) = (&mut self.cells[slot], slot * dims..(slot + 1) * dims);
+            let cell = &mut self.cells[slot];
+            let at = slot * dims..(slot + 1) * dims;
             let drift = squared_distance(simd, &self.centres[at.clone()], &self.anchors[at.clone()]);
             if f64::from(drift) * cell.weight > 4.0 * tolerance * cell.distortion {
                 cell.moved = self.clock;
@@ -103,12 +105,14 @@ impl Search<'_> {
     /// Updates a cell's centroid and distortion for a vector that joins it (`sign` 1) or leaves it (−1).
     #[inline(always)]
     fn shift(&mut self, dims: usize, cell: u32, member: u32, sign: f64, distance: f32) {
-        let (at, cell) = (cell as usize * dims, &mut self.cells[cell as usize]);
+        let at = cell as usize * dims;
+        let cell = &mut self.cells[cell as usize];
         let weight = sign * f64::from(self.sample.weights[member as usize]);
         let share = weight / (cell.weight + weight);
         cell.distortion = (cell.distortion + share * cell.weight * f64::from(distance)).max(0.0);
         cell.weight += weight;
-        let (means, centres) = (&mut self.means[at..][..dims], &mut self.centres[at..][..dims]);
+        let means = &mut self.means[at..][..dims];
+        let centres = &mut self.centres[at..][..dims];
         let vector = self.sample.vector(member, dims);
         update_each(means, vector, vector, |mean, value, _| mean + share * (f64::from(value) - mean));
         update_each(centres, means, means, |_, mean, _| mean as f32);

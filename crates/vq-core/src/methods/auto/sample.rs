@@ -47,7 +47,8 @@ impl Sample {
         let mut next = vec![0; cells.size() + 1];
         drawn.iter().flatten().for_each(|&(row, _)| next[label(row as usize) + 1] += 1);
         (0..cells.size()).for_each(|cell| next[cell + 1] += next[cell]);
-        let (mut rows, mut weights) = (vec![0; next[cells.size()]], vec![0.0; next[cells.size()]]);
+        let mut rows = vec![0; next[cells.size()]];
+        let mut weights = vec![0.0; next[cells.size()]];
         for (row, weight) in drawn.into_iter().flatten() {
             let slot = &mut next[label(row as usize)];
             (rows[*slot], weights[*slot]) = (row, weight);
@@ -66,7 +67,8 @@ impl Sample {
     }
 
     fn copy(job: Job, rows: Vec<u32>, weights: Vec<f32>, count: usize) -> Self {
-        let (dims, batch) = (job.vectors.dimensions(), job.vectors.batch());
+        let dims = job.vectors.dimensions();
+        let batch = job.vectors.batch();
         let mut values = vec![0.0; rows.len() * dims];
         let batches = values.par_chunks_mut(batch * dims).zip(rows.par_chunks(batch)).with_min_len(8);
         batches.for_each_init(Vec::new, |wide, (out, rows)| {
@@ -80,7 +82,8 @@ impl Sample {
 
     /// Keeps one of each value in a stretch, with the summed weight.
     fn fold_repeats(&mut self) {
-        let (dims, stretch) = (self.dims, stretch(self.len()));
+        let dims = self.dims;
+        let stretch = stretch(self.len());
         let stretches = (
             self.values.par_chunks_mut(stretch * dims),
             self.weights.par_chunks_mut(stretch),
@@ -105,7 +108,8 @@ impl Sample {
 
 /// Returns how many vectors are kept, at the front. A clash of fingerprints could only blunt the search.
 fn fold_stretch(values: &mut [f32], weights: &mut [f32], rows: &mut [u32]) -> usize {
-    let (len, dims) = (rows.len(), values.len() / rows.len());
+    let len = rows.len();
+    let dims = values.len() / rows.len();
     let probe = (len / 16).min(2048);
     let distinct: FxHashSet<u64> =
         values.chunks_exact(dims).skip((len - probe) / 2).take(probe).map(fingerprint).collect();
@@ -136,15 +140,18 @@ fn fingerprint(vector: &[f32]) -> u64 {
 
 /// Draws each row with a chance of `count` × its `share`, evenly along the data, and weights it to undo that chance.
 fn draw(job: Job, count: usize, rng: &mut Rng, share: impl Fn(usize) -> f64 + Sync) -> Vec<Vec<(u32, f32)>> {
-    let (len, seed) = (job.vectors.len(), rng.u64(..));
+    let len = job.vectors.len();
+    let seed = rng.u64(..);
     let unit = len.min(count) as f64 / job.vectors.total_weight();
     let draw_from = |rows: Range<usize>| {
-        let (mut drawn, mut rng) = (Vec::new(), Rng::with_seed(seed ^ (rows.start as u64) << 16));
+        let mut drawn = Vec::new();
+        let mut rng = Rng::with_seed(seed ^ (rows.start as u64) << 16);
         let mut take = |(row, chance): (usize, f64)| {
             drawn.push((row as u32, ((job.vectors.weight(row) * unit / chance) as f32).max(1e-12)));
         };
         // The pivotal method: rows pool their chances on one of them, and one is taken whenever the pool is full.
-        let (mut held, mut pool) = ((0, 0.0), 0.0);
+        let mut held = (0, 0.0);
+        let mut pool = 0.0;
         for row in rows.filter(|&row| job.vectors.weight(row) > 0.0) {
             let chance = if count >= len { 1.0 } else { count as f64 * share(row) };
             if chance >= 1.0 {

@@ -59,7 +59,8 @@ impl Search<'_> {
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, dims: usize, cell: u32, first: usize, evict: bool, scratch: &mut Scratch) -> Scan {
         let Scratch { block, candidates, factors, minima } = scratch;
-        let (members, centre) = (&self.members[cell as usize], self.centre(cell, dims));
+        let members = &self.members[cell as usize];
+        let centre = self.centre(cell, dims);
         let neighbours = self.neighbours[cell as usize].iter().copied();
         // Distances are taken from the cell's own centre, where f32 is at its most precise.
         candidates.pack(simd, &self.centres, centre, neighbours.filter(|&other| other != cell && self.is_live(other)));
@@ -74,9 +75,12 @@ impl Search<'_> {
         for (index, members) in members[first..members.len().min(first + PIECE)].chunks(lanes(simd)).enumerate() {
             block.load(simd, &self.sample.values, centre, members);
             let rival = block.best_two::<S, false>(simd, dims, candidates, Some(factors), minima);
-            let (mut distortion, mut loss, mut leaving) = (0.0, 0.0, 0_u32);
+            let mut distortion = 0.0;
+            let mut loss = 0.0;
+            let mut leaving = 0_u32;
             for (lane, &member) in members.iter().enumerate() {
-                let (weight, own) = (self.sample.weights[member as usize], block.norms[lane]);
+                let weight = self.sample.weights[member as usize];
+                let own = block.norms[lane];
                 distortion += weight * own;
                 loss += weight * (rival.best[lane] - own);
                 leaving |= u32::from(evict | (rival.best[lane] * (cell_weight - weight) < own * cell_weight)) << lane;

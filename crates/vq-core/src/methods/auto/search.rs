@@ -22,9 +22,12 @@ impl Group {
     #[inline(always)]
     pub fn of<S: Simd>(simd: S, sample: &Sample, members: Vec<u32>, near: &[f32]) -> Self {
         let dims = near.len();
-        let (mut weight, mut distortion, mut mean) = (0.0, 0.0, vec![0.0; dims]);
+        let mut weight = 0.0;
+        let mut distortion = 0.0;
+        let mut mean = vec![0.0; dims];
         for &member in &members {
-            let (vector, share) = (sample.vector(member, dims), sample.weights[member as usize]);
+            let vector = sample.vector(member, dims);
+            let share = sample.weights[member as usize];
             weight += f64::from(share);
             distortion += f64::from(share * squared_distance(simd, vector, near));
             update_each(&mut mean[..dims], vector, near, |sum, value, near| sum + f64::from(share * (value - near)));
@@ -77,7 +80,8 @@ impl<'a> Search<'a> {
     /// One cell that holds the whole sample.
     pub fn undivided(job: Job<'a>, sample: &'a Sample) -> Self {
         let mut search = Self::empty(job, sample);
-        let (all, origin) = ((0..sample.len() as u32).collect(), vec![0.0; sample.dims]);
+        let all = (0..sample.len() as u32).collect();
+        let origin = vec![0.0; sample.dims];
         search.place(
             0,
             vectorized!(Level::new(), sample.dims, |simd, dims| Group::of(simd, sample, all, &origin[..dims])),

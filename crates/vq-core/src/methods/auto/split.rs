@@ -24,7 +24,8 @@ impl Search<'_> {
     /// Splits the cells that gain most until there are `size`, or until none can be split.
     pub fn split_up_to(&mut self, size: usize, rng: &mut Rng) -> Result<(), Error> {
         let mut fresh: Vec<u32> = self.live().collect();
-        let (mut count, mut planned) = (fresh.len(), Vec::new());
+        let mut count = fresh.len();
+        let mut planned = Vec::new();
         while count < size {
             self.job.run.check()?;
             planned.extend(self.plan_splits(&fresh, rng));
@@ -59,7 +60,8 @@ impl Search<'_> {
 
     /// Carries out splits, and returns the cells that they made.
     pub fn split(&mut self, splits: Vec<Split>) -> Vec<u32> {
-        let (mut made, mut free) = (Vec::new(), 0);
+        let mut made = Vec::new();
+        let mut free = 0;
         for Split { cell, halves: [first, second], .. } in splits {
             while free < self.cells.len() && self.is_live(free as u32) {
                 free += 1;
@@ -96,11 +98,13 @@ impl<'a> Side<'a> {
     /// One 2-means step: moves the edge to midway between the means of the two sides.
     #[inline(always)]
     fn refit<S: Simd>(&mut self, simd: S, sample: &Sample, dims: usize, probe: &[u32], sums: &mut [f32]) {
-        let (mut inside_weight, mut total_weight) = (0.0, 0.0);
+        let mut inside_weight = 0.0;
+        let mut total_weight = 0.0;
         sums.fill(0.0);
         let (outside, inside) = sums[..2 * dims].split_at_mut(dims);
         for &member in probe {
-            let (vector, weight) = (sample.vector(member, dims), sample.weights[member as usize]);
+            let vector = sample.vector(member, dims);
+            let weight = sample.weights[member as usize];
             // Both sums are updated, one by nothing, so that no step waits for the last one's side.
             let share = weight * f32::from(u8::from(self.holds(simd, vector)));
             update_each(inside, vector, self.centre, |sum, value, centre| sum + share * (value - centre));
@@ -110,7 +114,8 @@ impl<'a> Side<'a> {
         if inside_weight > 0.0 && total_weight > inside_weight {
             self.offset = 0.0;
             for ((normal, outside), inside) in self.normal.iter_mut().zip(outside).zip(inside) {
-                let (from, to) = (*outside / (total_weight - inside_weight), *inside / inside_weight);
+                let from = *outside / (total_weight - inside_weight);
+                let to = *inside / inside_weight;
                 *normal = to - from;
                 self.offset += 0.5 * (to - from) * (to + from);
             }
@@ -119,7 +124,9 @@ impl<'a> Side<'a> {
 
     #[inline(always)]
     fn divide<S: Simd>(&self, simd: S, sample: &Sample, dims: usize, members: &[u32]) -> Option<[Vec<u32>; 2]> {
-        let (mut outside, mut inside, mut count) = (vec![0; members.len()], vec![0; members.len()], 0);
+        let mut outside = vec![0; members.len()];
+        let mut inside = vec![0; members.len()];
+        let mut count = 0;
         for (seen, &member) in members.iter().enumerate() {
             (inside[count], outside[seen - count]) = (member, member);
             count += usize::from(self.holds(simd, sample.vector(member, dims)));
@@ -155,7 +162,8 @@ fn bisect<S: Simd>(simd: S, sample: &Sample, members: &[u32], centre: &[f32], rn
 
 #[inline(always)]
 fn furthest<'a, S: Simd>(simd: S, sample: &'a Sample, members: &[u32], centre: &[f32]) -> &'a [f32] {
-    let (mut furthest, mut reach) = (members[0], 0.0);
+    let mut furthest = members[0];
+    let mut reach = 0.0;
     for &member in members {
         let distance = squared_distance(simd, sample.vector(member, centre.len()), centre);
         if distance > reach {

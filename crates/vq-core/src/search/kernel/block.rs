@@ -23,7 +23,8 @@ impl Block {
     /// Takes the rows `ids` of `vectors`, relative to `origin`. Spare lanes repeat the last one.
     #[inline(always)]
     pub fn load<S: Simd>(&mut self, simd: S, vectors: &[f32], origin: &[f32], ids: &[u32]) {
-        let (dims, width) = (origin.len(), lanes(simd));
+        let dims = origin.len();
+        let width = lanes(simd);
         self.buffer.resize(dims * width + 16, 0.0);
         self.start = self.buffer.as_ptr().align_offset(64).min(16);
         let columns = &mut self.buffer[self.start..][..dims * width];
@@ -36,7 +37,8 @@ impl Block {
                     .interleave(f32x4::from_slice(simd, &rows[2][at.clone()]));
                 let (bd_low, bd_high) =
                     f32x4::from_slice(simd, &rows[1][at.clone()]).interleave(f32x4::from_slice(simd, &rows[3][at]));
-                let (low, high) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+                let low = ac_low.interleave(bd_low);
+                let high = ac_high.interleave(bd_high);
                 for (dim, column) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
                     column.store_slice(&mut out[dim * width + first..][..4]);
                 }

@@ -234,7 +234,8 @@ impl Block {
         limits: &[f32],
         out: &mut Vec<(u32, u32)>,
     ) {
-        let (limits, norms) = (fill(simd, limits), fill(simd, &self.norms));
+        let limits = fill(simd, limits);
+        let norms = fill(simd, &self.norms);
         let limits = [limits[0] - norms[0], limits[1] - norms[1]];
         out.clear();
         self.score::<S, false, _>(

@@ -24,8 +24,11 @@ pub(crate) fn pays(dims: usize, candidates: usize) -> bool {
 impl Candidates {
     #[inline(always)]
     pub fn rounded<S: Simd>(&self, simd: S, dims: usize) -> Self {
-        let (mut rows, mut units, mut blur) = (Vec::with_capacity(self.rows.len() / 2), Vec::new(), 0.0_f32);
-        let (mut scaled, mut whole) = (vec![0.0; dims], vec![0.0; dims.next_multiple_of(2)]);
+        let mut rows = Vec::with_capacity(self.rows.len() / 2);
+        let mut units = Vec::new();
+        let mut blur = 0.0_f32;
+        let mut scaled = vec![0.0; dims];
+        let mut whole = vec![0.0; dims.next_multiple_of(2)];
         for (row, &norm) in self.rows.chunks_exact(dims).zip(&self.norms) {
             let unit = if norm.is_finite() { 2.0 * (norm + TINY).sqrt() / LENGTH } else { 1.0 };
             let scale = unit.recip();
@@ -53,10 +56,12 @@ impl Candidates {
 impl Block {
     #[inline(always)]
     pub fn round<S: Simd>(&mut self, simd: S, dims: usize) {
-        let (columns, len) = (&mut self.buffer[self.start..][..dims * lanes(simd)], S::f32s::LEN);
+        let columns = &mut self.buffer[self.start..][..dims * lanes(simd)];
+        let len = S::f32s::LEN;
         for half in [0..len, len..2 * len] {
             let units = (S::f32s::from_slice(simd, &self.norms[half.clone()]) + TINY).sqrt() / LENGTH;
-            let (scales, mut moved) = (S::f32s::splat(simd, 1.0) / units, S::f32s::splat(simd, 0.0));
+            let scales = S::f32s::splat(simd, 1.0) / units;
+            let mut moved = S::f32s::splat(simd, 0.0);
             for word in 0..dims.div_ceil(2) {
                 let mut bits = [S::u32s::splat(simd, 0); 2];
                 for (dim, bits) in (2 * word..dims).zip(&mut bits) {
