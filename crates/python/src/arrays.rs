@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray3, PyReadonlyArray4};
 use pyo3::prelude::*;
 use seg_core::Window;
-use vqseg_io::raster::{Patch, Source};
+use vqseg_io::raster::{Patch, Source, check_band_axis};
 use vqseg_io::{Cause, Number, NumberType};
 use vqseg_jobs::segment::Rasters;
 
@@ -125,6 +125,12 @@ impl Source for Reader<'_, '_> {
         let patch: Patch<'static> = computed.map_err(|_| Cause::Unsuitable("interrupted".into()).at("".as_ref()))?;
         Ok(patch.into_owned())
     }
+}
+
+/// Whether an array of this shape would be refused as a file, because its bands seem to come first.
+#[pyfunction]
+pub fn may_have_bands_first(shape: Vec<usize>) -> bool {
+    check_band_axis(&shape).is_err()
 }
 
 /// Which pixels are valid and do not hold the nodata value, or `None` if all are.

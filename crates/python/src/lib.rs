@@ -11,7 +11,7 @@ mod tree;
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::arrays::without_nodata;
+    use crate::arrays::{may_have_bands_first, without_nodata};
     #[pymodule_export]
     use crate::codebooks::{
         Codebook, assign_product, cell_sums, distances, nearest, palette, summarise, train, train_in_parts,

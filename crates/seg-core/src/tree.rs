@@ -162,19 +162,23 @@ impl Tree {
         self.parts.costs.len() - (self.count_at(cut) - self.islands)
     }
 
-    fn merges_after(&self, done: usize) -> Vec<Merge> {
-        let TreeParts { parents, steps, costs, .. } = &self.parts;
-        let Level { labels: mut numbers, regions: mut next, .. } = self.after(done);
-        let costs = &costs[done..];
-        let mut absorbed = vec![0; costs.len()];
-        for (pixel, &step) in steps.iter().enumerate().filter(|&(_, &step)| step as usize > done) {
+    /// For each merge after the first `done`, in order, the pixel that names the region which it absorbed.
+    pub(crate) fn absorbed_after(&self, done: usize) -> Vec<usize> {
+        let mut absorbed = vec![0; self.parts.costs.len() - done];
+        for (pixel, &step) in self.parts.steps.iter().enumerate().filter(|&(_, &step)| step as usize > done) {
             absorbed[step as usize - done - 1] = pixel;
         }
+        absorbed
+    }
+
+    fn merges_after(&self, done: usize) -> Vec<Merge> {
+        let TreeParts { parents, costs, .. } = &self.parts;
+        let Level { labels: mut numbers, regions: mut next, .. } = self.after(done);
         let merge = |(pixel, &cost): (usize, &f64)| {
             next += 1;
             let kept = std::mem::replace(&mut numbers[parents[pixel] as usize], next as u32);
             Merge { regions: [kept - 1, numbers[pixel] - 1], cost }
         };
-        absorbed.into_iter().zip(costs).map(merge).collect()
+        self.absorbed_after(done).into_iter().zip(&costs[done..]).map(merge).collect()
     }
 }

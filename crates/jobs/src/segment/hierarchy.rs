@@ -115,12 +115,12 @@ impl Job<'_> {
         let whole = self.context.timed(Phase::Read, || self.inputs.read(&self.inputs.shape().whole()))?;
         let picture = whole.picture()?;
         let tree = if let Some(saved) = &self.saved {
-            let refining = || if self.options.refine { saved.check_refining(&picture) } else { Ok(()) };
-            // A tree that the caller holds was checked against its picture when it was made or loaded.
-            let checked =
-                self.options.tree.as_ref().map_or(Ok(()), |_| saved.check(&picture)).and_then(|()| refining());
-            checked
-                .map_err(|error| self.options.tree.iter().fold(error.into(), |error: Error, path| error.at(path)))?;
+            let refining = if self.options.refine { saved.check_refining(&picture) } else { Ok(()) };
+            match &self.options.tree {
+                Some(path) => saved.check(&picture).and(refining).map_err(|error| Error::from(error).at(path))?,
+                // A tree that the caller holds was checked against its picture when it was made or loaded.
+                None => refining?,
+            }
             Cow::Borrowed(&saved.tree)
         } else {
             let observer = self.context.progress("Merging");

@@ -106,7 +106,7 @@ def _bands_last(image: Any, channel_axis: int | None, volume: bool) -> Any:
     if image.ndim != spatial + 1:
         axes = "(depth, rows, columns)" if volume else "(rows, columns)"
         raise ValueError(f"the image has shape {image.shape}, but needs the axes {axes} and at most one of bands")
-    if channel_axis is None and image.shape[-1] > 16 and 4 * image.shape[0] <= min(image.shape[-2:]):
+    if channel_axis is None and _core.may_have_bands_first(image.shape):
         others = "" if volume else ", or volume=True if it is depth"
         raise ValueError(
             f"an image of shape {image.shape} is ambiguous; pass channel_axis=0 if its first axis is bands{others}, "

@@ -90,6 +90,10 @@ def merge_tree(
     return Tree(_core.merge(Request(options, checked.rasters())), checked, place_of(image, None, None))
 
 
+def _is_tiled(image: Any, tiled: bool | None, tile_size: int | None) -> bool:
+    return bool(tiled) or tile_size is not None or is_lazy(image)
+
+
 def segment(
     image: Any,
     n_regions: Counts = None,
@@ -112,7 +116,7 @@ def segment(
             `overwrite`, and `transform` and `crs` place an array in them.
     """
     cuts = to_cuts(n_regions, max_cost)
-    options |= {"refine": refine, "tiled": tiled or tile_size is not None or is_lazy(image), "tile_size": tile_size}
+    options |= {"refine": refine, "tiled": _is_tiled(image, tiled, tile_size), "tile_size": tile_size}
     if not is_lazy(image) or options.keys() & OF_OUTPUT:
         return to_labels(*_core.labels(to_request(image, cuts, options)), is_list(n_regions, max_cost))
 
@@ -132,7 +136,7 @@ def polygons(image: Any, n_regions: Counts = None, *, max_cost: Costs = None, **
     """
     for name in options.keys() & OF_OUTPUT:
         raise TypeError(f"polygons writes no file; pass {name} to segment")
-    options["tiled"] = options.get("tiled") or options.get("tile_size") is not None or is_lazy(image)
+    options["tiled"] = _is_tiled(image, options.get("tiled"), options.get("tile_size"))
     request = to_request(image, to_cuts(n_regions, max_cost), options)
     return to_frame(*_core.layers(request, True), is_list(n_regions, max_cost))
 

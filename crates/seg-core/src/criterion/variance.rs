@@ -18,7 +18,7 @@ impl Variance {
     /// Σ w_k (mean_k,a − mean_k,b)² · (N_a·N_b)². Unlike the paper's sums of squares, this does not cancel.
     #[inline(always)]
     fn scaled_distance(&self, a: Region, b: Region) -> f64 {
-        if a.sums.len() < MANY_BANDS { self.sum_in_lanes::<4>(a, b) } else { self.sum_widely(a, b) }
+        if a.sums.len() < MANY_BANDS { self.sum_in_lanes(a, b) } else { self.sum_widely(a, b) }
     }
 
     #[inline(never)]
@@ -48,7 +48,8 @@ impl Variance {
 
     /// Several running sums let the bands be vectorised. The order of additions is the same on every processor.
     #[inline(always)]
-    fn sum_in_lanes<const LANES: usize>(&self, a: Region, b: Region) -> f64 {
+    fn sum_in_lanes(&self, a: Region, b: Region) -> f64 {
+        const LANES: usize = 4;
         let term = |weight: f64, sum_a: f64, sum_b: f64| weight * (sum_a * b.pixels - sum_b * a.pixels).powi(2);
         let (weights, weights_tail) = self.weights[..a.sums.len()].as_chunks::<LANES>();
         let (sums_a, tail_a) = a.sums.as_chunks::<LANES>();
@@ -60,13 +61,8 @@ impl Variance {
                 lanes[lane] += term(weights[lane], sums_a[lane], sums_b[lane]);
             }
         }
-        let mut width = LANES;
-        while width > 1 {
-            width /= 2;
-            (0..width).for_each(|lane| lanes[lane] += lanes[lane + width]);
-        }
         let tail = weights_tail.iter().zip(tail_a).zip(tail_b).map(|((&weight, &a), &b)| term(weight, a, b));
-        lanes[0] + tail.sum::<f64>()
+        (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + tail.sum::<f64>()
     }
 }
 

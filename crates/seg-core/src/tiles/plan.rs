@@ -4,14 +4,13 @@ use rayon::prelude::*;
 
 use super::Tiling;
 use super::quick::{LAST_BUCKET, Metric, Reach, merge_quickly};
+use crate::criterion::Criterion;
 use crate::grid::Grid;
 use crate::merge::Limits;
 use crate::region_graph::RegionGraph;
 use crate::space::{BuiltIn, Space, with_criterion};
 use crate::zones::with_zones;
-use crate::{
-    BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, TreeParts, Window, merge_tree,
-};
+use crate::{BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, Window, merge_tree};
 
 /// The tiles leave this many regions for each of the finest level. With fewer, what they decide on their own would show.
 const HEADROOM: f64 = 4.0;
@@ -202,13 +201,20 @@ impl Plan {
         BuiltIn::new(kind, self.weights.clone(), self.floor, columns)
     }
 
+    pub(super) fn starts_from_flat_zones(&self, settings: &Settings) -> bool {
+        fn of<C: Criterion>(_: C) -> bool {
+            C::MERGES_FLAT_ZONES_FIRST
+        }
+        with_criterion!(self.criterion(settings.criterion, self.tiling.shape().columns), |criterion| of(criterion))
+    }
+
     pub(super) fn grid<'a>(&self, window: &'a Picture, settings: &Settings) -> Grid<'a> {
         Grid::of_part(window, self.tiling.shape(), settings)
     }
 
     fn merge_quickly(&self, window: &Picture, settings: &Settings) -> (Level, Vec<usize>) {
         // The first bucket holds the edges of no cost, so flat zones need finding only if none is opened.
-        let flat = self.reach.buckets == 0 && starts_from_flat_zones(settings);
+        let flat = self.reach.buckets == 0 && self.starts_from_flat_zones(settings);
         with_zones(window, settings.initial, flat, |zones| {
             merge_quickly(window, &self.grid(window, settings), zones, &self.metric, self.reach)
         })
@@ -227,13 +233,10 @@ impl Plan {
         let tree = self.merge_exactly(window, settings, &level, max_cost)?;
         let mut sizes = vec![0_u32; level.regions + 1];
         level.labels.iter().for_each(|&label| sizes[label as usize] += 1);
-        let TreeParts { parents, steps, costs, .. } = tree.parts();
-        // For each merge, the label of the region that was absorbed.
-        let mut absorbed = vec![0; costs.len() + 1];
-        steps.iter().zip(1..).for_each(|(&step, label)| absorbed[step as usize] = label);
         let mut lookup: Vec<u32> = (0..=level.regions as u32).collect();
-        for &label in &absorbed[1..] {
-            let kept = parents[label - 1] as usize + 1;
+        for region in tree.absorbed_after(0) {
+            let label = region + 1;
+            let kept = tree.parts().parents[region] as usize + 1;
             if self.may_join(sizes[kept].into(), sizes[label].into()) {
                 lookup[label] = kept as u32;
             }
@@ -262,10 +265,6 @@ impl Plan {
             graph.merge(&criterion, window.bands, limits)
         })
     }
-}
-
-pub(super) fn starts_from_flat_zones(settings: &Settings) -> bool {
-    !matches!(settings.criterion, CriterionKind::Baatz { .. })
 }
 
 /// For each merge that is not forced, the least threshold under which it happens: neither it nor an earlier one may

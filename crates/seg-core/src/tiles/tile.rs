@@ -1,6 +1,5 @@
 //! One tile's work.
 
-use super::plan::starts_from_flat_zones;
 use super::{Plan, TileLabels};
 use crate::grid::{Grid, window_direction};
 use crate::region_graph::RegionGraph;
@@ -88,7 +87,7 @@ impl Plan {
             pieces: with_criterion!(self.criterion(settings.criterion, whole.columns), |criterion| {
                 RegionGraph::of(&core_picture, &core_grid, &pieces, &criterion, &vec![0.0; picture.bands], &place)
             }),
-            rims: with_zones(picture, settings.initial, starts_from_flat_zones(settings), |zones| {
+            rims: with_zones(picture, settings.initial, self.starts_from_flat_zones(settings), |zones| {
                 rims(&self.grid(picture, settings), &inner, zones, &regions, &pieces)
             }),
             extreme: space.doubtful_extreme()?,
