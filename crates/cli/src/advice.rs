@@ -34,6 +34,7 @@ fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
         Remedy::Combine => "pass --combine bands or --combine vectors".into(),
         Remedy::Tiled => "pass --tiled".into(),
         Remedy::Sample => "train on a sample, then assign all the vectors".into(),
+        Remedy::Affinities => "pass --affinities=no if it is high on borders".into(),
         Remedy::LonLat => "pass --lonlat for those".into(),
         Remedy::Columns => "choose the columns with --columns".into(),
         Remedy::Decimal => "pass --decimal comma or --decimal point".into(),

@@ -20,8 +20,12 @@ impl NumberType {
     }
 
     /// The value of full brightness in a picture of this type.
-    pub(crate) fn white(self) -> f64 {
-        if self == Self::U8 { u8::MAX.into() } else { u16::MAX.into() }
+    pub fn white(self) -> f64 {
+        match self {
+            Self::U8 => u8::MAX.into(),
+            Self::U16 => u16::MAX.into(),
+            _ => 1.0,
+        }
     }
 
     /// The size of one value in bytes.

@@ -28,6 +28,9 @@ pub enum Cause {
     /// It cannot be read without a further choice.
     #[error("{0}")]
     Doubtful(String, Remedy),
+    /// It is in a format, or a form of one, that only GDAL may read.
+    #[error("{0}")]
+    Foreign(String),
     /// The job would not fit in memory.
     #[error("this needs about {:.1} GiB of memory, but {:.1} GiB is available", gibibytes(*.needed), gibibytes(*.available))]
     Memory {
@@ -69,6 +72,8 @@ pub enum Remedy {
     Tiled,
     /// Train on less at a time.
     Sample,
+    /// Say that an edge map is high on borders.
+    Affinities,
     /// Ask for longitude and latitude.
     LonLat,
     /// Say which columns to use.

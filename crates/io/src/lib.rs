@@ -27,6 +27,7 @@ pub mod bitmap;
 pub mod compressed;
 mod error;
 pub mod features;
+pub mod gdal;
 pub mod geo;
 mod mapped;
 pub mod memory;
@@ -35,6 +36,7 @@ pub mod output;
 #[cfg(feature = "plot")]
 pub mod plot;
 pub mod raster;
+pub mod shapes;
 pub mod text;
 pub mod tree_file;
 pub mod vectors;

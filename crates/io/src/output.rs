@@ -18,6 +18,8 @@ const FOLDER_PREFIX: &str = ".vqseg-";
 const LOCK_NAME: &str = "lock";
 /// What GDAL and SQLite keep beside a file. They would apply it to a replacement too.
 const SIDE_ENDINGS: [&str; 7] = [".ovr", ".aux.xml", ".msk", ".msk.ovr", "-wal", "-shm", "-journal"];
+/// What a Shapefile may have beside it that a replacement may lack: its CRS, and indexes.
+const SHAPEFILE_SIDES: [&str; 5] = ["prj", "qpj", "qix", "sbn", "sbx"];
 /// As on Linux, a longer chain of links counts as a loop.
 const MOST_LINKS: usize = 40;
 
@@ -36,7 +38,7 @@ struct Staged {
 }
 
 #[derive(Debug)]
-struct Hidden {
+pub(crate) struct Hidden {
     /// While it is held, other runs know that this one is alive.
     _lock: File,
     folder: TempDir,
@@ -145,6 +147,17 @@ impl Outputs {
 }
 
 impl Hidden {
+    /// For files that no user sees. If this run is killed, a later one clears it away.
+    pub fn among_temporary_files() -> Result<Self, Cause> {
+        let parent = std::env::temp_dir();
+        clear_dead_folders(&parent);
+        Self::within(&parent)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
     fn within(parent: &Path) -> Result<Self, Cause> {
         let made = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(parent);
         let folder = made.map_err(|error| Cause::Io(error.kind().into()))?;
@@ -173,7 +186,9 @@ fn clear_dead_folders(folder: &Path) {
 
 fn side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
     let with_ending = |ending: &str| PathBuf::from([path.as_os_str(), ending.as_ref()].join("".as_ref()));
-    SIDE_ENDINGS.into_iter().map(with_ending).filter(|path| path.is_file())
+    let of_shapefile =
+        SHAPEFILE_SIDES.iter().filter(|_| crate::extension(path) == "shp").map(|ending| path.with_extension(ending));
+    SIDE_ENDINGS.into_iter().map(with_ending).chain(of_shapefile).filter(|path| path.is_file())
 }
 
 /// The absolute path, through any links, even if nothing is there yet.

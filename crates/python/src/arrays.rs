@@ -45,15 +45,17 @@ impl Raster<'_> {
     }
 }
 
-/// The picture, the initial partition and the boundaries.
+/// The picture, the initial partition, the boundaries, the edge map and the seeds.
 #[derive(FromPyObject)]
-pub struct Image<T>(T, Option<T>, Option<T>);
+pub struct Image<T>(T, Option<T>, Option<T>, Option<T>, Option<T>);
 
 impl<T> Image<T> {
     pub fn rasters<'a, U>(&'a self, make: impl Fn(&'a T) -> U) -> Rasters<U> {
         Rasters {
             initial: self.1.as_ref().map(&make),
             boundaries: self.2.as_ref().map(&make),
+            edges: self.3.as_ref().map(&make),
+            seeds: self.4.as_ref().map(&make),
             ..Rasters::new(make(&self.0))
         }
     }

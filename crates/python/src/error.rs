@@ -48,6 +48,7 @@ pub fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
         Some(Remedy::OneByOne) => "call it once for each to run them one by one".into(),
         Some(Remedy::Tiled) => "pass tiled=True to vqseg.segment".into(),
         Some(Remedy::Sample) => "pass a Dask array".into(),
+        Some(Remedy::Affinities) => "pass affinities=False if it is high on borders".into(),
         Some(Remedy::LonLat) => "pass lonlat=True for those".into(),
         Some(Remedy::Other(advice)) => advice.into(),
         // The rest are for files of vectors, which the package does not read.

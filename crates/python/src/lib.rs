@@ -18,7 +18,7 @@ mod _core {
         train_product,
     };
     #[pymodule_export]
-    use crate::regions::{labels, layers, merge};
+    use crate::regions::{labels, layers, merge, settle};
     #[pymodule_export]
     use crate::tiles::{
         finish_pass, merge_tile, paint_tile, plan_tiles, refine_tile, refining_tiles, sample_windows, stitch_tiles,

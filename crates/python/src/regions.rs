@@ -4,6 +4,7 @@ use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
+use serde_json::json;
 use vqseg_io::features::Layer;
 use vqseg_io::geo::{Crs, Georeference};
 use vqseg_io::raster::{Layout, Source};
@@ -25,27 +26,32 @@ pub struct Request<'py> {
     transform: Option<[f64; 6]>,
     crs: Option<String>,
     overwrite: bool,
+    measures: Vec<(String, AnyRaster<'py>)>,
 }
 
 impl Request<'_> {
-    fn run<T: Send>(&self, py: Python, work: impl FnOnce(&Job, &Options) -> vqseg_jobs::Result<T> + Send) -> Result<T> {
+    fn run<T: Send>(&self, py: Python, work: impl FnOnce(&Job) -> vqseg_jobs::Result<T> + Send) -> Result<T> {
         let options: Options = serde_json::from_str(&self.options)?;
         let rasters = self.image.as_ref().map(|image| image.rasters(AnyRaster::detached));
+        let measures: Vec<_> = self.measures.iter().map(|(name, raster)| (name, raster.detached())).collect();
         let saved = self.tree.as_ref().map(|tree| &tree.get().0);
         let georeference = self.georeference()?;
         let overwrite = self.overwrite;
         run(py, |_, caller| {
             let context = Context::new(overwrite, caller);
-            let job = if let Some(rasters) = &rasters {
-                let sources =
-                    rasters.try_map(|raster| Ok::<Box<dyn Source>, Error>(Box::new(Reader(raster, caller))))?;
-                let volume = saved.map_or(&options.recipe, |saved| &saved.recipe).volume == Some(true);
-                let layout = Layout { volume, georeference, ..Layout::new(sources.picture.size()) };
-                Job::new(Inputs { sources, layout }, saved, &options, &context)?
-            } else {
-                Job::open(&options, &context)?
-            };
-            Ok(context.deliver(|| work(&job, &options))?)
+            let inputs =
+                rasters.as_ref().map(|rasters| {
+                    let sources =
+                        rasters.try_map(|raster| Ok::<Box<dyn Source>, Error>(Box::new(Reader(raster, caller))))?;
+                    let volume = saved.map_or(&options.recipe, |saved| &saved.recipe).volume == Some(true);
+                    let layout = Layout { volume, georeference, ..Layout::new(sources.picture.size()) };
+                    let inputs = Inputs::new(sources, layout);
+                    Ok::<_, Error>(measures.iter().fold(inputs, |inputs, (name, raster)| {
+                        inputs.measuring(name, Box::new(Reader(raster, caller)))
+                    }))
+                });
+            let job = Job::new(inputs.transpose()?, saved, &options, &context)?;
+            Ok(context.deliver(|| work(&job))?)
         })
     }
 
@@ -61,27 +67,49 @@ impl Request<'_> {
     }
 }
 
+/// A result's shape, the row and column of the scene at which it begins, its transform and its CRS.
+type Grid = (Vec<usize>, [usize; 2], Option<[f64; 6]>, Option<String>);
+
+fn grid_of(job: &Job) -> Grid {
+    let Layout { size, volume, georeference, .. } = job.layout();
+    let transform = georeference.is_placed().then(|| georeference.transform());
+    (size[usize::from(!volume)..].into(), job.corner(), transform, georeference.crs().definition())
+}
+
 #[pyfunction]
-pub fn merge(py: Python, request: Request) -> Result<Tree> {
-    request.run(py, |job, _| job.to_saved(job.merge()?)).map(Tree)
+pub fn merge(py: Python, request: Request) -> Result<(Tree, Grid)> {
+    request.run(py, |job| Ok((Tree(job.to_saved(job.merge()?)?), grid_of(job))))
+}
+
+/// The options with all that a preset and the picture fill in, for the steps that Dask runs.
+#[pyfunction]
+pub fn settle(py: Python, request: Request) -> Result<(String, Grid)> {
+    request.run(py, |job| {
+        let Options { recipe, refine, tiled, tile_size, .. } = job.options();
+        let settled = json!({ "recipe": recipe, "cuts": job.planned_cuts(), "refine": refine, "tiled": tiled, "tile_size": tile_size });
+        Ok((settled.to_string(), grid_of(job)))
+    })
 }
 
 type List<'py, T> = Bound<'py, PyArray1<T>>;
+/// Each level's labels, the class of each of the first level's, and their grid.
+type Labelled<'py> = (Vec<List<'py, u32>>, Option<List<'py, u32>>, Grid);
 
-/// The labels' shape, and each level's labels. It also writes any outputs.
+/// It also writes any outputs.
 #[pyfunction]
-pub fn labels<'py>(py: Python<'py>, request: Request) -> Result<(Vec<usize>, Vec<List<'py, u32>>)> {
-    let (shape, levels) = request.run(py, |job, options| {
+pub fn labels<'py>(py: Python<'py>, request: Request) -> Result<Labelled<'py>> {
+    let (levels, classes, grid) = request.run(py, |job| {
         let hierarchy = job.merge()?;
         let levels = job.cut(&hierarchy)?;
-        if options.files_written().next().is_some() {
+        let classes = levels.first().map(|first| job.classes(&hierarchy, first)).transpose()?.flatten();
+        if !job.options().files_written().is_empty() {
             job.write(hierarchy, &levels)?;
         }
-        let Layout { size, volume, .. } = *job.layout();
-        let levels: Vec<_> = levels.into_iter().map(|level| level.into_vec(size)).collect();
-        Ok((size[usize::from(!volume)..].to_vec(), levels))
+        let levels: Vec<_> = levels.into_iter().map(|level| level.into_vec(job.layout().size)).collect();
+        Ok((levels, classes, grid_of(job)))
     })?;
-    Ok((shape, levels.into_iter().map(|labels| labels.into_pyarray(py)).collect()))
+    let to_array = |labels: Vec<u32>| labels.into_pyarray(py);
+    Ok((levels.into_iter().map(to_array).collect(), classes.map(to_array), grid))
 }
 
 /// All corners, and where each ring, each polygon and each region ends, as Shapely takes them.
@@ -117,7 +145,7 @@ type Table<'py> = (Vec<(String, bool, List<'py, f64>)>, Bound<'py, PyArray2<f64>
 /// Each level's table, and the CRS.
 #[pyfunction]
 pub fn layers<'py>(py: Python<'py>, request: Request, polygons: bool) -> Result<(Vec<Table<'py>>, Option<String>)> {
-    let (layers, crs) = request.run(py, |job, _| {
+    let (layers, crs) = request.run(py, |job| {
         let hierarchy = job.merge()?;
         let georeference = &job.layout().georeference;
         let with_outlines =

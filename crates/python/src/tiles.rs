@@ -72,7 +72,8 @@ pub fn merge_tile(
         let options = parse(options)?;
         let piece = Piece::new(rasters)?;
         let plan: Plan = from_bytes(plan)?;
-        let (graph, labels) = plan.merge_tile(tile, &piece.picture()?, &options.recipe.settings()?, options.refine)?;
+        let (graph, labels) =
+            plan.merge_tile(tile, &piece.picture()?, &options.recipe.settings()?, options.refines())?;
         Ok((to_stdvec(&graph)?, to_stdvec(&labels)?))
     })
 }
@@ -90,6 +91,7 @@ pub fn stitch_tiles<'py>(
 ) -> Result<(Outcome, Vec<Vec<Lookup<'py>>>)> {
     let (outcome, lookups) = run(py, |observer, _| {
         let Options { recipe, cuts, refine, .. } = parse(options)?;
+        let refine = refine == Some(true);
         let plan: Plan = from_bytes(plan)?;
         let settings = Settings { observer: Some(observer), ..recipe.settings()? };
         let stitched = plan.stitch(all_from_bytes(&graphs)?, &settings, refine)?;

@@ -1,8 +1,10 @@
 //! A level's regions as a table.
 
+use std::f64::consts::PI;
+
 use rayon::prelude::*;
 
-use crate::{BandStatistics, Borders, Statistics};
+use crate::{BandStatistics, Borders, Faces, Statistics};
 
 /// So many regions are worth a task of their own.
 const TASK: usize = 1 << 12;
@@ -32,6 +34,8 @@ pub enum Placement<'a> {
     Volume {
         /// A voxel's depth, height and width.
         spacing: [f64; 3],
+        /// The level's faces.
+        faces: &'a Faces,
     },
 }
 
@@ -50,24 +54,26 @@ pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option
     ];
     match placement {
         Placement::Plane { borders, transform: t } => {
-            let area = |label: u32| pixels(label) * (t[1] * t[5] - t[2] * t[4]).abs();
-            let perimeter = column("perimeter", false, &|label| {
+            let of_pixels = |label: u32| {
                 let sides = borders.perimeter(label);
-                sides.horizontal as f64 * t[1].hypot(t[4]) + sides.vertical as f64 * t[2].hypot(t[5])
-            });
-            let roundness =
-                |label: u32| 4.0 * std::f64::consts::PI * area(label) / perimeter.values[label as usize - 1].powi(2);
-            let compactness = column("compactness", false, &roundness);
+                (pixels(label), sides.horizontal as f64 * t[1].hypot(t[4]) + sides.vertical as f64 * t[2].hypot(t[5]))
+            };
+            let measure =
+                |label: u32| if borders.is_smooth() { of_outlines(borders, label, t) } else { of_pixels(label) };
+            let labels = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(TASK);
+            let sizes: Vec<(f64, f64)> = labels.map(measure).collect();
+            let area = |label: u32| sizes[label as usize - 1].0 * (t[1] * t[5] - t[2] * t[4]).abs();
+            let perimeter = |label: u32| sizes[label as usize - 1].1;
             columns.extend([
                 column("area", false, &area),
-                perimeter,
+                column("perimeter", false, &perimeter),
                 column("centroid_x", false, &|label| t[0] + t[1] * centre(label)[2] + t[2] * centre(label)[1]),
                 column("centroid_y", false, &|label| t[3] + t[4] * centre(label)[2] + t[5] * centre(label)[1]),
-                compactness,
+                column("compactness", false, &|label| 4.0 * PI * area(label) / perimeter(label).powi(2)),
                 column("neighbours", true, &|label| borders.neighbours(label).len() as f64),
             ]);
         }
-        Placement::Volume { spacing } => {
+        Placement::Volume { spacing, .. } => {
             columns.push(column("volume", false, &|label| pixels(label) * spacing.iter().product::<f64>()));
             for (axis, name) in [(2, "centroid_x"), (1, "centroid_y"), (0, "centroid_z")] {
                 columns.push(column(name, false, &|label| centre(label)[axis] * spacing[axis]));
@@ -75,10 +81,40 @@ pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option
         }
     }
     for band in 0..statistics.bands() {
-        for (index, name) in ["mean", "std", "min", "max"].into_iter().enumerate() {
-            let pick = |BandStatistics { mean, deviation, min, max }| [mean, deviation, min, max][index];
-            columns.push(column(&format!("{name}_{}", band + 1), false, &|label| pick(statistics.band(label, band))));
-        }
+        columns.extend(band_columns(statistics, band, |figure| format!("{figure}_{}", band + 1)));
+    }
+    if let Placement::Volume { spacing, faces } = placement {
+        let surface = |label: u32| faces.surface(label, spacing);
+        let of_equal_ball = |label: u32| (36.0 * PI * (pixels(label) * spacing.iter().product::<f64>()).powi(2)).cbrt();
+        columns.push(column("surface", false, &surface));
+        columns.push(column("sphericity", false, &|label| of_equal_ball(label) / surface(label)));
     }
     columns
+}
+
+/// One band's `mean`, `std`, `min` and `max`, under the names that `name` makes of those words. A region in which
+/// nothing was measured has no values.
+pub fn band_columns(statistics: &Statistics, band: usize, name: impl Fn(&str) -> String) -> [Column; 4] {
+    let figures = ["mean", "std", "min", "max"];
+    std::array::from_fn(|index| {
+        let pick = |BandStatistics { mean, deviation, min, max }| [mean, deviation, min, max][index];
+        let value =
+            |label: u32| if statistics.pixels(label) > 0 { pick(statistics.band(label, band)) } else { f64::NAN };
+        let values = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(TASK).map(value).collect();
+        Column { name: name(figures[index]), is_integer: false, values }
+    })
+}
+
+/// The area in pixels, and the perimeter on the map.
+fn of_outlines(borders: &Borders, label: u32, t: [f64; 6]) -> (f64, f64) {
+    let mut area = 0.0;
+    let mut perimeter = 0.0;
+    for ring in borders.outlines(label, |corner| corner).iter().flatten() {
+        for [a, b] in ring.array_windows() {
+            let [across, down] = [b[0] - a[0], b[1] - a[1]];
+            area += down * (a[0] + b[0]) / 2.0;
+            perimeter += (t[1] * across + t[2] * down).hypot(t[4] * across + t[5] * down);
+        }
+    }
+    (area, perimeter)
 }

@@ -27,9 +27,9 @@ pub enum Error {
     LabBands(usize),
     #[error("CIELAB needs 8-bit or 16-bit unsigned values, or floats from 0 to 1, but there is a value of {0}")]
     LabRange(f64),
-    #[error("speckle needs intensities, but there is a value of {0}; convert decibels with 10^(dB/10)")]
+    #[error("speckle needs intensities, but there is a value of {0}; for decibels use the preset radar")]
     Decibels(f64),
-    #[error("unknown criterion '{0}'; choose from variance, mumford-shah, baatz, speckle")]
+    #[error("unknown criterion '{0}'; choose from variance, mumford-shah, baatz, speckle, edges")]
     UnknownCriterion(String),
     #[error("this is not a valid tree: {0}")]
     DamagedTree(&'static str),
@@ -37,8 +37,12 @@ pub enum Error {
     Conflict(&'static str),
     #[error("the tree was made from another picture, or with another nodata value or mask")]
     OtherPicture,
-    #[error("the tree was made with boundaries, which refining needs too")]
-    NoBoundaries,
+    #[error("the tree was made with {0}, which refining needs too")]
+    NotGiven(&'static str),
+    #[error(
+        "an edge map has one band, or one for each of the {axes} axes, but this has {found}; for a picture, have its edges computed"
+    )]
+    EdgeBands { found: usize, axes: usize },
     #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
     TooSmall(f64),
     #[error("the memory ran out while merging")]

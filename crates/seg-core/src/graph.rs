@@ -59,8 +59,8 @@ where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
 {
     let picture = Picture::new(means.insert_axis(Axis(0)))?;
-    if matches!(settings.criterion, CriterionKind::Baatz { .. }) {
-        return Err(Error::Combination("baatz", "a graph"));
+    if matches!(settings.criterion, CriterionKind::Baatz { .. } | CriterionKind::Edges) {
+        return Err(Error::Combination("baatz or edges", "a graph"));
     }
     let space = Space::new(&picture, settings)?;
     with_criterion!(space.criterion(settings.criterion), |criterion| merge_nodes(
@@ -93,13 +93,16 @@ fn merge_nodes<G, C: Criterion>(
 where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + Sync,
 {
-    let picture = &*space.picture;
+    let picture = &space.picture;
     check_length("each column of means", picture.shape.columns, graph.node_bound())?;
     if settings.initial != Initial::FlatZones
         || settings.spacing.is_some()
         || settings.connectivity != Connectivity::Sides
     {
         return Err(Error::Combination("an initial partition, a spacing or diagonal neighbours", "a graph"));
+    }
+    if settings.auto_edges || settings.texture > 0.0 || settings.position > 0.0 {
+        return Err(Error::Combination("edges, texture or position", "a graph"));
     }
     if let Some(sizes) = sizes {
         check_length("the list of sizes", sizes.len(), graph.node_bound())?;
@@ -113,7 +116,7 @@ where
         check_range("a border's length", "positive and finite", length.into(), length.is_normal() && length > 0.0)?;
         let [a, b] = [edge.source(), edge.target()].map(|node| graph.to_index(node));
         if picture.is_valid(a) && picture.is_valid(b) {
-            borders.push((a as u32, b as u32, length));
+            borders.push((a as u32, b as u32, Border::of_length(length)));
         }
     }
     let state = State::new(criterion, picture.bands);

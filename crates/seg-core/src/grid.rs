@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::criterion::{Border, Side};
 use crate::merge::Graph;
-use crate::shape::overlap;
-use crate::{Connectivity, Picture, Settings, Shape, Window};
+use crate::{Connectivity, EdgeMap, Picture, Settings, Shape, Window};
 
 /// The way from a pixel to one of its neighbours.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +21,12 @@ impl Step {
     #[inline(always)]
     pub fn from(self, pixel: usize) -> usize {
         pixel.wrapping_add_signed(self.offset as isize)
+    }
+
+    /// The first axis along which it moves.
+    #[inline(always)]
+    pub fn axis(self) -> usize {
+        self.direction.iter().position(|&along| along != 0).unwrap_or(0)
     }
 
     /// The pixels from which this step lands in the window.
@@ -41,8 +47,11 @@ pub(crate) struct Grid<'a> {
     /// For each axis, the steps that leave the grid from its first and from its last place.
     leaving: [[Steps; 2]; 3],
     valid: Option<&'a [bool]>,
-    pub boundaries: Option<&'a [u32]>,
-    has_barriers: bool,
+    boundaries: Option<&'a [u32]>,
+    lines: Option<&'a [u8]>,
+    pub has_barriers: bool,
+    edges: Option<&'a EdgeMap<'a>>,
+    softness: Option<&'a EdgeMap<'a>>,
 }
 
 impl<'a> Grid<'a> {
@@ -55,8 +64,19 @@ impl<'a> Grid<'a> {
     pub fn of_part(picture: &'a Picture, whole: Shape, settings: &Settings) -> Self {
         let valid = picture.valid.as_deref();
         let boundaries = picture.boundaries.as_deref();
-        let has_barriers = valid.is_some() || boundaries.is_some();
-        Self { valid, boundaries, has_barriers, ..Self::open(picture.shape, whole.depth > 1, settings) }
+        let lines = picture.lines.as_deref();
+        let has_barriers = valid.is_some() || boundaries.is_some() || lines.is_some();
+        let edges = picture.edges.as_ref();
+        let softness = picture.softness.as_ref();
+        Self {
+            valid,
+            boundaries,
+            lines,
+            has_barriers,
+            edges,
+            softness,
+            ..Self::open(picture.shape, whole.depth > 1, settings)
+        }
     }
 
     /// A grid that nothing divides.
@@ -70,7 +90,10 @@ impl<'a> Grid<'a> {
             leaving: [[0; 2]; 3],
             valid: None,
             boundaries: None,
+            lines: None,
             has_barriers: is_volume && shape.depth == 1,
+            edges: None,
+            softness: None,
         };
         for direction in (0..27).map(window_direction).filter(|direction| direction[0] == 0 || is_volume) {
             let axes: Vec<usize> = (0..3).filter(|&axis| direction[axis] != 0).collect();
@@ -96,28 +119,75 @@ impl<'a> Grid<'a> {
         &self.steps()[..self.steps().len() / 2]
     }
 
+    pub fn lines(&self) -> Range<usize> {
+        0..self.shape.depth * self.shape.rows
+    }
+
+    /// The columns of a line from which a step stays on the grid.
+    #[inline(always)]
+    pub fn takers(&self, step: Step, line: usize) -> Range<usize> {
+        let stays =
+            |axis: usize, at: usize| at.wrapping_add_signed(step.direction[axis].into()) < self.shape.sizes()[axis];
+        let is_inside = stays(0, line / self.shape.rows) && stays(1, line % self.shape.rows);
+        let columns = usize::from(step.direction[2] < 0)..self.shape.columns - usize::from(step.direction[2] > 0);
+        if is_inside { columns } else { 0..0 }
+    }
+
     /// Visits each adjacent pair once, open or not: line by line, as a step and a run of pixels that take it.
     #[inline(always)]
-    pub fn for_each_pair(&self, mut visit: impl FnMut(Step, Range<usize>)) {
-        let whole = self.shape.whole();
-        let takers = |&step: &Step| (step, overlap(&whole, &step.into_window(&whole)));
-        let steps: Vec<(Step, Window)> = self.backward_steps().iter().map(takers).collect();
-        for line in 0..self.shape.depth * self.shape.rows {
-            let plane = line / self.shape.rows;
-            let row = line % self.shape.rows;
+    pub fn for_each_pair(&self, visit: impl FnMut(Step, Range<usize>)) {
+        self.for_each_pair_in(self.lines(), visit);
+    }
+
+    /// The same for the pairs whose later pixel lies in these lines.
+    #[inline(always)]
+    pub fn for_each_pair_in(&self, lines: Range<usize>, mut visit: impl FnMut(Step, Range<usize>)) {
+        for line in lines {
             let start = line * self.shape.columns;
-            for (step, [planes, rows, columns]) in &steps {
-                if planes.contains(&plane) && rows.contains(&row) && !columns.is_empty() {
-                    visit(*step, start + columns.start..start + columns.end);
+            for &step in self.backward_steps() {
+                let columns = self.takers(step, line);
+                if !columns.is_empty() {
+                    visit(step, start + columns.start..start + columns.end);
                 }
             }
         }
     }
 
+    /// The side that a step from this pixel crosses, as a border.
+    #[inline(always)]
+    pub fn side<B: Border>(&self, pixel: usize, step: Step) -> B {
+        let mut side = Side { length: step.length, strength: 0.0 };
+        if let Some(softness) = self.softness.filter(|_| B::HAS_LENGTH) {
+            let [a, b] = softness.across(pixel, step);
+            side.length *= (a * b) as f32;
+        }
+        if let Some(edges) = self.edges.filter(|_| B::HAS_STRENGTH) {
+            let [a, b] = edges.across(pixel, step);
+            side.strength = (a + b) / 2.0;
+        }
+        B::of_side(side)
+    }
+
     /// Whether two adjacent pixels are both valid, with no boundary between them.
     #[inline(always)]
     pub fn is_open(&self, a: usize, b: usize) -> bool {
-        self.valid.is_none_or(|valid| valid[a] & valid[b]) & self.boundaries.is_none_or(|zones| zones[a] == zones[b])
+        self.are_valid(a, b) & !self.is_parted(a, b)
+    }
+
+    /// Whether a boundary or a line runs between two adjacent pixels.
+    #[inline(always)]
+    pub fn is_parted(&self, a: usize, b: usize) -> bool {
+        self.boundaries.is_some_and(|zones| zones[a] != zones[b]) || self.has_line_between(a, b)
+    }
+
+    #[inline(always)]
+    pub fn has_line_between(&self, a: usize, b: usize) -> bool {
+        self.lines.is_some_and(|lines| crate::lines::parts(lines, self.shape.columns, a, b))
+    }
+
+    #[inline(always)]
+    pub fn are_valid(&self, a: usize, b: usize) -> bool {
+        self.valid.is_none_or(|valid| valid[a] & valid[b])
     }
 
     /// The mean size of a pixel's sides.
@@ -171,13 +241,13 @@ pub(crate) fn window_direction(place: usize) -> [i8; 3] {
     [place / 9, place / 3 % 3, place % 3].map(|index| index as i8 - 1)
 }
 
-impl Graph for Grid<'_> {
+impl<B: Border> Graph<B> for Grid<'_> {
     fn nodes(&self) -> usize {
         self.shape.pixels()
     }
 
     #[inline(always)]
-    fn links(&self, source: u32) -> impl Iterator<Item = (u32, f32)> {
+    fn links(&self, source: u32) -> impl Iterator<Item = (u32, B)> {
         let position @ [plane, row, column] = self.position(source);
         // Place 0 wraps round to the largest number, so one comparison finds both ends.
         let is_end = |at: u32, size: usize| at.wrapping_sub(1) as usize >= size.saturating_sub(2);
@@ -186,7 +256,9 @@ impl Graph for Grid<'_> {
         let steps = if self.has_barriers || is_on_edge { self.open_steps(source as usize, position) } else { self.all };
         members(steps).map(
             #[inline(always)]
-            move |index| (source.wrapping_add_signed(self.steps[index].offset), self.steps[index].length),
+            move |index| {
+                (source.wrapping_add_signed(self.steps[index].offset), self.side(source as usize, self.steps[index]))
+            },
         )
     }
 

@@ -71,7 +71,9 @@ impl Level {
         let mut graph = UnGraph::with_capacity(self.regions, 3 * self.regions);
         (1..=self.regions as u32).for_each(|label| _ = graph.add_node(label));
         let mut edges = FxHashMap::default();
-        for (high, low, length) in borders(&Grid::open(self.shape, self.shape.depth > 1, &Settings::default()), self) {
+        for (high, low, length) in
+            borders::<f32>(&Grid::open(self.shape, self.shape.depth > 1, &Settings::default()), self)
+        {
             let edge = *edges.entry((low, high)).or_insert_with(|| graph.add_edge(low.into(), high.into(), 0.0));
             graph[edge] += f64::from(length);
         }
@@ -89,6 +91,21 @@ impl Level {
             });
         }
         if picture.valid.as_deref().is_some_and(labels_nodata) { Err(Error::OtherPicture) } else { Ok(()) }
+    }
+
+    /// From a forest in which each pixel holds an earlier one of its region, or else no lower a number than its own.
+    pub(crate) fn of_forest(picture: &Picture, forest: Vec<u32>) -> Self {
+        // It is done in place: a parent's label is known before its children ask for it.
+        let mut labels = forest;
+        let mut regions = 0;
+        for pixel in 0..labels.len() {
+            let parent = (labels[pixel] as usize).min(pixel);
+            let is_valid = picture.is_valid(pixel);
+            regions += u32::from((parent == pixel) & is_valid);
+            labels[pixel] = regions * u32::from(is_valid);
+            labels[pixel] = labels[parent];
+        }
+        Self { shape: picture.shape, labels, regions: regions as usize }
     }
 
     /// The connected pieces of equal label on a grid.

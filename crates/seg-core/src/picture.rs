@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::values::{Values, typed};
-use crate::{Element, Error, Shape, Window};
+use crate::{EdgeMap, Element, Error, Shape, Window};
 
 /// The most pixels, or graph nodes, in one tree.
 pub const MAX_PIXELS: usize = (1 << 30) - 2;
@@ -23,7 +23,7 @@ const TASK: usize = 1 << 14;
 /// A picture or a volume with any number of bands. An array in standard order is borrowed, and any other is copied.
 /// Pixels that hold NaN or infinity are nodata.
 ///
-/// A mask, an initial partition or boundaries is an array of the picture's shape, or a list in raster order.
+/// A mask, or a raster of labels, is an array of the picture's shape or a list in raster order.
 #[derive(Clone)]
 pub struct Picture<'a> {
     pub(crate) shape: Shape,
@@ -32,6 +32,11 @@ pub struct Picture<'a> {
     pub(crate) valid: Option<Cow<'a, [bool]>>,
     pub(crate) initial: Option<Cow<'a, [u32]>>,
     pub(crate) boundaries: Option<Cow<'a, [u32]>>,
+    pub(crate) lines: Option<Cow<'a, [u8]>>,
+    pub(crate) seeds: Option<Cow<'a, [u32]>>,
+    pub(crate) edges: Option<EdgeMap<'a>>,
+    /// In the working space of `mumford-shah`: a side counts as its length times its two values here.
+    pub(crate) softness: Option<EdgeMap<'a>>,
 }
 
 /// The least and the greatest valid value of each band.
@@ -64,7 +69,7 @@ impl<'a> Picture<'a> {
             Values::F64(values) => finite_pixels(values, bands),
             _ => None,
         };
-        Ok(Self { shape, bands, values, valid: valid.map(Cow::Owned), initial: None, boundaries: None })
+        Ok(Self { bands, values, valid: valid.map(Cow::Owned), ..Self::blank(shape) })
     }
 
     /// Marks as nodata the pixels for which `valid` is false.
@@ -87,10 +92,63 @@ impl<'a> Picture<'a> {
         Ok(Self { boundaries: Some(on_grid("the boundary raster", labels.into(), self.shape)?), ..self })
     }
 
+    /// No region will lie on both sides of any stretch of these lines. Each pixel has some of the [`line_bits`](crate::line_bits).
+    pub fn with_lines<D: Dimension>(self, marks: impl AsArray<'a, u8, D>) -> Result<Self, Error> {
+        if self.shape.depth > 1 {
+            return Err(Error::Combination("lines", "a volume"));
+        }
+        Ok(Self { lines: Some(on_grid("the raster of lines", marks.into(), self.shape)?), ..self })
+    }
+
+    /// No region will hold two of these labels, of which 0 is none. If there is only one, each connected patch of it is
+    /// a seed of its own.
+    pub fn with_seeds<D: Dimension>(self, labels: impl AsArray<'a, u32, D>) -> Result<Self, Error> {
+        Ok(Self { seeds: Some(on_grid("the raster of seeds", labels.into(), self.shape)?), ..self })
+    }
+
+    /// Adds a map of (depth, rows, columns, bands) that is high on borders. NaN is no edge.
+    ///
+    /// With one band, a side between two pixels has the mean of their values. With one for each axis, in the array's
+    /// order, a pixel holds the values of its sides towards the pixels before it.
+    pub fn with_edges<T: Element>(self, map: ArrayView4<'a, T>) -> Result<Self, Error> {
+        let (depth, rows, columns, bands) = map.dim();
+        if self.shape != (Shape { depth, rows, columns }) {
+            let expected = self.shape.sizes().into();
+            return Err(Error::Shape { what: "the edge map", found: map.shape()[..3].into(), expected });
+        }
+        Ok(Self { edges: Some(EdgeMap { values: T::wrap(flat(map)), bands, top: None }), ..self })
+    }
+
     /// Nothing but nodata. It holds no values, and serves only for its size.
     pub(crate) fn blank(shape: Shape) -> Self {
-        let values = Values::U8(Cow::Borrowed(&[]));
-        Self { shape, bands: 0, values, valid: Some(Cow::Borrowed(&[])), initial: None, boundaries: None }
+        Self {
+            shape,
+            bands: 0,
+            values: Values::U8(Cow::Borrowed(&[])),
+            valid: Some(Cow::Borrowed(&[])),
+            initial: None,
+            boundaries: None,
+            lines: None,
+            seeds: None,
+            edges: None,
+            softness: None,
+        }
+    }
+
+    /// The same, copying nothing.
+    pub(crate) fn borrowed(&self) -> Picture<'_> {
+        Picture {
+            shape: self.shape,
+            bands: self.bands,
+            values: self.values.borrowed(),
+            valid: self.valid.as_deref().map(Cow::Borrowed),
+            initial: self.initial.as_deref().map(Cow::Borrowed),
+            boundaries: self.boundaries.as_deref().map(Cow::Borrowed),
+            lines: self.lines.as_deref().map(Cow::Borrowed),
+            seeds: self.seeds.as_deref().map(Cow::Borrowed),
+            edges: self.edges.as_ref().map(EdgeMap::borrowed),
+            softness: self.softness.as_ref().map(EdgeMap::borrowed),
+        }
     }
 
     /// A copy that borrows nothing.
@@ -101,13 +159,18 @@ impl<'a> Picture<'a> {
     /// A copy of a window, which must lie within the picture.
     pub(crate) fn crop<'b>(&self, window: &Window) -> Picture<'b> {
         let Self { shape, bands, .. } = *self;
+        let labels = |labels: &Cow<[u32]>| shape.crop(labels, 1, window).into();
         Picture {
             shape: Shape::of(window),
             bands,
-            values: typed!(&self.values, |values| Element::wrap(shape.crop(values, bands, window).into())),
+            values: self.values.crop(shape, bands, window),
             valid: self.valid.as_ref().map(|valid| shape.crop(valid, 1, window).into()),
-            initial: self.initial.as_ref().map(|labels| shape.crop(labels, 1, window).into()),
-            boundaries: self.boundaries.as_ref().map(|labels| shape.crop(labels, 1, window).into()),
+            initial: self.initial.as_ref().map(labels),
+            boundaries: self.boundaries.as_ref().map(labels),
+            lines: self.lines.as_ref().map(|lines| shape.crop(lines, 1, window).into()),
+            seeds: self.seeds.as_ref().map(labels),
+            edges: self.edges.as_ref().map(|map| map.crop(shape, window)),
+            softness: self.softness.as_ref().map(|map| map.crop(shape, window)),
         }
     }
 
@@ -124,6 +187,21 @@ impl<'a> Picture<'a> {
     #[inline(always)]
     pub(crate) fn is_valid(&self, pixel: usize) -> bool {
         self.valid.as_ref().is_none_or(|valid| valid[pixel])
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_beside_line(&self, pixel: usize) -> bool {
+        self.lines.as_ref().is_some_and(|lines| lines[pixel] != 0)
+    }
+
+    /// Whether a pixel bears on which regions must stay apart. Only the exact loop may merge it, and nothing moves it.
+    #[inline(always)]
+    pub(crate) fn is_pinned(&self, pixel: usize) -> bool {
+        self.is_beside_line(pixel) || self.seeds.as_ref().is_some_and(|seeds| seeds[pixel] != 0)
+    }
+
+    pub(crate) fn valid_pixels(&self) -> usize {
+        self.valid.as_ref().map_or(self.shape.pixels(), |valid| valid.iter().filter(|&&valid| valid).count())
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -145,6 +223,15 @@ impl<'a> Picture<'a> {
         let mut hashes: Vec<u64> = (0..self.shape.pixels()).into_par_iter().step_by(RUN).map(hash_run).collect();
         hashes.extend([self.shape.depth, self.shape.rows, self.shape.columns, self.bands].map(|size| size as u64));
         xxh3_64(bytemuck::cast_slice(&hashes))
+    }
+
+    /// One band, with 0 for missing pixels.
+    pub(crate) fn band(&self, band: usize) -> Vec<f32> {
+        let known = |pixel: usize, value: f64| if self.is_valid(pixel) { value as f32 } else { 0.0 };
+        typed!(&self.values, |values| {
+            let pixels = values.par_chunks_exact(self.bands).enumerate().with_min_len(TASK);
+            pixels.map(|(pixel, values)| known(pixel, values[band].wide())).collect()
+        })
     }
 
     /// Label 1 for each valid pixel.

@@ -2,11 +2,23 @@
 
 use crate::{BandWeights, Connectivity, CriterionKind, Error, Initial, Settings};
 
+/// Where an edge map comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
+pub enum EdgeSource {
+    /// There is none beside the picture.
+    None,
+    /// It is computed from the picture.
+    Auto,
+    /// It comes with the picture.
+    Given,
+}
+
 /// How a tree is made. `None` means that the user did not say.
 #[derive(Debug, Clone, PartialEq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Recipe {
-    /// `variance`, `mumford-shah`, `baatz` or `speckle`.
+    /// `variance`, `mumford-shah`, `baatz`, `speckle` or `edges`.
     pub criterion: Option<String>,
     /// See [`CriterionKind::Baatz`].
     pub shape: Option<f64>,
@@ -16,6 +28,18 @@ pub struct Recipe {
     pub band_weights: Option<BandWeights>,
     /// See [`Settings::lab`].
     pub lab: Option<bool>,
+    /// See [`Settings::log`].
+    pub log: Option<bool>,
+    /// See [`Settings::texture`].
+    pub texture: Option<f64>,
+    /// See [`Settings::position`].
+    pub position: Option<f64>,
+    /// Where the edge map comes from.
+    pub edges: Option<EdgeSource>,
+    /// See [`Settings::affinities`].
+    pub affinities: Option<bool>,
+    /// See [`Settings::blur`].
+    pub blur: Option<f64>,
     /// Whether the picture has depth.
     pub volume: Option<bool>,
     /// The number of neighbours.
@@ -32,6 +56,12 @@ pub struct Recipe {
     pub initial: Option<u64>,
     /// A fingerprint of the boundaries.
     pub boundaries: Option<u64>,
+    /// A fingerprint of the lines.
+    pub lines: Option<u64>,
+    /// A fingerprint of the seeds.
+    pub seeds: Option<u64>,
+    /// A fingerprint of the edge map that was given.
+    pub edge_map: Option<u64>,
 }
 
 impl Recipe {
@@ -50,6 +80,12 @@ impl Recipe {
                 .with_shape(self.shape, self.compactness)?,
             band_weights: self.band_weights.clone().unwrap_or_default(),
             lab: self.lab == Some(true),
+            log: self.log == Some(true),
+            texture: self.texture.unwrap_or(0.0),
+            position: self.position.unwrap_or(0.0),
+            auto_edges: self.edges == Some(EdgeSource::Auto),
+            affinities: self.affinities == Some(true),
+            blur: self.blur,
             connectivity: self
                 .connectivity
                 .map_or(Ok(Connectivity::Sides), |count| Connectivity::from_count(count, volume))?,
@@ -58,6 +94,9 @@ impl Recipe {
             spacing: self.spacing,
             observer: None,
         };
+        if self.edges == Some(EdgeSource::Given) && !settings.criterion.takes_edges() {
+            return Err(Error::Combination("an edge map", "a criterion other than mumford-shah or edges"));
+        }
         settings.check_options(volume)?;
         Ok(settings)
     }
@@ -81,6 +120,12 @@ impl Recipe {
             compactness,
             band_weights,
             lab,
+            log,
+            texture,
+            position,
+            edges,
+            affinities,
+            blur,
             volume,
             connectivity,
             tolerance,
@@ -92,18 +137,16 @@ impl Recipe {
     }
 
     fn meaning(&self) -> Option<impl PartialEq> {
-        let Settings { criterion, band_weights, lab, connectivity, initial, min_size, spacing, .. } =
-            self.settings().ok()?;
-        let rasters = (self.volume == Some(true), self.bands.clone());
+        let mut settings = self.settings().ok()?;
+        settings.min_size = settings.min_size.max(1);
+        settings.spacing.get_or_insert([1.0; 3]);
+        settings.blur = Some(settings.blur());
+        // The text holds every setting but the observer, which cannot be compared.
         Some((
-            criterion,
-            band_weights,
-            lab,
-            connectivity,
-            initial,
-            min_size.max(1),
-            spacing.unwrap_or([1.0; 3]),
-            rasters,
+            format!("{settings:?}"),
+            self.volume == Some(true),
+            self.bands.clone(),
+            self.edges == Some(EdgeSource::Given),
         ))
     }
 }

@@ -18,6 +18,7 @@ const CENTRE: usize = 13;
 /// Refines the finest of the levels, and makes the others follow.
 pub(crate) fn refine_levels(space: &Space, settings: &Settings, levels: Vec<Level>) -> Result<Vec<Level>, Error> {
     let Some(finest) = levels.iter().max_by_key(|level| level.regions) else { return Ok(levels) };
+    settings.check_refining()?;
     let grid = Grid::of(&space.picture, settings);
     let statistics = Statistics::of(&space.picture, finest)?;
     let error: f64 = statistics.squared_errors().iter().zip(&space.weights).map(|(error, weight)| error * weight).sum();
@@ -135,7 +136,7 @@ impl<'a> Refiner<'a> {
                 report(observer, 1.0)?;
                 for &pixel in pixels {
                     if may_move(pixel) && self.try_move(pixel) {
-                        let neighbours = self.grid.links(pixel).map(|(other, _)| other);
+                        let neighbours = Graph::<()>::links(self.grid, pixel).map(|(other, _)| other);
                         next.extend(neighbours.filter(|&other| !std::mem::replace(&mut is_next[other as usize], true)));
                     }
                 }
@@ -153,14 +154,14 @@ impl<'a> Refiner<'a> {
         let from = self.labels[pixel as usize];
         self.around.clear();
         self.around.push((from, 0.0));
-        for (other, length) in self.grid.links(pixel) {
+        for (other, length) in Graph::<f32>::links(self.grid, pixel) {
             let label = self.labels[other as usize];
             match self.around.iter_mut().find(|(other, _)| *other == label) {
                 Some((_, shared)) => *shared += f64::from(length),
                 None => self.around.push((label, length.into())),
             }
         }
-        if self.around.len() == 1 || self.regions.spare[from as usize] < 1.0 {
+        if self.around.len() == 1 || self.picture.is_pinned(pixel as usize) || self.regions.spare[from as usize] < 1.0 {
             return false;
         }
         self.picture.values.read(pixel as usize, &self.zeros, &mut self.value);

@@ -1,47 +1,64 @@
 //! Part I of the paper for a given partition: each region's moments, and its neighbours.
 
+use rayon::prelude::*;
+
 use crate::criterion::{Border, Criterion, State};
 use crate::grid::Grid;
+use crate::lines;
 use crate::merge::{Limits, Nodes, Start, StoredGraph, merge_all};
+use crate::start::seeds;
 use crate::values::typed;
 use crate::{Element, Error, Level, Picture, Tree};
+
+/// So many pixels' borders are worth a task of their own. A tile has fewer.
+const TASK: usize = 1 << 19;
 
 /// Region k has the label k + 1.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct RegionGraph {
+pub(crate) struct RegionGraph<B> {
     /// Each region's [`State`].
     pub states: Vec<f64>,
-    /// (region, region, length of their border).
-    pub borders: Vec<(u32, u32, f32)>,
+    /// (region, region, their border).
+    pub borders: Vec<(u32, u32, B)>,
+    /// Each region's seed, if the picture has any.
+    pub seeds: Vec<u32>,
+    /// The regions that face each other across a line.
+    pub rivals: Vec<[u32; 2]>,
 }
 
-impl RegionGraph {
+impl<B: Border> RegionGraph<B> {
     /// Sums are measured from `origin`. `place` turns a pixel's index into the one that the criterion expects.
-    pub fn of<C: Criterion>(
+    pub fn of<C: Criterion<Border = B>>(
         picture: &Picture,
         grid: &Grid,
         level: &Level,
         criterion: &C,
         origin: &[f64],
-        place: &dyn Fn(usize) -> usize,
+        place: &(dyn Fn(usize) -> usize + Sync),
     ) -> Self {
-        let states = if criterion.extra(picture.bands) == 0 {
-            typed!(&picture.values, |values| plain_sums(values, level, origin))
-        } else {
-            grown_states(picture, grid, level, criterion, origin, place)
+        let states = || match criterion.extra(picture.bands) {
+            0 => typed!(&picture.values, |values| plain_sums(values, level, origin)),
+            _ => grown_states(picture, grid, level, criterion, origin, place),
         };
-        Self { states, borders: borders(grid, level) }
+        // Within a tile, a thread that waited here would take up another tile, and hold the memory of both.
+        let is_large = picture.shape.pixels() > 2 * TASK;
+        let (states, borders) =
+            if is_large { rayon::join(states, || borders(grid, level)) } else { (states(), borders(grid, level)) };
+        let regions = |pair: [usize; 2]| pair.map(|pixel| level.labels[pixel].wrapping_sub(1));
+        let mut rivals: Vec<[u32; 2]> = lines::facing(picture).map(regions).collect();
+        rivals.dedup();
+        Self { states, borders, seeds: seeds::of_regions(level, picture), rivals }
     }
 
     /// Parts II and III. The tree is that of one row of regions.
-    pub fn merge<C: Criterion>(self, criterion: &C, bands: usize, limits: Limits) -> Result<Tree, Error> {
+    pub fn merge<C: Criterion<Border = B>>(self, criterion: &C, bands: usize, limits: Limits) -> Result<Tree, Error> {
         let graph = StoredGraph::new(self.states.len() / State::new(criterion, bands).width(), &self.borders);
         drop(self.borders);
-        let nodes = Nodes::without_values(bands, None);
+        let nodes = Nodes { seeds: &self.seeds, rivals: &self.rivals, ..Nodes::without_values(bands, None) };
         let start = Start::States(&self.states);
         // Each unrolled count is another copy of the loop to compile. In tiles, mumford-shah spends the most time here.
-        if const { C::IGNORES_OFFSETS && C::MERGES_FLAT_ZONES_FIRST && C::Border::HAS_LENGTH } {
+        if const { C::IGNORES_OFFSETS && C::MERGES_FLAT_ZONES_FIRST && B::HAS_LENGTH } {
             match bands {
                 3 => return merge_all::<C, 3>(&graph, nodes, start, criterion, limits),
                 4 => return merge_all::<C, 4>(&graph, nodes, start, criterion, limits),
@@ -85,12 +102,13 @@ fn grown_states<C: Criterion>(
     place: &dyn Fn(usize) -> usize,
 ) -> Vec<f64> {
     let labels = &level.labels;
-    let mut shared = vec![0.0; labels.len()];
+    let mut shared = vec![C::Border::default(); labels.len()];
     if C::Border::HAS_LENGTH {
         grid.for_each_pair(|step, pixels| {
-            pixels.for_each(|pixel| {
-                shared[pixel] += if labels[pixel] == labels[step.from(pixel)] { step.length } else { 0.0 }
-            })
+            for pixel in pixels {
+                let is_inner = labels[pixel] == labels[step.from(pixel)];
+                shared[pixel] = shared[pixel].plus(if is_inner { grid.side(pixel, step) } else { Default::default() });
+            }
         });
     }
     let state = State::new(criterion, picture.bands);
@@ -100,17 +118,27 @@ fn grown_states<C: Criterion>(
     for (pixel, &label) in labels.iter().enumerate().filter(|&(_, &label)| label > 0) {
         state.of_pixel(place(pixel), |values| picture.values.read(pixel, origin, values), &mut lone);
         let region = &mut states[(label as usize - 1) * state.width()..][..state.width()];
-        state.grow(region, &lone, Border::of_length(shared[pixel]), &mut spare);
+        state.grow(region, &lone, shared[pixel], &mut spare);
     }
     states
 }
 
 /// The pairs of adjacent regions, the later one first. A long border may come in several parts.
-pub(crate) fn borders(grid: &Grid, level: &Level) -> Vec<(u32, u32, f32)> {
+pub(crate) fn borders<B: Border>(grid: &Grid, level: &Level) -> Vec<(u32, u32, B)> {
+    let end = grid.lines().end;
+    let step = TASK.div_ceil(grid.shape.columns);
+    if end <= step {
+        return borders_in(grid, level, grid.lines());
+    }
+    let tasks = grid.lines().into_par_iter().step_by(step);
+    tasks.map(|first| borders_in(grid, level, first..end.min(first + step))).collect::<Vec<_>>().concat()
+}
+
+fn borders_in<B: Border>(grid: &Grid, level: &Level, lines: std::ops::Range<usize>) -> Vec<(u32, u32, B)> {
     let labels = &level.labels;
-    let mut lists = BorderLists::new(level.regions);
+    let mut lists = BorderLists::<B>::new(level.regions * lines.len() / grid.lines().len());
     let mut differing = vec![0; grid.shape.columns + 1];
-    grid.for_each_pair(|step, pixels| {
+    grid.for_each_pair_in(lines, |step, pixels| {
         // Every pixel is written down, and the count moves on only at a border: no branch to mispredict.
         let mut count = 0;
         let beside = &labels[step.from(pixels.start)..];
@@ -120,8 +148,8 @@ pub(crate) fn borders(grid: &Grid, level: &Level) -> Vec<(u32, u32, f32)> {
         }
         for &pixel in &differing[..count] {
             let [a, b] = [labels[pixel], labels[step.from(pixel)]];
-            if a.min(b) > 0 && grid.boundaries.is_none_or(|zones| zones[pixel] == zones[step.from(pixel)]) {
-                lists.add(a.max(b) - 1, a.min(b) - 1, step.length);
+            if a.min(b) > 0 && !grid.is_parted(pixel, step.from(pixel)) {
+                lists.add(a.max(b) - 1, a.min(b) - 1, grid.side(pixel, step));
             }
         }
     });
@@ -129,13 +157,13 @@ pub(crate) fn borders(grid: &Grid, level: &Level) -> Vec<(u32, u32, f32)> {
 }
 
 /// Sums the sides of each pair of regions.
-struct BorderLists {
-    borders: Vec<(u32, u32, f32)>,
+struct BorderLists<B> {
+    borders: Vec<(u32, u32, B)>,
     /// A hash table of places in `borders`. A pair that is pushed out of it is merely listed twice.
     recent: Vec<u32>,
 }
 
-impl BorderLists {
+impl<B: Border> BorderLists<B> {
     /// The table has 2 to this power of slots: far more than the pairs that one line of a tile meets.
     const BITS: u32 = 13;
 
@@ -145,16 +173,16 @@ impl BorderLists {
     }
 
     #[inline(always)]
-    fn add(&mut self, a: u32, b: u32, length: f32) {
+    fn add(&mut self, a: u32, b: u32, side: B) {
         /// Two large odd numbers. The top bits of their multiples are spread evenly.
         const SCATTER: [u32; 2] = [0x9E37_79B9, 0x85EB_CA6B];
         let hash = a.wrapping_mul(SCATTER[0]).wrapping_add(b.wrapping_mul(SCATTER[1]));
         let slot = &mut self.recent[(hash >> (u32::BITS - Self::BITS)) as usize];
         match self.borders.get_mut(*slot as usize) {
-            Some(border) if (border.0, border.1) == (a, b) => border.2 += length,
+            Some(border) if (border.0, border.1) == (a, b) => border.2 = border.2.plus(side),
             _ => {
                 *slot = self.borders.len() as u32;
-                self.borders.push((a, b, length));
+                self.borders.push((a, b, side));
             }
         }
     }

@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::level::renumber;
-use crate::{Error, Picture, Recipe, Tree};
+use crate::{EdgeMap, Error, Picture, Recipe, Tree};
 
 /// What a tree file holds.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,11 +17,18 @@ pub struct SavedTree {
 }
 
 impl SavedTree {
-    /// Ties a tree to its picture, and to that picture's initial partition and boundaries.
+    /// Ties a tree to its picture, and to the rasters that lie over it.
     pub fn new(tree: Tree, picture: &Picture, recipe: Recipe) -> Self {
         let initial = picture.initial.as_deref().map(fingerprint_of_partition);
         let boundaries = picture.boundaries.as_deref().map(fingerprint_of_partition);
-        Self { tree, picture: picture.fingerprint(), recipe: Recipe { initial, boundaries, ..recipe } }
+        let lines = picture.lines.as_deref().map(xxh3_64);
+        let seeds = picture.seeds.as_deref().map(hash);
+        let edge_map = picture.edges.as_ref().map(fingerprint_of_edges);
+        Self {
+            tree,
+            picture: picture.fingerprint(),
+            recipe: Recipe { initial, boundaries, lines, seeds, edge_map, ..recipe },
+        }
     }
 
     /// Checks that the tree was made from this picture, and with each label raster that the picture has.
@@ -40,13 +47,29 @@ impl SavedTree {
                 return Err(Error::Conflict(name));
             }
         }
-        Ok(())
+        let others = [
+            ("boundaries", picture.lines.as_deref().map(xxh3_64), self.recipe.lines),
+            ("seeds", picture.seeds.as_deref().map(hash), self.recipe.seeds),
+            ("edges", picture.edges.as_ref().map(fingerprint_of_edges), self.recipe.edge_map),
+        ];
+        let conflict = others.into_iter().find(|(_, given, stored)| given.is_some() && given != stored);
+        conflict.map_or(Ok(()), |(name, ..)| Err(Error::Conflict(name)))
     }
 
-    /// Checks that refining this picture will respect the boundaries that merging did.
+    /// Checks that refining this picture will respect the boundaries, seeds and edges that merging did.
     pub fn check_refining(&self, picture: &Picture) -> Result<(), Error> {
-        if self.recipe.boundaries.is_some() && picture.boundaries.is_none() { Err(Error::NoBoundaries) } else { Ok(()) }
+        match &self.recipe {
+            Recipe { boundaries: Some(_), .. } if picture.boundaries.is_none() => Err(Error::NotGiven("boundaries")),
+            Recipe { lines: Some(_), .. } if picture.lines.is_none() => Err(Error::NotGiven("boundaries")),
+            Recipe { seeds: Some(_), .. } if picture.seeds.is_none() => Err(Error::NotGiven("seeds")),
+            Recipe { edge_map: Some(_), .. } if picture.edges.is_none() => Err(Error::NotGiven("an edge map")),
+            _ => Ok(()),
+        }
     }
+}
+
+fn fingerprint_of_edges(map: &EdgeMap) -> u64 {
+    xxh3_64(bytemuck::cast_slice(&map.strengths()))
 }
 
 /// The same for any numbering, and whether or not one label is marked as nodata.

@@ -4,16 +4,21 @@ use rayon::prelude::*;
 
 use crate::criterion::{Border, Criterion};
 use crate::grid::Grid;
+use crate::lines;
 use crate::merge::{Nodes, Start, merge_all};
 use crate::refine::refine_levels;
-use crate::space::{Space, with_criterion};
-use crate::zones::with_zones;
+use crate::region_graph::RegionGraph;
+use crate::space::{Space, features, with_criterion};
+use crate::start::{Zones, labelled, level_of_zones, seeds, with_zones};
 use crate::{Connectivity, CriterionKind, Cut, Error, Level, Picture, Settings, Shape, Tree};
 
 /// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
 pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
-    let space = Space::new(picture, settings)?;
-    with_criterion!(space.criterion(settings.criterion), |criterion| merge_grid(&space, settings, &criterion))
+    merge_space(&Space::new(picture, settings)?, settings)
+}
+
+pub(crate) fn merge_space(space: &Space, settings: &Settings) -> Result<Tree, Error> {
+    with_criterion!(space.criterion(settings.criterion), |criterion| merge_grid(space, settings, &criterion))
 }
 
 /// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' criterion and band weights.
@@ -45,6 +50,10 @@ pub fn cut_levels(
 pub fn memory_needed(shape: Shape, bands: usize, settings: &Settings) -> u64 {
     /// The forest, the queue and the log.
     const FIXED: usize = 32;
+    let bands = bands + features::weights(shape, settings).count();
+    // The bands and edge maps that are computed first.
+    let is_computed = settings.lab || settings.log || settings.computes_features();
+    let computed = size_of::<f32>() * if is_computed { bands + 2 } else { 0 };
     let neighbours = match (shape.depth > 1, settings.connectivity) {
         (false, Connectivity::Sides) => 14,
         (false, Connectivity::Corners) => 24,
@@ -53,22 +62,39 @@ pub fn memory_needed(shape: Shape, bands: usize, settings: &Settings) -> u64 {
     };
     let lengths = if settings.criterion.measures_borders() { neighbours } else { 0 };
     let extra = match settings.criterion {
-        CriterionKind::Variance | CriterionKind::MumfordShah => 0,
+        CriterionKind::Variance | CriterionKind::MumfordShah | CriterionKind::Edges => 0,
         CriterionKind::Baatz { .. } => 6 + bands,
         CriterionKind::Speckle => bands,
     };
     // Records peak near one for every four pixels.
     let records = size_of::<f64>() * (bands + extra) / 4;
-    (shape.pixels() as u64).saturating_mul((FIXED + neighbours + lengths + records) as u64)
+    (shape.pixels() as u64).saturating_mul((FIXED + neighbours + lengths + records + computed) as u64)
 }
 
 fn merge_grid<C: Criterion>(space: &Space, settings: &Settings, criterion: &C) -> Result<Tree, Error> {
     settings.connectivity.check(C::Border::HAS_LENGTH)?;
-    let picture = &*space.picture;
+    let picture = &space.picture;
     let grid = &Grid::of(picture, settings);
-    let nodes = Nodes { values: &picture.values, origin: space.origin::<C>()?, valid: picture.valid.as_deref() };
     let limits = settings.limits();
-    let tree = with_zones(picture, settings.initial, C::MERGES_FLAT_ZONES_FIRST, |zones| {
+    let level = labelled(picture, grid, settings);
+    if const { C::Border::HAS_STRENGTH } {
+        // Basins are far fewer than pixels, so their own graph is quicker to merge than the grid.
+        let of_zones = |zones: Zones| level_of_zones(picture, grid, zones);
+        let level = level.unwrap_or_else(|| with_zones(picture, None, settings.initial, false, of_zones));
+        let mut graph = RegionGraph::of(picture, grid, &level, criterion, &space.origin::<C>()?, &|pixel| pixel);
+        seeds::tell_markers_apart(&mut graph.seeds);
+        return Ok(graph.merge(criterion, picture.bands, limits)?.over_pixels(picture.shape, level.labels));
+    }
+    let seeds = level.as_ref().filter(|_| picture.seeds.is_some()).map(|level| seeds::of_pixels(level, picture));
+    let rivals: Vec<[u32; 2]> = lines::facing(picture).map(|pair| pair.map(|pixel| pixel as u32)).collect();
+    let nodes = Nodes {
+        values: &picture.values,
+        origin: space.origin::<C>()?,
+        valid: picture.valid.as_deref(),
+        seeds: seeds.as_deref().unwrap_or_default(),
+        rivals: &rivals,
+    };
+    let tree = with_zones(picture, level.as_ref(), settings.initial, C::MERGES_FLAT_ZONES_FIRST, |zones| {
         let start = zones.map_or(Start::Nodes, Start::Zones);
         // Each unrolled count is another copy of the loop to compile, so only the default criterion gets many.
         if const { C::IGNORES_OFFSETS && C::HAS_DRIFT && !C::Border::HAS_LENGTH } {

@@ -2,8 +2,10 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
+use crate::criterion::Criterion;
 use crate::error::check_range;
 use crate::merge::Limits;
+use crate::space::{BuiltIn, with_criterion};
 use crate::{Error, Picture, Statistics};
 
 /// Costs stay finite with weights up to this.
@@ -29,6 +31,8 @@ pub enum CriterionKind {
     },
     /// [`Speckle`](crate::criterion::Speckle).
     Speckle,
+    /// [`Edges`](crate::criterion::Edges). Without another edge map, the picture is taken as one.
+    Edges,
 }
 
 impl FromStr for CriterionKind {
@@ -40,6 +44,7 @@ impl FromStr for CriterionKind {
             "mumford-shah" => Ok(Self::MumfordShah),
             "baatz" => Ok(Self::Baatz { shape: 0.1, compactness: 0.5 }),
             "speckle" => Ok(Self::Speckle),
+            "edges" => Ok(Self::Edges),
             _ => Err(Error::UnknownCriterion(name.into())),
         }
     }
@@ -47,7 +52,19 @@ impl FromStr for CriterionKind {
 
 impl CriterionKind {
     pub(crate) fn measures_borders(self) -> bool {
-        matches!(self, Self::MumfordShah | Self::Baatz { .. })
+        matches!(self, Self::MumfordShah | Self::Baatz { .. } | Self::Edges)
+    }
+
+    /// Whether it makes use of an edge map.
+    pub fn takes_edges(self) -> bool {
+        matches!(self, Self::MumfordShah | Self::Edges)
+    }
+
+    pub(crate) fn merges_flat_zones_first(self) -> bool {
+        fn of<C: Criterion>(_: C) -> bool {
+            C::MERGES_FLAT_ZONES_FIRST
+        }
+        with_criterion!(BuiltIn::new(self, Vec::new(), 0.0, 0), |criterion| of(criterion))
     }
 
     /// Sets those of Baatz's weights that are given. Other criteria have none.
@@ -126,7 +143,8 @@ impl Connectivity {
 /// The partition that merging starts from, unless the picture [has its own](Picture::with_initial).
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub enum Initial {
-    /// Connected zones of equal value, where the criterion would merge those first anyway; otherwise single pixels.
+    /// Connected zones of equal value, where the criterion would merge those first anyway. Under `edges`, the
+    /// watershed basins of the edge map. Otherwise single pixels.
     #[default]
     FlatZones,
     /// Single pixels.
@@ -144,6 +162,18 @@ pub struct Settings<'a> {
     pub band_weights: BandWeights,
     /// Converts sRGB to CIELAB before merging.
     pub lab: bool,
+    /// Merges logarithms of the values, as suits radar. Values that are mostly negative are taken as decibels.
+    pub log: bool,
+    /// The weight of texture against colour.
+    pub texture: f64,
+    /// The weight of a pixel's place: a step of one pixel counts as this share of the picture's standard deviation.
+    pub position: f64,
+    /// Computes an edge map from the picture.
+    pub auto_edges: bool,
+    /// The edge map is high within objects, and a strength is 1 less its value, or for integers 255 or 65,535 less.
+    pub affinities: bool,
+    /// The σ, in pixels, by which the edge map is blurred before its basins are found. Default: 1.
+    pub blur: Option<f64>,
     /// Which pixels are adjacent.
     pub connectivity: Connectivity,
     /// The partition to start from.
@@ -162,6 +192,12 @@ impl fmt::Debug for Settings<'_> {
             .field("criterion", &self.criterion)
             .field("band_weights", &self.band_weights)
             .field("lab", &self.lab)
+            .field("log", &self.log)
+            .field("texture", &self.texture)
+            .field("position", &self.position)
+            .field("auto_edges", &self.auto_edges)
+            .field("affinities", &self.affinities)
+            .field("blur", &self.blur)
             .field("connectivity", &self.connectivity)
             .field("initial", &self.initial)
             .field("min_size", &self.min_size)
@@ -175,7 +211,39 @@ impl<'a> Settings<'a> {
         if picture.initial.is_some() && matches!(self.initial, Initial::Tolerance(_)) {
             return Err(Error::Combination("an initial partition", "a tolerance"));
         }
+        let has_map = picture.edges.is_some();
+        if has_map && self.auto_edges {
+            return Err(Error::Combination("an edge map", "computing one"));
+        }
+        if self.affinities && !has_map && (self.auto_edges || self.criterion != CriterionKind::Edges) {
+            return Err(Error::Combination("affinities", "a job that is given no edge map"));
+        }
         self.check_options(picture.shape.depth > 1)
+    }
+
+    /// Refining lowers squared error, which would undo what `edges` found.
+    pub fn check_refining(&self) -> Result<(), Error> {
+        if self.criterion == CriterionKind::Edges {
+            Err(Error::Combination("refining", "the criterion edges"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn blur(&self) -> f64 {
+        self.blur.unwrap_or(1.0)
+    }
+
+    /// A σ along each axis that spans the same distance. It is given in pixels of the finest axis.
+    pub(crate) fn sigmas(&self, sigma: f64) -> [f64; 3] {
+        let spacing = self.spacing.unwrap_or([1.0; 3]);
+        let finest = spacing.into_iter().fold(f64::INFINITY, f64::min);
+        spacing.map(|size| sigma * finest / size)
+    }
+
+    /// Whether bands or an edge map are computed from the picture.
+    pub(crate) fn computes_features(&self) -> bool {
+        self.auto_edges || self.texture > 0.0 || self.position > 0.0
     }
 
     /// For merging to the end.
@@ -204,8 +272,26 @@ impl<'a> Settings<'a> {
                 return Err(Error::Combination("baatz", "a volume or a spacing"));
             }
         }
-        if self.lab && self.criterion == CriterionKind::Speckle {
-            return Err(Error::Combination("speckle", "CIELAB"));
+        for (what, value) in [("texture", self.texture), ("position", self.position)] {
+            check_range(what, "from 0 to 1000", value, (0.0..=1000.0).contains(&value))?;
+        }
+        check_range("the blur", "from 0 to 20", self.blur(), (0.0..=20.0).contains(&self.blur()))?;
+        let is_speckle = self.criterion == CriterionKind::Speckle;
+        let is_by_edges = self.criterion == CriterionKind::Edges;
+        let adds_bands = self.texture > 0.0 || self.position > 0.0;
+        let conflicts = [
+            (self.lab && is_speckle, "speckle", "CIELAB"),
+            (self.lab && self.log, "logarithms", "CIELAB"),
+            (adds_bands && (is_speckle || is_by_edges), "texture or position", "speckle or edges"),
+            (
+                self.auto_edges && !self.criterion.takes_edges(),
+                "an edge map",
+                "a criterion other than mumford-shah or edges",
+            ),
+            (self.blur.is_some() && !is_by_edges, "a blur", "a criterion other than edges"),
+        ];
+        if let Some((_, one, other)) = conflicts.into_iter().find(|conflict| conflict.0) {
+            return Err(Error::Combination(one, other));
         }
         self.connectivity.check(self.criterion.measures_borders())
     }

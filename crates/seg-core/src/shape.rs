@@ -44,6 +44,11 @@ impl Shape {
         self.depth.saturating_mul(self.rows).saturating_mul(self.columns)
     }
 
+    /// The axes that it has: rows and columns, after planes if there are several.
+    pub(crate) fn axes(self) -> Range<usize> {
+        usize::from(self.depth == 1)..3
+    }
+
     /// The window that holds everything.
     pub fn whole(self) -> Window {
         self.sizes().map(|size| 0..size)

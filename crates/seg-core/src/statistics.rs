@@ -72,13 +72,6 @@ impl Statistics {
         Ok(statistics)
     }
 
-    /// Measures all the valid pixels as the one region with label 1.
-    pub(crate) fn of_whole(picture: &Picture) -> Result<Self, Error> {
-        let mut statistics = Self::new(1, picture.bands);
-        statistics.add(picture, &picture.whole_labels(), [0, 0])?;
-        Ok(statistics)
-    }
-
     /// Nothing measured yet, for pictures that come in strips.
     pub fn new(regions: usize, bands: usize) -> Self {
         Self { bands, extents: vec![Extent::default(); regions], sums: vec![BandSums::default(); regions * bands] }
@@ -98,6 +91,15 @@ impl Statistics {
             }
         }
         Ok(())
+    }
+
+    /// The same for a strip that may be missing where the labels are not.
+    pub fn add_valid(&mut self, strip: &Picture, labels: &[u32], corner: [usize; 2]) -> Result<(), Error> {
+        let Some(valid) = strip.valid.as_deref().filter(|valid| valid.len() == labels.len()) else {
+            return self.add(strip, labels, corner);
+        };
+        let labels: Vec<u32> = labels.iter().zip(valid).map(|(&label, &valid)| label * u32::from(valid)).collect();
+        self.add(strip, &labels, corner)
     }
 
     /// The labels that occur in some lines, and their statistics in that order.

@@ -66,11 +66,14 @@ impl<'a, C: Criterion> Stepwise<'a, C> {
     pub fn new(picture: &Picture, initial: &Level, settings: &Settings, criterion: &'a C) -> Result<Self, Error> {
         initial.check_against(picture)?;
         settings.connectivity.check(C::Border::HAS_LENGTH)?;
+        if picture.seeds.is_some() || picture.lines.is_some() {
+            return Err(Error::Combination("the paper's method", "seeds or lines"));
+        }
         let space = Space::new(picture, settings)?;
-        let grid = Grid::of(picture, settings);
+        let grid = Grid::of(&space.picture, settings);
         let mut method = Self {
             criterion,
-            state: State::new(criterion, picture.bands),
+            state: State::new(criterion, space.picture.bands),
             min_size: settings.min_size as f64,
             graph: StableUnGraph::default(),
             costs: PriorityQueue::new(),
@@ -83,8 +86,8 @@ impl<'a, C: Criterion> Stepwise<'a, C> {
             method.add_segment(moments.into());
         }
         // II: the costs C_ij.
-        for (i, j, length) in measured.borders {
-            method.add_border(i.into(), j.into(), Border::of_length(length));
+        for (i, j, border) in measured.borders {
+            method.add_border(i.into(), j.into(), border);
         }
         Ok(method)
     }

@@ -1,6 +1,6 @@
 //! The record of all merges, and cuts through it.
 
-use crate::merge::memory::with_huge_pages;
+use crate::merge::memory::{with_huge_pages, zeros};
 use crate::{Error, Level, MAX_PIXELS, Shape};
 
 /// The parent of a nodata pixel.
@@ -60,6 +60,23 @@ impl Tree {
         self
     }
 
+    /// This tree of one row of regions as one over pixels. `labels` count those regions from 1, in raster order.
+    pub(crate) fn over_pixels(&self, shape: Shape, labels: Vec<u32>) -> Self {
+        let mut parents = labels;
+        let mut steps = zeros(parents.len());
+        let mut firsts = vec![NODATA];
+        for (pixel, entry) in parents.iter_mut().enumerate() {
+            let label = *entry as usize;
+            *entry = firsts.get(label).copied().unwrap_or_else(|| {
+                firsts.push(pixel as u32);
+                steps[pixel] = self.parts.steps[label - 1];
+                firsts[self.parts.parents[label - 1] as usize + 1]
+            });
+        }
+        let parts = TreeParts { shape, parents, steps, costs: self.parts.costs.clone(), forced: self.parts.forced };
+        Self { parts, islands: self.islands }
+    }
+
     /// Checks stored arrays, and makes a tree of them.
     pub fn from_parts(parts: TreeParts) -> Result<Self, Error> {
         let TreeParts { shape, parents, steps, costs, forced } = &parts;
@@ -97,6 +114,11 @@ impl Tree {
     /// The picture's size.
     pub fn shape(&self) -> Shape {
         self.parts.shape
+    }
+
+    /// The number of valid pixels.
+    pub fn pixels(&self) -> u64 {
+        self.parts.parents.iter().filter(|&&parent| parent != NODATA).count() as u64
     }
 
     /// The cost of each merge, in order.

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use fearless_simd::{Level, dispatch};
 
+use crate::{Shape, Window};
+
 /// From this many bands on, choosing the processor's wide instructions costs less than it saves.
 pub(crate) const MANY_BANDS: usize = 16;
 
@@ -32,6 +34,24 @@ macro_rules! typed {
 pub(crate) use typed;
 
 impl Values<'_> {
+    pub(crate) fn borrowed(&self) -> Values<'_> {
+        typed!(self, |values| Element::wrap(Cow::Borrowed(&**values)))
+    }
+
+    /// The value of full brightness, or of certainty.
+    pub(crate) fn white(&self) -> f64 {
+        match self {
+            Self::U8(_) => u8::MAX.into(),
+            Self::U16(_) => u16::MAX.into(),
+            _ => 1.0,
+        }
+    }
+
+    /// A copy of a window, if these are the pixels of a picture of this shape.
+    pub(crate) fn crop<'b>(&self, shape: Shape, bands: usize, window: &Window) -> Values<'b> {
+        typed!(self, |values| Element::wrap(shape.crop(values, bands, window).into()))
+    }
+
     /// Reads a row, less `origin`.
     #[inline(always)]
     pub(crate) fn read(&self, row: usize, origin: &[f64], out: &mut [f64]) {

@@ -1,15 +1,19 @@
-//! Regions as polygons with attributes: GeoPackage, GeoJSON and CSV.
+//! Regions as polygons with attributes: GeoPackage, GeoJSON and CSV, and through GDAL a few more.
 
+#[cfg(feature = "geopackage")]
+mod converted;
 #[cfg(feature = "geopackage")]
 mod geopackage;
 mod text;
 
 use rayon::prelude::*;
-use seg_core::{Borders, Column};
+use seg_core::{Borders, Column, Outline};
 
 #[cfg(feature = "geopackage")]
+pub use self::converted::{companions, driver_for, write_converted};
+#[cfg(feature = "geopackage")]
 pub use self::geopackage::{MAX_COLUMNS, write_geopackage};
-pub use self::text::{check_converter, to_longitude_and_latitude, write_csv, write_geojson};
+pub use self::text::{to_longitude_and_latitude, write_csv, write_geojson};
 use crate::geo::Georeference;
 
 /// The regions of one level. All layers of a file have the same columns.
@@ -40,18 +44,14 @@ impl Layer {
     }
 
     /// A row's polygons in map coordinates, with outer rings anticlockwise.
-    pub fn placed(&self, row: usize, georeference: &Georeference) -> Vec<Vec<Vec<[f64; 2]>>> {
+    pub fn placed(&self, row: usize, georeference: &Georeference) -> Vec<Outline> {
+        let place = |[column, row]: [f64; 2]| georeference.locate(column, row);
+        let mut outlines =
+            self.borders.as_ref().map(|borders| borders.outlines(row as u32 + 1, place)).unwrap_or_default();
         let t = georeference.transform();
-        let place = |mut ring: Vec<[u32; 2]>| {
-            if t[1] * t[5] < t[2] * t[4] {
-                ring.reverse();
-            }
-            ring.into_iter().map(|[column, row]| georeference.locate(column.into(), row.into())).collect()
-        };
-        self.borders
-            .iter()
-            .flat_map(|borders| borders.polygons(row as u32 + 1))
-            .map(|rings| rings.into_iter().map(place).collect())
-            .collect()
+        if t[1] * t[5] < t[2] * t[4] {
+            outlines.iter_mut().flatten().for_each(|ring| ring.reverse());
+        }
+        outlines
     }
 }

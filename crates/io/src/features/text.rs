@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use seg_core::Column;
 use serde_json::json;
@@ -63,34 +62,13 @@ pub fn write_geojson(path: &Path, layers: &[Layer], georeference: &Georeference)
     Ok(file.flush()?)
 }
 
-/// Checks that [`to_longitude_and_latitude`] can run.
-pub fn check_converter() -> Result<(), Cause> {
-    let run = Command::new("ogr2ogr").arg("--version").stdin(Stdio::null()).output();
-    run.map(drop).map_err(|_| Cause::Unsuitable("longitude and latitude need GDAL's ogr2ogr on the PATH".into()))
-}
-
 /// Converts a file from [`write_geojson`] to WGS 84 in place, with GDAL's `ogr2ogr` from the PATH.
 pub fn to_longitude_and_latitude(path: &Path) -> Result<(), Cause> {
-    let path = std::path::absolute(path)?;
     let converted = path.with_added_extension("geojson");
-    let mut command = Command::new("ogr2ogr");
     // Nine decimals of a degree are a tenth of a millimetre.
-    command.args([
-        "-f",
-        "GeoJSON",
-        "-preserve_fid",
-        "-nln",
-        "regions",
-        "-lco",
-        "RFC7946=YES",
-        "-lco",
-        "COORDINATE_PRECISION=9",
-    ]);
-    match command.arg(&converted).arg(&path).env("OGR_GEOJSON_MAX_OBJ_SIZE", "0").stdin(Stdio::null()).output() {
-        Ok(output) if output.status.success() => Ok(std::fs::rename(converted, path)?),
-        Ok(output) => Err(Cause::write(format!("ogr2ogr said: {}", String::from_utf8_lossy(&output.stderr).trim()))),
-        Err(error) => Err(Cause::write(format!("ogr2ogr could not be run: {error}"))),
-    }
+    let options = "-f GeoJSON -preserve_fid -nln regions -lco RFC7946=YES -lco COORDINATE_PRECISION=9";
+    crate::gdal::convert(path, &converted, &options.split(' ').collect::<Vec<_>>())?;
+    Ok(std::fs::rename(converted, path)?)
 }
 
 fn feature(

@@ -61,8 +61,13 @@ impl Crs {
         }
     }
 
+    /// Whether coordinates in one system can be taken for the other's. What has no system may be in any.
+    pub(crate) fn may_be(&self, other: &Self) -> bool {
+        [self, other].contains(&&Self::None) || self.is_same_as(other)
+    }
+
     /// Whether two systems are known to be one.
-    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+    fn is_same_as(&self, other: &Self) -> bool {
         let meaning = |crs: &Self| Meaning::of(&crs.node()?);
         match (self, other) {
             (Self::Unknown(_), _) | (_, Self::Unknown(_)) => false,

@@ -5,8 +5,6 @@ use super::keys::{GeoKeys, RASTER_TYPE};
 
 /// The raster type under which coordinates are those of pixels' centres.
 const PIXEL_IS_POINT: u16 = 2;
-/// Two grids are one if their corners agree to this share of a pixel.
-const SAME_PLACE: f64 = 0.01;
 
 /// The contents of a GeoTIFF's georeferencing tags.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -112,18 +110,30 @@ impl Georeference {
         [t[0] + t[1] * column + t[2] * row, t[3] + t[4] * column + t[5] * row]
     }
 
-    /// Whether two rasters, of the given rows and columns, cover one extent. One without a system may be in any.
-    pub(crate) fn covers_same_extent(&self, size: [usize; 2], other: &Self, other_size: [usize; 2]) -> bool {
-        let pixel = self.transform()[1].hypot(self.transform()[4]);
-        let corner_agrees = |(down, across): (usize, usize)| {
-            let [x, y] = self.locate((across * size[1]) as f64, (down * size[0]) as f64);
-            let [other_x, other_y] = other.locate((across * other_size[1]) as f64, (down * other_size[0]) as f64);
-            (x - other_x).hypot(y - other_y) <= SAME_PLACE * pixel
-        };
+    /// The column and row of a place on the map.
+    pub(crate) fn pixel_at(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let [left, a, b, top, d, e] = self.transform();
+        let [x, y] = [x - left, y - top];
+        [(e * x - b * y) / (a * e - b * d), (a * y - d * x) / (a * e - b * d)]
+    }
+
+    /// That of a raster whose first pixel is at this row and column of this one.
+    pub(crate) fn moved(&self, [row, column]: [isize; 2]) -> Self {
+        let mut moved = self.clone();
+        if [row, column] != [0, 0] {
+            let [x, y] = self.locate(column as f64, row as f64);
+            let [_, a, b, _, d, e] = self.transform();
+            moved.set_transform([x, a, b, y, d, e]);
+        }
+        moved
+    }
+
+    /// Where on this grid another raster's first, upper right and lower left corners lie, as columns and rows. `None`
+    /// if the two are in different systems.
+    pub(crate) fn corners_of(&self, other: &Self, [rows, columns]: [usize; 2]) -> Option<[[f64; 2]; 3]> {
         let has_same_keys = self.tags.keys == other.tags.keys && !self.tags.keys.directory.is_empty();
-        let is_one_system =
-            [&self.crs, &other.crs].contains(&&Crs::None) || has_same_keys || self.crs.is_same_as(&other.crs);
-        is_one_system && [(0, 0), (0, 1), (1, 0)].into_iter().all(corner_agrees)
+        let corner = |[column, row]: [usize; 2]| self.pixel_at(other.locate(column as f64, row as f64));
+        (has_same_keys || self.crs.may_be(&other.crs)).then(|| [[0, 0], [columns, 0], [0, rows]].map(corner))
     }
 
     pub(crate) fn describe(&self) -> String {

@@ -18,7 +18,7 @@ const BYTES_A_PIXEL: usize = 24;
 
 /// Reads a grey or colour picture, with alpha only if some pixel is not opaque. `notice` is told of what this loses.
 pub fn read_bitmap(path: &Path, notice: impl Fn(Notice)) -> Result<Bitmap, Error> {
-    let file = RasterFile::open(path, false)?;
+    let file = RasterFile::open(path, false, None)?;
     let Description { layout, bands, alpha, number_type, appearance, .. } = &file.description;
     at(path, || match (bands - usize::from(*alpha == Some(bands - 1)), number_type) {
         (1 | 3, NumberType::U8 | NumberType::U16) => {

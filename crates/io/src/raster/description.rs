@@ -9,6 +9,7 @@ const MAX_PIXELS: u64 = 1 << 38;
 const MAX_SIDE: usize = 1 << 30;
 const MAX_BANDS: usize = 1 << 14;
 
+#[derive(Clone)]
 pub(super) struct Description {
     pub layout: Layout,
     pub bands: usize,
@@ -25,7 +26,7 @@ pub(super) struct Description {
 }
 
 /// How a viewer turns the stored values into colours.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Appearance {
     /// The stored value of full brightness, if it is not the type's largest.
     pub white: Option<f64>,
@@ -51,7 +52,11 @@ impl Description {
             refuse!("has {bands} bands; the limit is {MAX_BANDS}");
         }
         Ok(Self {
-            layout: Layout { scalings: vec![Default::default(); bands], ..Layout::new(size) },
+            layout: Layout {
+                scalings: vec![Default::default(); bands],
+                names: vec![String::new(); bands],
+                ..Layout::new(size)
+            },
             bands,
             number_type,
             alpha: None,

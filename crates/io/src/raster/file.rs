@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use seg_core::{Shape, Window};
 
 use super::description::Description;
-use super::{Patch, Source, photo, sidecar};
+use super::mosaic::{assembled, covered};
+use super::{Area, PICTURE_ENDINGS, Patch, Source, foreign, photo, sidecar};
 use crate::error::{at, doubt, refuse};
+use crate::gdal::{self, Scratch};
 use crate::mapped::map;
 use crate::npy::{self, Npy};
 use crate::{Cause, Error, Remedy, extension};
@@ -16,6 +19,12 @@ enum Pixels {
     Tiff(Box<super::tiff::Tiff>),
     Npy(Npy),
     Decoded(Patch<'static>),
+    /// The part that GDAL converted, with the row and column of its first pixel. The rest is missing.
+    Converted {
+        part: Box<RasterFile>,
+        corner: [isize; 2],
+        _scratch: Scratch,
+    },
 }
 
 pub(super) struct RasterFile {
@@ -27,8 +36,53 @@ pub(super) struct RasterFile {
 }
 
 impl RasterFile {
+    /// Each path's raster, or the several that it holds.
+    pub fn open_all(paths: &[impl AsRef<Path> + Sync], volume: bool, area: Option<Area>) -> Result<Vec<Self>, Error> {
+        let open = |path: &Path| {
+            let is_ours = |ending: &str| ending == "npy" || (ending != "jp2" && PICTURE_ENDINGS.contains(&ending));
+            if gdal::is_special_name(path) || (path.is_dir() && !extension(path).is_empty()) {
+                return foreign::open(path, area);
+            }
+            match Self::open_natively(path, volume) {
+                // GDAL knows more compressions of TIFF, but no more of a picture that is not what its name says.
+                Err(Error { cause: Cause::Foreign(reason), .. })
+                    if reason != photo::UNKNOWN || !is_ours(&extension(path)) =>
+                {
+                    foreign::open(path, area)
+                }
+                other => Ok(vec![other?]),
+            }
+        };
+        // In order, so that the first file's error is the one reported.
+        let opened: Vec<_> = paths.par_iter().map(|path| open(path.as_ref())).collect();
+        Ok(opened.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    /// A path that must hold one raster.
+    pub fn open(path: &Path, volume: bool, area: Option<Area>) -> Result<Self, Error> {
+        match <[Self; 1]>::try_from(Self::open_all(&[path], volume, area)?) {
+            Ok([only]) => Ok(only),
+            Err(all) => at(path, || refuse!("holds several rasters; name one, as in '{}'", all[0].path.display())),
+        }
+    }
+
+    /// A raster with so many rows and columns, of which GDAL converted the part that starts at `corner`.
+    pub fn of_conversion(path: &Path, scratch: Scratch, corner: [usize; 2], size: [usize; 2]) -> Result<Self, Error> {
+        let mut part = Self::open_natively(&scratch.path, false).map_err(|error| error.cause.at(path))?;
+        part.path = path.into();
+        let corner = corner.map(|at| at as isize);
+        let mut description = part.description.clone();
+        description.layout.size = [1, size[0], size[1]];
+        description.layout.georeference = match &part.description.layout.georeference {
+            placed if placed.is_placed() => placed.moved(corner.map(|at| -at)),
+            other => other.clone(),
+        };
+        let pixels = Pixels::Converted { part: part.into(), corner, _scratch: scratch };
+        Ok(Self { path: path.into(), description, pixels, mask: None })
+    }
+
     /// The format is told by the contents.
-    pub fn open(path: &Path, volume: bool) -> Result<Self, Error> {
+    fn open_natively(path: &Path, volume: bool) -> Result<Self, Error> {
         at(path, || {
             let bytes = map(path)?;
             let is_png = bytes.starts_with(b"\x89PNG");
@@ -38,20 +92,15 @@ impl RasterFile {
                     let (description, tiff) = super::tiff::Tiff::open(path, volume)?;
                     (description, Pixels::Tiff(tiff.into()))
                 }
-                [0, 0, 0, 12, b'j', b'P', ..] | [0xFF, 0x4F, 0xFF, 0x51, ..] => {
-                    refuse!(
-                        "JPEG 2000 is not read; convert it with: gdal_translate -co COMPRESS=DEFLATE INPUT.jp2 converted.tif"
-                    )
-                }
-                _ if ["gpkg", "geojson", "json", "shp", "fgb", "kml"].contains(&extension(path).as_str()) => {
-                    refuse!("holds vector features; burn them onto the scene's grid with gdal_rasterize")
+                _ if crate::shapes::is_vector(path) && extension(path) != "gpkg" && extension(path) != "zip" => {
+                    refuse!("holds vector features, where a raster is needed")
                 }
                 start if start.starts_with(npy::MAGIC) => open_npy(Npy::open(bytes)?, volume)?,
                 _ => photo::decode(&bytes).map(|(description, patch)| (description, Pixels::Decoded(patch)))?,
             };
             description.layout.volume = volume;
             sidecar::apply(path, &mut description, is_png);
-            let mask = sidecar::beside(path, "msk").map(|mask| Self::open(&mask, false).map(Box::new));
+            let mask = sidecar::beside(path, "msk").map(|mask| Self::open_natively(&mask, false).map(Box::new));
             let mask =
                 mask.transpose().map_err(|error| Cause::Unsuitable(format!("its mask cannot be read: {error}")))?;
             if mask.as_ref().is_some_and(|mask| mask.description.layout.size != description.layout.size) {
@@ -90,6 +139,9 @@ impl RasterFile {
     pub fn alpha_looks_like_data(&self) -> Result<bool, Error> {
         /// So many rows are looked at, in each of a few places until some are not clear.
         const ROWS: usize = 16;
+        if let Pixels::Converted { part, .. } = &self.pixels {
+            return part.alpha_looks_like_data();
+        }
         let Some(alpha) = self.description.alpha else { return Ok(false) };
         let [planes, rows, columns] = self.description.layout.size;
         for first in [4, 2, 6, 0, 7].map(|eighths| rows * eighths / 8) {
@@ -110,6 +162,17 @@ impl RasterFile {
             #[cfg(feature = "tiff")]
             Pixels::Tiff(tiff) => tiff.read(window),
             Pixels::Decoded(patch) => Ok(patch.window(window)),
+            Pixels::Converted { part, corner, .. } => {
+                let read = |[place, own]: [Window; 2]| {
+                    part.read(&own).map(|patch| (place, patch)).map_err(|error| error.cause)
+                };
+                match covered(*corner, part.description.layout.size, window).map(read).transpose()? {
+                    Some((place, patch)) if place == *window => Ok(patch),
+                    some => {
+                        Ok(assembled(window, self.description.number_type, self.description.bands, some.as_slice()))
+                    }
+                }
+            }
             Pixels::Npy(npy) => {
                 let volume = self.description.layout.volume;
                 let array = npy.read(&window[usize::from(!volume)..])?;

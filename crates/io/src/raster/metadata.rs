@@ -90,6 +90,7 @@ impl Description {
             ("nodatavalue", Some(nodata)) => self.nodata[band] = Some(nodata),
             ("scale", Some(scale)) => self.layout.scalings[band].scale = scale,
             ("offset", Some(offset)) => self.layout.scalings[band].offset = offset,
+            ("description", _) => self.layout.names[band] = value.into(),
             ("colorinterp", _) if value.eq_ignore_ascii_case("alpha") => self.alpha = Some(band),
             ("colorinterp", _) if self.alpha == Some(band) => self.alpha = None,
             _ => {}

@@ -3,8 +3,11 @@
 mod as_shown;
 mod description;
 mod file;
+mod foreign;
 mod layout;
 mod metadata;
+mod mosaic;
+mod names;
 mod part;
 mod patch;
 mod photo;
@@ -18,7 +21,9 @@ mod write;
 
 pub use as_shown::read_bitmap;
 pub use file::check_band_axis;
+pub use foreign::Area;
 pub use layout::{Calibration, Layout, Scaling};
+pub use mosaic::Mosaic;
 pub use patch::{Patch, Source};
 pub use scene::{Scene, SceneOptions};
 pub use write::{RasterValue, RasterWriter};

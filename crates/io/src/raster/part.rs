@@ -21,24 +21,20 @@ pub(super) struct Part {
 /// How often a file's rows and columns must be repeated to lie on a grid. `whose` names that grid's file.
 pub(super) fn fit(file: &RasterFile, grid: &Layout, whose: &std::path::Path) -> Result<[usize; 2], Error> {
     let own = &file.description.layout;
-    let [planes, rows, columns] = own.size;
-    let [fine_planes, fine_rows, fine_columns] = grid.size;
-    let fits = if own.georeference.is_placed() && grid.georeference.is_placed() {
-        (planes, fine_rows % rows, fine_columns % columns) == (fine_planes, 0, 0)
-            && grid.georeference.covers_same_extent([fine_rows, fine_columns], &own.georeference, [rows, columns])
-    } else {
-        own.size == grid.size
-    };
+    match grid.place_of(own) {
+        Some(([0, 0], repeat)) if [own.size[1] * repeat[0], own.size[2] * repeat[1]] == grid.size[1..] => Ok(repeat),
+        _ => Err(misfit(file, grid, whose)),
+    }
+}
+
+pub(super) fn misfit(file: &RasterFile, grid: &Layout, whose: &std::path::Path) -> Error {
     let describe = |Layout { size: [planes, rows, columns], georeference, .. }: &Layout| {
         let depth = if *planes > 1 { format!(" x {planes}") } else { String::new() };
         format!("{columns} x {rows}{depth} pixels {}", georeference.describe())
     };
-    if !fits {
-        let message =
-            format!("its grid ({}) does not fit that of {} ({})", describe(own), whose.display(), describe(grid));
-        return Err(Cause::Unsuitable(message).at(&file.path));
-    }
-    Ok([fine_rows / rows, fine_columns / columns])
+    let own = describe(&file.description.layout);
+    Cause::Unsuitable(format!("its grid ({own}) does not fit that of {} ({})", whose.display(), describe(grid)))
+        .at(&file.path)
 }
 
 impl Part {

@@ -14,7 +14,7 @@ use crate::{Array, Cause, Error, Number, NumberType, typed};
 const TASK: usize = 1 << 15;
 
 /// Anything that gives the pixels of a window: files, or an array in memory.
-pub trait Source: Sync {
+pub trait Source: Send + Sync {
     /// Planes, rows and columns.
     fn size(&self) -> [usize; 3];
 
@@ -79,10 +79,18 @@ impl<'a> Patch<'a> {
         })
     }
 
+    /// For each pixel in raster order, whether every band passes the test.
+    fn test_all(&self, test: impl Fn(f64) -> bool + Sync) -> Vec<bool> {
+        typed!(&self.values, |values| {
+            let values = values.as_standard_layout();
+            let pixels = values.as_slice().unwrap_or_default().par_chunks_exact(self.bands().max(1)).with_min_len(TASK);
+            pixels.map(|pixel| pixel.iter().all(|value| test(value.wide()))).collect()
+        })
+    }
+
     /// Makes `valid` say what NaN and infinity do.
     pub(crate) fn mark_infinite(&mut self) {
-        let bands = self.bands();
-        self.narrow(self.test(|value| (0..bands).all(|band| value(band).is_finite())));
+        self.narrow(self.test_all(f64::is_finite));
     }
 
     /// Marks as missing the pixels that hold `nodata` in any band.
@@ -100,13 +108,52 @@ impl<'a> Patch<'a> {
 
     /// Marks as missing the pixels where a mask of the same size is missing, or 0 in all its bands.
     pub fn mask_by(&mut self, mask: &Patch) {
-        let bands = mask.bands();
-        self.narrow(
-            mask.test(|value| {
-                (0..bands).any(|band| value(band) != 0.0) && (0..bands).all(|band| value(band).is_finite())
-            }),
-        );
-        mask.valid.iter().for_each(|valid| self.narrow(valid.iter().copied().collect()));
+        self.narrow(mask.marked());
+    }
+
+    /// For each pixel in raster order, whether it is neither missing nor 0 in all its bands.
+    pub fn marked(&self) -> Vec<bool> {
+        let mut marks = self.test_all(|value| value == 0.0);
+        marks.iter_mut().for_each(|mark| *mark = !*mark);
+        let finite = (self.number_type() >= NumberType::F32).then(|| self.test_all(f64::is_finite));
+        let valid = self.valid.as_ref().map(|valid| valid.as_standard_layout());
+        for known in finite.as_deref().into_iter().chain(valid.as_ref().and_then(|valid| valid.as_slice())) {
+            marks.iter_mut().zip(known).for_each(|(mark, known)| *mark &= known);
+        }
+        marks
+    }
+
+    /// For each pixel in raster order, whether any band holds one of these values, even if it counts as missing.
+    pub fn holds_any_of(&self, values: &[f64]) -> Vec<bool> {
+        let ranges: Vec<_> = values.iter().map(|&value| matching(value, self.number_type())).collect();
+        let is_other = self.test_all(|value| !ranges.iter().any(|range| range.contains(&value)));
+        is_other.into_iter().map(|is_other| !is_other).collect()
+    }
+
+    /// The values as f32, with NaN where they are missing.
+    pub fn to_floats(&self) -> ndarray::ArrayD<f32> {
+        let mut floats = typed!(&self.values, |values| values.as_standard_layout().mapv(|value| value.wide() as f32));
+        let pixels = floats.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.bands().max(1));
+        let valid = self.valid.iter().flat_map(|valid| valid.iter());
+        pixels.zip(valid).filter(|(_, valid)| !**valid).for_each(|(pixel, _)| pixel.fill(f32::NAN));
+        floats
+    }
+
+    /// Takes the pixels as seeds, which keep their own numbers. Missing pixels are 0, and so no seed.
+    pub fn to_seeds(&self) -> Result<Array3<u32>, Cause> {
+        if self.bands() != 1 {
+            refuse!("seeds need one band of labels, but there are {}", self.bands());
+        }
+        let mut seeds = Vec::with_capacity(self.size().iter().product());
+        let mut valid = self.valid.iter().flat_map(|valid| valid.iter().copied());
+        typed!(&self.values, |values| for value in values.as_standard_layout().as_slice().unwrap_or_default() {
+            let value = if valid.next() != Some(false) && value.wide().is_finite() { value.wide() } else { 0.0 };
+            if f64::from(value as u32) != value {
+                refuse!("a seed must be a whole number from 1 to {}, or 0 for none, but one is {value}", u32::MAX);
+            }
+            seeds.push(value as u32);
+        });
+        Array3::from_shape_vec(self.size(), seeds).map_err(Cause::damaged)
     }
 
     /// Takes the pixels as labels, and numbers those from 1 as they appear. Missing pixels get 0.
@@ -121,6 +168,7 @@ impl<'a> Patch<'a> {
             let mut numbers = FxHashMap::<Vec<u64>, u32>::default();
             let mut labels = Vec::with_capacity(values.len() / bands);
             let mut last = (&[][..], 0);
+            let mut key = Vec::new();
             for (pixel, valid) in values.chunks_exact(bands).zip(valid) {
                 if valid && pixel != last.0 {
                     let values = || pixel.iter().map(|value| value.wide());
@@ -128,9 +176,15 @@ impl<'a> Patch<'a> {
                         refuse!("holds labels of 2^53 or more, which cannot be told apart; number them from 1");
                     }
                     // Adding zero turns -0 into 0.
-                    let key = values().map(|value| (value + 0.0).to_bits()).collect();
+                    key.clear();
+                    key.extend(values().map(|value| (value + 0.0).to_bits()));
                     let next = numbers.len() as u32 + 1;
-                    last = (pixel, if values().all(f64::is_finite) { *numbers.entry(key).or_insert(next) } else { 0 });
+                    let label = match numbers.get(&key) {
+                        _ if !values().all(f64::is_finite) => 0,
+                        Some(&known) => known,
+                        None => *numbers.entry(key.clone()).or_insert(next),
+                    };
+                    last = (pixel, label);
                 }
                 labels.push(if valid { last.1 } else { 0 });
             }

@@ -11,6 +11,7 @@ use super::{Patch, Source};
 use crate::error::refuse;
 use crate::{Array, Cause, Number, Remedy, memory, typed};
 
+pub(super) const UNKNOWN: &str = "is not a TIFF, PNG, JPEG, PNM or .npy file";
 /// No PNG or JPEG holds more pixels a byte, and no PNM more than the second figure.
 const MOST_PIXELS_A_BYTE: [u64; 2] = [1 << 14, 8];
 
@@ -25,7 +26,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Description, Patch<'static>), Caus
             refuse!("is animated; save the frame that you want")
         }
         Some(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Pnm) => {}
-        _ => refuse!("is not a TIFF, PNG, JPEG, PNM or .npy file; convert it with: gdal_translate INPUT converted.tif"),
+        _ => return Err(Cause::Foreign(UNKNOWN.into())),
     }
     reader.no_limits();
     let mut decoder = reader.into_decoder().map_err(Cause::damaged)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use seg_core::{Shape, Window};
 
 use super::file::RasterFile;
+use super::names::name_after_files;
 use super::part::{Part, fit};
 use super::{Layout, Patch, Source};
 use crate::{Array, Cause, Error, Notice, NumberType, Remedy, memory};
@@ -37,9 +38,12 @@ pub struct Scene {
 
 impl Scene {
     /// Opens the files and checks that they fit together.
-    pub fn open(paths: &[impl AsRef<Path>], options: &SceneOptions) -> Result<Self, Error> {
-        let mut files =
-            paths.iter().map(|path| RasterFile::open(path.as_ref(), options.volume)).collect::<Result<Vec<_>, _>>()?;
+    pub fn open(paths: &[impl AsRef<Path> + Sync], options: &SceneOptions) -> Result<Self, Error> {
+        Self::of_files(RasterFile::open_all(paths, options.volume, None)?, options)
+    }
+
+    pub(super) fn of_files(mut files: Vec<RasterFile>, options: &SceneOptions) -> Result<Self, Error> {
+        name_after_files(&mut files);
         files.iter_mut().try_for_each(RasterFile::turn_upright)?;
         if options.bands.is_none() {
             files.iter().try_for_each(RasterFile::check_axes)?;
@@ -68,16 +72,19 @@ impl Scene {
         Ok(scene)
     }
 
-    /// Opens a mask or a label raster on this scene's grid. It gives its stored values, in any format.
-    pub fn overlay(&self, path: &Path) -> Result<Self, Error> {
-        let mut file = RasterFile::open(path, self.layout.volume)?;
-        file.turn_upright()?;
-        let notices = file.description.notices.drain(..).map(|notice| notice.at(path)).collect();
-        let part = Part { repeat: fit(&file, &self.layout, &self.finest)?, file, in_colour: false, bands: Vec::new() };
-        let mut overlay =
-            Self { parts: vec![part], layout: self.layout.clone(), finest: path.into(), nodata: None, notices };
-        overlay.choose_bands(None)?;
-        Ok(overlay)
+    /// A mask, labels or measurements, with each pixel repeated over so many rows and columns.
+    pub(super) fn of_layer(mut file: RasterFile, repeat: [usize; 2]) -> Result<Self, Error> {
+        let notices = file.description.notices.drain(..).map(|notice| notice.at(&file.path)).collect();
+        let [planes, rows, columns] = file.description.layout.size;
+        let mut layer = Self {
+            layout: Layout::new([planes, rows * repeat[0], columns * repeat[1]]),
+            finest: file.path.clone(),
+            parts: vec![Part { repeat, file, in_colour: false, bands: Vec::new() }],
+            nodata: None,
+            notices,
+        };
+        layer.choose_bands(None)?;
+        Ok(layer)
     }
 
     fn add(&mut self, mut file: RasterFile, options: &SceneOptions) -> Result<(), Error> {
@@ -125,14 +132,19 @@ impl Scene {
             return Err(Cause::Unsuitable("has no band but alpha, or none is chosen".into()).at(&self.finest));
         }
         self.layout.scalings.clear();
+        self.layout.names.clear();
         for (place, (part, band)) in chosen.into_iter().enumerate() {
             let part = &mut self.parts[part];
             part.bands.push((band, place));
-            let scalings = &part.file.description.layout.scalings;
+            let Layout { scalings, names, .. } = &part.file.description.layout;
+            self.layout.names.push(if part.in_colour { String::new() } else { names[band].clone() });
             self.layout.scalings.push(if part.in_colour { Default::default() } else { scalings[band] });
         }
         if self.layout.scalings.iter().all(|&scaling| scaling == Default::default()) {
             self.layout.scalings.clear();
+        }
+        if self.layout.names.iter().all(String::is_empty) {
+            self.layout.names.clear();
         }
         Ok(())
     }

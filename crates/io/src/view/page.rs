@@ -32,6 +32,8 @@ pub struct Page {
     pub merges: Vec<[u32; 2]>,
     /// The mean squared error before any of the merges, and after each.
     pub errors: Vec<f64>,
+    /// The scores by which the count was chosen, if it was.
+    pub scores: Vec<seg_core::Score>,
 }
 
 impl View<'_> {

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ndarray::ArrayD;
-use vqseg_io::raster::{PICTURE_ENDINGS, Scene, SceneOptions, Source};
+use vqseg_io::gdal::Resampling;
+use vqseg_io::raster::{Mosaic, PICTURE_ENDINGS, Scene, SceneOptions, Source};
 use vqseg_io::vectors::{TableOptions, VectorFile, blocks_of_patch};
 use vqseg_io::{Array, Cause, Remedy, extension, memory};
 
@@ -61,7 +62,7 @@ pub(super) enum Input {
 /// A picture that is read as blocks.
 pub(super) struct Blocks {
     pub scene: Scene,
-    mask: Option<Scene>,
+    mask: Option<Mosaic<'static>>,
     pub block: [usize; 2],
     next_row: usize,
 }
@@ -130,8 +131,11 @@ impl VectorOptions {
         }
         let how = SceneOptions { bands: self.bands.clone(), nodata: self.nodata, volume: false, colours: self.colors };
         let scene = Scene::open(paths, &how)?;
-        let mask = self.mask.as_deref().map(|path| scene.overlay(path)).transpose()?;
-        let notices = mask.iter().chain([&scene]).flat_map(Scene::notices);
+        let layer = |path| {
+            Mosaic::layer(path, scene.layout(), &seg_core::Shape::from(scene.size()).whole(), Resampling::Labels)
+        };
+        let mask = self.mask.as_deref().map(layer).transpose()?;
+        let notices = mask.iter().flat_map(Mosaic::notices).chain(scene.notices());
         // Whoever asks for bands knows that the files are one scene.
         notices
             .filter(|notice| notice.remedy != Some(Remedy::OneByOne))

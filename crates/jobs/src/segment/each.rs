@@ -16,7 +16,7 @@ const NAME: &str = "{name}";
 impl Options {
     /// Whether the outputs are named after each input, so that the options are for [`run_each`].
     pub fn is_for_each(&self) -> bool {
-        self.files_written().any(|path| has_name(path))
+        self.files_written().iter().any(|path| has_name(path))
     }
 
     fn for_one(&self, input: &Path) -> Self {
@@ -26,8 +26,8 @@ impl Options {
         };
         let mut options =
             Self { inputs: vec![input.into()], outputs: self.outputs.iter().map(named).collect(), ..self.clone() };
-        let Self { mask, initial, boundaries, tree, means, class_map, save_tree, .. } = &mut options;
-        for path in [mask, initial, boundaries, tree, means, class_map, save_tree].into_iter().flatten() {
+        options.layers_mut().for_each(|path| *path = named(path));
+        for path in [&mut options.means, &mut options.class_map, &mut options.save_tree].into_iter().flatten() {
             *path = named(path);
         }
         // The command as it was typed would run all the pictures.
@@ -42,14 +42,16 @@ fn has_name(path: &Path) -> bool {
 /// Segments each input on its own, on all threads. A folder stands for the pictures in it. `{name}` in the name of any
 /// other file stands for the input's.
 pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Summary)>> {
-    if let Some(path) = options.files_written().find(|path| !has_name(path)) {
+    if let Some(path) = options.files_written().iter().find(|path| !has_name(path)) {
         return Err(Error::usage(format!("needs {NAME} too, since there is one job for each input")).at(path));
     }
     let inputs = options.inputs.iter().map(|input| pictures(input)).collect::<Result<Vec<_>>>()?.concat();
     let shared = Options { inputs: Vec::new(), ..options.clone() };
     let jobs: Vec<Options> = inputs.iter().map(|input| shared.for_one(input)).collect();
     jobs.iter().take(1).try_for_each(|first| check(first, context))?;
-    context.outputs.check(jobs.iter().flat_map(Options::files_written), jobs.iter().flat_map(Options::files_read))?;
+    let [written, read] =
+        [Options::files_written, Options::files_read].map(|files| jobs.iter().flat_map(files).collect::<Vec<_>>());
+    context.outputs.check(&written, &read)?;
 
     let progress = context.progress("Segmenting");
     let next = AtomicUsize::new(0);

@@ -17,7 +17,7 @@ pub fn unmet_counts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
         let made = tree.count_at(cut);
         let reason = match made {
             _ if made == asked => return None,
-            _ if made > asked => "nodata or boundaries divide the picture into that many pieces",
+            _ if made > asked => "nodata, boundaries or seeds divide the picture into that many pieces",
             _ if tree.parts().forced > 0 => "no more remain once those under the minimum size are merged",
             _ => "the initial partition has no more",
         };

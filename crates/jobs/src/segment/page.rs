@@ -25,17 +25,17 @@ impl Job<'_> {
         if tree.count_at(cut) > REGIONS[1] {
             return Err(Error::unsuitable(format!("a page holds at most {} separate pieces", REGIONS[1])).at(target));
         }
-        if self.options.refine {
+        if self.options.refines() {
             self.context.notice(Notice::new("the page shows the tree's levels as they are before refining"));
         }
-        if self.options.tiled && self.options.save_tree.is_none() && self.saved.is_none() {
+        if self.options.is_tiled() && self.options.save_tree.is_none() {
             let text = "tiles merge to suit the count, so the page's command gives a slightly different level unless the tree is saved";
             self.context.notice(Notice::new(text));
         }
         let step = step_to_fit(self.inputs.shape(), MAX_PAGE_PIXELS, LONGEST_SIDE);
         let wishes = Wishes { view_step: Some(step), ..Wishes::default() };
         let survey = self.survey(hierarchy, &[hierarchy.level(cut)], wishes)?;
-        let (statistics, Some((patch, shown))) = (&survey.statistics[0], &survey.view) else { return Ok(()) };
+        let (statistics, Some((patch, shown))) = (&survey.levels[0].statistics, &survey.view) else { return Ok(()) };
         let view = View::new(patch, self.options.shown_bands(statistics.bands())?);
         let labels = || 1..=statistics.regions() as u32;
         let merges = tree.merges_above(cut);
@@ -52,6 +52,7 @@ impl Job<'_> {
                 .collect(),
             colours: labels().map(|label| view.colour(|band| statistics.band(label, band).mean)).collect(),
             errors: errors(statistics, &merges),
+            scores: hierarchy.scores.clone(),
             merges: merges.iter().map(|merge| merge.regions).collect(),
         };
         Ok(self.context.outputs.write(target, |path| Ok(std::fs::write(path, view.page(&page, shown)?)?))?)

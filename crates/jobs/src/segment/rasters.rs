@@ -65,7 +65,7 @@ impl Job<'_> {
     /// Pictures show every so many rows and columns. `None` if there is no picture to draw.
     pub(super) fn picture_step(&self) -> Option<usize> {
         let draws_classes = self.options.class_map.as_deref().is_some_and(|path| extension(path) == "png");
-        let most = if self.options.tiled { MAX_PICTURE_PIXELS } else { usize::MAX };
+        let most = if self.options.is_tiled() { MAX_PICTURE_PIXELS } else { usize::MAX };
         (self.options.wants(Kind::Picture) || draws_classes).then(|| step_to_fit(self.inputs.shape(), most, usize::MAX))
     }
 

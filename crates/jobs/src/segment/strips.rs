@@ -81,22 +81,17 @@ pub(super) fn for_each_batch<'a>(
     Ok(())
 }
 
-impl Inputs<'_> {
-    pub(super) fn borrowed(&self) -> Result<Rasters<&dyn Source>> {
-        self.sources.try_map(|source| Ok(&**source as &dyn Source))
-    }
-}
-
 impl Windows for Inputs<'_> {
     type Error = Error;
 
     fn map<T: Send>(&self, windows: &[Window], work: Work<T>) -> Result<Vec<T>> {
         let a_row = windows.chunk_by(|a, b| a[..2] == b[..2]).next().map_or(1, <[Window]>::len);
-        let reads_strips = self.sources.picture.block_rows().is_some();
+        let sources = self.borrowed()?;
+        let reads_strips = sources.try_map(|source| source.block_rows().map_or(Ok(()), Err)).is_err();
         let a_batch = if reads_strips { WINDOWS_A_THREAD * rayon::current_num_threads() } else { windows.len() };
         let batches: Vec<&[Window]> = windows.chunks(a_batch.max(1).next_multiple_of(a_row)).collect();
         let mut results = Vec::with_capacity(windows.len());
-        for_each_batch(&self.borrowed()?, &batches, |batch, strips| {
+        for_each_batch(&sources, &batches, |batch, strips| {
             let first = results.len();
             let of_window = |(index, window): (usize, &Window)| {
                 let piece = Piece::new(strips.try_map(|strips| strips.read(window))?)?;
@@ -166,7 +161,7 @@ mod tests {
             let labels = |block_rows: Option<usize>| {
                 let read = AtomicUsize::new(0);
                 let source = InBlocks(patch.clone(), block_rows, &read);
-                let inputs = Inputs { sources: Rasters::new(Box::new(source)), layout: Layout::new(size) };
+                let inputs = Inputs::new(Rasters::new(Box::new(source)), Layout::new(size));
                 let cuts = [Cut::Count(40)];
                 let tiling = Tiling::new(size.into(), Some(32)).unwrap();
                 let tree = TiledTree::merge(&inputs, tiling, &Settings::default(), &cuts, true).unwrap();

@@ -1,8 +1,10 @@
 //! The figures of a finished job.
 
-use seg_core::Statistics;
+use seg_core::Score;
 
-use super::Job;
+use super::choice::best;
+use super::survey::Surveyed;
+use super::{Choice, Hierarchy, Job};
 
 /// What a segmentation made.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,6 +17,12 @@ pub struct Summary {
     pub shape: Vec<usize>,
     /// In the order of the cuts.
     pub levels: Vec<LevelSummary>,
+    /// Whether merging was in tiles.
+    pub tiled: bool,
+    /// The options that the preset filled in.
+    pub preset: Vec<Choice>,
+    /// The score of the level, if it was chosen by that.
+    pub score: Option<Score>,
 }
 
 /// How well one level fits the picture, in the input's own values.
@@ -29,12 +37,13 @@ pub struct LevelSummary {
 }
 
 impl Job<'_> {
-    pub(super) fn summary(&self, levels: &[Statistics]) -> Summary {
-        let pixels = levels[0].total_pixels();
+    pub(super) fn summary(&self, hierarchy: &Hierarchy, levels: &[Surveyed]) -> Summary {
+        let pixels = levels[0].statistics.total_pixels();
         // Weights for CIELAB say nothing of the input's own bands.
-        let weights = self.recipe.band_weights.clone().filter(|_| self.recipe.lab != Some(true));
-        let weights = weights.unwrap_or_default().resolve(&levels[0]);
-        let of_level = |level: &Statistics| {
+        let recipe = &self.options.recipe;
+        let weights = recipe.band_weights.clone().filter(|_| recipe.lab != Some(true));
+        let weights = weights.unwrap_or_default().resolve(&levels[0].statistics);
+        let of_level = |Surveyed { statistics: level, .. }: &Surveyed| {
             let errors = level.squared_errors();
             LevelSummary {
                 regions: level.regions(),
@@ -47,6 +56,9 @@ impl Job<'_> {
             bands: self.inputs.bands(),
             shape: self.layout().size[usize::from(!self.layout().volume)..].into(),
             levels: levels.iter().map(of_level).collect(),
+            tiled: self.options.is_tiled(),
+            preset: self.chosen.clone(),
+            score: best(&hierarchy.scores),
         }
     }
 }

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use seg_core::{BorderScan, Borders, Shape, Statistics, Window};
+use seg_core::{BorderScan, Borders, Faces, Shape, Statistics, Window};
 use vqseg_io::raster::{Patch, Source};
 use vqseg_io::{Remedy, memory};
 
 use super::inputs::picture_of;
+use super::measures::Measurements;
 use super::rasters::RasterFile;
 use super::strips::for_each_batch;
-use super::{Hierarchy, Job, Labels, Piece};
+use super::{Hierarchy, Job, Labels};
 use crate::Result;
 
 /// A strip holds about this many pixels: enough to share among threads, and little memory.
@@ -24,19 +25,27 @@ const TABLE_BYTES: [usize; 2] = [260, 32];
 /// What to do beyond measuring.
 #[derive(Default)]
 pub(super) struct Wishes<'a> {
-    pub borders: bool,
+    /// All that a table holds.
+    pub attributes: bool,
+    /// Which regions are adjacent.
+    pub pairs: bool,
     pub label_files: Vec<&'a Path>,
     /// Keeps every so many rows and columns, to be drawn.
     pub view_step: Option<usize>,
 }
 
 pub(super) struct Survey {
-    /// For each level.
-    pub statistics: Vec<Statistics>,
-    /// For each level, if they were wished for and the picture is flat.
-    pub borders: Vec<Borders>,
+    pub levels: Vec<Surveyed>,
     /// The pixels that were kept, and their labels in the first level.
     pub view: Option<(Patch<'static>, Vec<u32>)>,
+}
+
+/// What is known of one level. All but the statistics are there only if they were wished for.
+pub(super) struct Surveyed {
+    pub statistics: Statistics,
+    pub measurements: Option<Measurements>,
+    pub faces: Option<Faces>,
+    scan: Option<BorderScan>,
 }
 
 /// The strips of a picture, in raster order: whole planes where those are small, and else whole rows.
@@ -53,18 +62,23 @@ pub(super) fn strips(shape: Shape) -> Vec<Window> {
 
 impl Job<'_> {
     pub(super) fn admit_regions(&self, regions: usize, in_tables: bool) -> Result<()> {
-        let bytes = |[fixed, a_band]: [usize; 2]| fixed + a_band * self.inputs.bands();
+        let bytes = |[fixed, a_band]: [usize; 2]| fixed + a_band * (self.inputs.bands() + self.measured_bands());
         let each = bytes(MEASURED_BYTES) + if in_tables { bytes(TABLE_BYTES) } else { 0 };
         Ok(memory::ensure(memory::product(&[regions, each]), Some(Remedy::Other("ask for fewer regions")))?)
     }
 
     pub(super) fn survey(&self, hierarchy: &Hierarchy, levels: &[Labels], wishes: Wishes) -> Result<Survey> {
-        self.admit_regions(levels.iter().map(Labels::regions).sum(), wishes.borders)?;
+        self.admit_regions(levels.iter().map(Labels::regions).sum(), wishes.attributes)?;
         let shape = self.inputs.shape();
-        let mut statistics: Vec<_> =
-            levels.iter().map(|level| Statistics::new(level.regions(), self.inputs.bands())).collect();
-        let scanned = if wishes.borders && !self.layout().volume { levels.len() } else { 0 };
-        let mut scans: Vec<_> = (0..scanned).map(|_| BorderScan::new(shape.columns)).collect();
+        let is_volume = self.layout().volume;
+        let start = |level: &Labels| Surveyed {
+            statistics: Statistics::new(level.regions(), self.inputs.bands()),
+            measurements: wishes.attributes.then(|| self.new_measurements(level.regions())),
+            faces: (wishes.pairs || (wishes.attributes && is_volume))
+                .then(|| Faces::new(shape, level.regions(), wishes.pairs)),
+            scan: (wishes.attributes && !is_volume).then(|| BorderScan::new(shape.columns)),
+        };
+        let mut surveyed: Vec<Surveyed> = levels.iter().map(start).collect();
         let files = wishes.label_files.iter().map(|target| RasterFile::of_labels(self, target, levels.len()));
         let mut files = files.collect::<Result<Vec<_>>>()?;
         let mut view = Reduced::default();
@@ -72,33 +86,60 @@ impl Job<'_> {
         let windows = strips(shape);
         let progress = self.context.progress("Measuring");
         let mut done = 0.0;
-        for_each_batch(&self.pixels(hierarchy)?, &windows.chunks(1).collect::<Vec<_>>(), |batch, held| {
-            let window = &batch[0];
-            if progress(done / windows.len() as f64).is_break() {
-                return Err(seg_core::Error::Interrupted.into());
-            }
-            done += 1.0;
-            let labels: Vec<Cow<[u32]>> = levels.iter().map(|level| level.strip(window)).collect();
-            let measure = || -> Result<()> {
-                let patch = Piece::new(held.try_map(|strips| strips.read(window))?)?.patch;
-                let picture = picture_of(&patch)?;
-                for (statistics, labels) in statistics.iter_mut().zip(&labels) {
-                    statistics.add(&picture, labels, [window[0].start, window[1].start])?;
+        for_each_batch(
+            &self.pixels(hierarchy, wishes.attributes)?,
+            &windows.chunks(1).collect::<Vec<_>>(),
+            |batch, held| {
+                let window = &batch[0];
+                if progress(done / windows.len() as f64).is_break() {
+                    return Err(seg_core::Error::Interrupted.into());
                 }
-                wishes.view_step.iter().for_each(|&step| view.add(&patch, &labels[0], window[1].start, step));
-                Ok(())
-            };
-            let trace = || scans.iter_mut().zip(&labels).for_each(|(scan, labels)| scan.add(labels));
-            let write = || files.iter_mut().try_for_each(|file| file.write(&interleave(&labels)));
-            let (written, (measured, ())) = rayon::join(write, || rayon::join(measure, trace));
-            written.and(measured)
-        })?;
+                done += 1.0;
+                let labels: Vec<Cow<[u32]>> = levels.iter().map(|level| level.strip(window)).collect();
+                let mut own = Vec::new();
+                let mut others = Vec::new();
+                let mut outlines = Vec::new();
+                for (Surveyed { statistics, measurements, faces, scan }, labels) in surveyed.iter_mut().zip(&labels) {
+                    own.push((statistics, &**labels));
+                    others.extend(measurements.as_mut().map(|measurements| (measurements, &**labels)));
+                    outlines.push((faces, scan, &**labels));
+                }
+                let measure = || -> Result<()> {
+                    let mut strip = held.try_map(|strips| Ok::<_, crate::Error>(strips.read(window)?.in_order()))?;
+                    strip.mask.iter().for_each(|mask| strip.picture.mask_by(mask));
+                    let corner = [window[0].start, window[1].start];
+                    let picture = picture_of(&strip.picture)?;
+                    own.into_iter().try_for_each(|(statistics, labels)| statistics.add(&picture, labels, corner))?;
+                    wishes
+                        .view_step
+                        .iter()
+                        .for_each(|&step| view.add(&strip.picture, &labels[0], window[1].start, step));
+                    if others.is_empty() { Ok(()) } else { self.measure(strip, &mut others, corner) }
+                };
+                let trace = || {
+                    for (faces, scan, labels) in outlines {
+                        faces.iter_mut().for_each(|faces| faces.add(labels));
+                        scan.iter_mut().for_each(|scan| scan.add(labels));
+                    }
+                };
+                let write = || files.iter_mut().try_for_each(|file| file.write(&interleave(&labels)));
+                let (written, (measured, ())) = rayon::join(write, || rayon::join(measure, trace));
+                written.and(measured)
+            },
+        )?;
         files.into_iter().try_for_each(RasterFile::finish)?;
-        Ok(Survey {
-            statistics,
-            borders: scans.into_iter().map(BorderScan::finish).collect(),
-            view: wishes.view_step.map(|_| (Patch::stacked(&view.parts), view.labels)),
-        })
+        Ok(Survey { levels: surveyed, view: wishes.view_step.map(|_| (Patch::stacked(&view.parts), view.labels)) })
+    }
+
+    /// Each level's borders, smoothed if that is asked for. There are none unless attributes of a flat picture were wished for.
+    pub(super) fn take_borders(&self, levels: &mut [Surveyed]) -> Result<Vec<Borders>> {
+        let mut borders: Vec<Borders> =
+            levels.iter_mut().filter_map(|level| level.scan.take()).map(BorderScan::finish).collect();
+        if let Some(tolerance) = self.options.smooth.filter(|&tolerance| tolerance > 0.0) {
+            self.context.stage("Smoothing");
+            seg_core::smooth(&mut borders, self.inputs.shape(), tolerance)?;
+        }
+        Ok(borders)
     }
 }
 

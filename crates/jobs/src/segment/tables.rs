@@ -3,43 +3,48 @@
 use seg_core::{Borders, Column, Placement, Statistics};
 use vqseg_io::features::{self, Layer, MAX_COLUMNS};
 use vqseg_io::raster::Calibration;
-use vqseg_io::{Notice, NumberType, Remedy};
+use vqseg_io::{Notice, Remedy, gdal};
 
 use super::notices::lost_georeferencing;
 use super::options::Kind;
+use super::survey::Surveyed;
 use super::{Job, Labels};
 use crate::{Error, Result};
 
 /// A flat level's table has at most this many columns of its own, and this many for each band.
-const OWN_COLUMNS: usize = 10;
+const OWN_COLUMNS: usize = 11;
 const COLUMNS_A_BAND: usize = 4;
 
 impl Job<'_> {
     pub(super) fn admit_tables(&self) -> Result<()> {
         let most = (MAX_COLUMNS - OWN_COLUMNS) / COLUMNS_A_BAND;
-        if let Some(target) = self.options.paths(Kind::GeoPackage).next().filter(|_| self.inputs.bands() > most) {
-            let message =
-                format!("a GeoPackage holds the attributes of at most {most} bands; .geojson and .csv hold more");
-            return Err(Error::unsuitable(message).at(target));
+        let bands = self.inputs.bands() + self.measured_bands();
+        for target in self.options.paths(Kind::GeoPackage).chain(self.options.paths(Kind::Converted)) {
+            if bands > most {
+                let message = format!("holds the attributes of at most {most} bands; .geojson and .csv hold more");
+                return Err(Error::unsuitable(message).at(target));
+            }
+            features::driver_for(target).map(gdal::check_writer).transpose().map_err(|cause| cause.at(target))?;
         }
         if self.options.lonlat {
             if self.layout().georeference.crs().definition().is_none() {
                 return Err(Error::option("lonlat", "needs an input whose CRS is known"));
             }
-            features::check_converter()?;
+            gdal::check_writer("GeoJSON")?;
         }
         Ok(())
+    }
+
+    /// Each region's mean where the merging was.
+    pub(super) fn weighted_means(&self, level: &Statistics) -> Result<ndarray::Array2<f64>> {
+        let white = self.inputs.sources.picture.number_type().white();
+        Ok(seg_core::weighted_means(level, &self.options.recipe.settings()?, white)?)
     }
 
     /// If classes are asked for: for each label, and 0 for 0, its class from 1.
     pub(super) fn classify(&self, level: &Statistics) -> Result<Option<Vec<u32>>> {
         let Some(size) = self.options.classes else { return Ok(None) };
-        let white = match self.inputs.sources.picture.number_type() {
-            NumberType::U8 => u8::MAX.into(),
-            NumberType::U16 => u16::MAX.into(),
-            _ => 1.0,
-        };
-        let means = seg_core::weighted_means(level, &self.recipe.settings()?, white)?;
+        let means = self.weighted_means(level)?;
         let areas: Vec<f64> = (1..=level.regions() as u32).map(|label| level.pixels(label) as f64).collect();
         let settings = vq_core::Settings { seed: self.options.seed, ..vq_core::Settings::new(size) };
         let trained = vq_core::train(&vq_core::Vectors::new(means.view()).weighted(&areas), &settings)?;
@@ -54,26 +59,34 @@ impl Job<'_> {
     pub(super) fn to_layers(
         &self,
         levels: &[Labels],
-        statistics: &[Statistics],
+        surveyed: &[Surveyed],
         borders: Vec<Borders>,
         classes: Option<&[u32]>,
     ) -> Vec<Layer> {
         let transform = self.measuring_transform();
         let mut borders = borders.into_iter();
-        let layer = |(level, statistics): (&Labels, &Statistics)| {
+        let layer = |(level, Surveyed { statistics, measurements, faces, .. }): (&Labels, &Surveyed)| {
             let borders = borders.next();
-            let placement = match &borders {
-                Some(borders) => Placement::Plane { borders, transform },
-                None => Placement::Volume { spacing: self.recipe.spacing.unwrap_or([1.0; 3]) },
+            let placement = match (&borders, faces) {
+                (Some(borders), _) => Placement::Plane { borders, transform },
+                (None, faces) => Placement::Volume {
+                    spacing: self.options.recipe.spacing.unwrap_or([1.0; 3]),
+                    faces: faces.as_ref()?,
+                },
             };
             let coarser = levels.iter().filter(|other| other.regions() < level.regions());
             let parents = coarser.max_by_key(|other| other.regions()).map(|next| level.parents(next));
             let mut columns = seg_core::attributes(statistics, placement, parents.as_deref());
             columns.extend(classes.map(|classes| class_column(level, &levels[0], classes)));
+            columns.extend(self.named_columns(
+                statistics,
+                measurements.as_ref()?,
+                MAX_COLUMNS.saturating_sub(columns.len()),
+            ));
             // Regions whose pixels may only touch can be in several parts.
-            Layer { columns, borders, is_multipart: self.recipe.connectivity == Some(8) }
+            Some(Layer { columns, borders, is_multipart: self.options.recipe.connectivity == Some(8) })
         };
-        levels.iter().zip(statistics).map(layer).collect()
+        levels.iter().zip(surveyed).filter_map(layer).collect()
     }
 
     /// That of the map, or else of a microscope's scale.
@@ -96,11 +109,11 @@ impl Job<'_> {
     pub(super) fn write_tables(
         &self,
         levels: &[Labels],
-        statistics: &[Statistics],
+        surveyed: &[Surveyed],
         borders: Vec<Borders>,
         classes: Option<&[u32]>,
     ) -> Result<()> {
-        let options = self.options;
+        let options = &self.options;
         if !options.wants_attributes() {
             return Ok(());
         }
@@ -109,9 +122,15 @@ impl Job<'_> {
         lost_georeferencing(georeference, options.wants_polygons())
             .into_iter()
             .for_each(|notice| self.context.notice(notice));
-        let layers = self.to_layers(levels, statistics, borders, classes);
+        let layers = self.to_layers(levels, surveyed, borders, classes);
         for target in options.paths(Kind::GeoPackage) {
             outputs.write(target, |path| features::write_geopackage(path, &layers, georeference))?;
+        }
+        for target in options.paths(Kind::Converted) {
+            features::write_converted(outputs, target, &layers, georeference)?;
+            if vqseg_io::extension(target) == "shp" && layers[0].columns.iter().any(|column| column.name.len() > 10) {
+                self.context.notice(Notice::new("a Shapefile cuts the names of columns to ten letters").at(target));
+            }
         }
         for target in options.paths(Kind::GeoJson) {
             outputs.write(target, |path| {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import Array, aligned, computed, to_picture
+from ._inputs import Array, Axes, aligned, computed
 from ._vectors import to_data, training, unmasked, whole_number
 
 
@@ -51,7 +51,7 @@ def palette(
     """
     if hasattr(image, "getpalette") and image.mode in ("1", "P", "LA", "PA", "CMYK", "YCbCr", "HSV"):
         image = image.convert("RGBA")
-    values = unmasked(computed(to_picture(image).values[0]))
+    values = unmasked(computed(Axes(image, False, None).values[0]))
     if values.dtype != np.uint8:
         raise ValueError(f"a picture of uint8 is needed, not of {values.dtype}")
     options = training(whole_number("n_colors", n_colors), method, effort, seed, time_limit)

@@ -22,32 +22,38 @@ class Image(NamedTuple):
     valid: Array | None
     initial: Array | None = None
     boundaries: Array | None = None
+    edges: Raster | None = None
+    seeds: Raster | None = None
 
-    def rasters(self) -> tuple[Raster, Raster | None, Raster | None]:
+    def rasters(self) -> tuple[Raster | None, ...]:
         grid = self.values.shape[:3]
-        initial, boundaries = (None if each is None else label_raster(each.reshape(grid)) for each in self[2:])
+        labels = [None if each is None else label_raster(each.reshape(grid)) for each in self[2:4]]
         valid = None if self.valid is None else self.valid.reshape(grid)
-        return (aligned(self.values), valid), initial, boundaries
+        return (aligned(self.values), valid), *labels, self.edges, self.seeds
 
 
 class Picture(NamedTuple):
-    """NumPy or Dask arrays on one grid of (depth, rows, columns). The values have an axis of bands after those."""
+    """NumPy or Dask arrays on one grid of (depth, rows, columns). Values, edges and seeds have bands after those."""
 
     values: Any
     mask: Any
     initial: Any
     boundaries: Any
+    edges: Any
+    seeds: Any
     nodata: float | None
 
     def window(self, bounds: list[tuple[int, int]]) -> list[Any]:
         """The fields of a part of it, in a list, since Dask looks inside those."""
         area = tuple(slice(*each) for each in bounds)
-        return [*(None if raster is None else raster[area] for raster in self[:4]), self.nodata]
+        return [*(None if raster is None else raster[area] for raster in self[:-1]), self.nodata]
 
     def image(self) -> Image:
         """In memory. The values are copied only if their type or order needs that."""
         values, valid = picture_raster(self.values, self.mask, self.nodata)
-        return Image(values, valid, *(None if each is None else computed(each) for each in self[2:4]))
+        initial, boundaries = (None if each is None else computed(each) for each in self[2:4])
+        edges, seeds = (None if each is None else picture_raster(each) for each in self[4:6])
+        return Image(values, valid, initial, boundaries, edges, seeds)
 
 
 def aligned(array: ArrayLike, kind: Any = None) -> Array:
@@ -64,7 +70,7 @@ def computed(array: Any) -> Any:
     return array.compute() if is_dask(array) else array
 
 
-def _is_named(array: Any) -> bool:
+def is_named(array: Any) -> bool:
     if hasattr(array, "data_vars"):
         raise TypeError("a Dataset is not an array; pass one of its variables, or dataset.to_array()")
     return hasattr(array, "dims") and hasattr(array, "attrs")
@@ -72,7 +78,7 @@ def _is_named(array: Any) -> bool:
 
 def plain(array: Any) -> Any:
     """A NumPy or a Dask array."""
-    array = array.data if _is_named(array) else array
+    array = array.data if is_named(array) else array
     if isinstance(array, list | tuple) and any(map(np.ma.is_masked, array)):
         return np.ma.stack(array)
     return array if is_dask(array) else np.asanyarray(array)
@@ -89,7 +95,7 @@ def _spatial_names(array: Any, volume: bool) -> list[Any] | None:
 
 
 def declared_nodata(array: Any) -> float | None:
-    if not _is_named(array):
+    if not is_named(array):
         return None
     if hasattr(array, "rio"):
         return array.rio.nodata  # type: ignore[no-any-return]
@@ -115,50 +121,66 @@ def _bands_last(image: Any, channel_axis: int | None, volume: bool) -> Any:
     return np.moveaxis(image, -1 if channel_axis is None else channel_axis, -1)
 
 
-def to_picture(
-    image: Any,
-    *,
-    volume: bool = False,
-    channel_axis: int | None = None,
-    mask: Any = None,
-    nodata: float | None = None,
-    initial: Any = None,
-    boundaries: Any = None,
-) -> Picture:
-    """Puts the axes in order, and checks that the rasters fit. A DataArray's names and nodata value are followed."""
-    nodata = declared_nodata(image) if nodata is None else nodata
-    names = _spatial_names(image, volume) if _is_named(image) and channel_axis is None else None
-    if names is not None:
-        image = image.transpose(*names, ...)
-        channel_axis = -1 if image.ndim > len(names) else None
-    values = _bands_last(plain(image), channel_axis, volume)
-    if values.dtype.kind not in "buif":
-        raise TypeError(f"the image holds {values.dtype}; integers or real numbers are needed")
+class Axes:
+    """Puts an image's axes in order, and those of the arrays that lie over it. A DataArray's names are followed."""
 
-    def on_grid(name: str, raster: Any) -> Any:
+    def __init__(self, image: Any, volume: bool, channel_axis: int | None) -> None:
+        self.names = _spatial_names(image, volume) if is_named(image) and channel_axis is None else None
+        if self.names is not None:
+            image = image.transpose(*self.names, ...)
+            # A cube of one moment, or of one depth, has an axis too many.
+            extra = [dim for dim in image.dims[len(self.names) :] if image.sizes[dim] == 1]
+            image = image.squeeze(extra[: max(image.ndim - len(self.names) - 1, 0)])
+            channel_axis = -1 if image.ndim > len(self.names) else None
+        values = _bands_last(plain(image), channel_axis, volume)
+        if values.dtype.kind not in "buif":
+            raise TypeError(f"the image holds {values.dtype}; integers or real numbers are needed")
+        if self.names is None and is_named(image):
+            self.names = list(image.dims)
+            if image.ndim == values.ndim:
+                self.names.pop(-1 if channel_axis is None else channel_axis)
+        self.image = image
+        self.volume = volume
+        self.shape = values.shape[:-1]
+        self.values = values if volume else values[None]
+
+    def layer(self, name: str, raster: Any, has_bands: bool = False) -> Any:
+        """As (depth, rows, columns), and then any bands. Its own nodata is masked."""
         if raster is None:
             return None
+        raster = self._reprojected(raster, "bilinear" if has_bands and name != "seeds" else "nearest")
         missing = declared_nodata(raster)
-        if names is not None and _is_named(raster) and set(names) <= set(raster.dims):
-            raster = raster.squeeze([dim for dim in raster.dims if dim not in names]).transpose(*names)
+        if self.names is not None and is_named(raster) and set(self.names) <= set(raster.dims):
+            raster = raster.squeeze([dim for dim in raster.dims if dim not in self.names and raster.sizes[dim] == 1])
+            raster = raster.transpose(*self.names, ...)
         raster = plain(raster)
-        if raster.shape != values.shape[:-1]:
-            raise ValueError(f"{name} has shape {raster.shape}, but the image has {values.shape[:-1]}")
+        if has_bands and raster.shape == self.shape:
+            raster = raster[..., None]
+        elif has_bands and raster.shape[:-1] != self.shape and raster.shape[1:] == self.shape:
+            raster = np.moveaxis(raster, 0, -1)
+        if raster.shape[: -1 if has_bands else None] != self.shape:
+            raise ValueError(f"{name} has shape {raster.shape}, but the image has {self.shape}")
         if missing is not None:
             hide = np.ma.masked_equal
             raster = raster.map_blocks(hide, missing, dtype=raster.dtype) if is_dask(raster) else hide(raster, missing)
-        return raster if volume else raster[None]
+        return raster if self.volume else raster[None]
 
-    return Picture(
-        values if volume else values[None],
-        on_grid("the mask", mask),
-        on_grid("the initial partition", initial),
-        on_grid("the boundary raster", boundaries),
-        nodata,
-    )
+    def _reprojected(self, raster: Any, resampling: str) -> Any:
+        """A DataArray that rioxarray places elsewhere, on the image's grid."""
+        places = [getattr(each, "rio", None) for each in (self.image, raster)]
+        if any(place is None or place.crs is None for place in places):
+            return raster
+        own, other = ((place.crs, place.shape, place.transform(recalc=True)) for place in places)  # type: ignore[union-attr]
+        if own[:2] == other[:2] and own[2].almost_equals(other[2], abs(own[2].determinant) ** 0.5 / 100):
+            return raster
+        from rasterio.enums import Resampling
+
+        known = raster.astype(np.result_type(raster.dtype, np.float32)).where(raster != raster.rio.nodata)
+        known = known.rio.write_nodata(np.nan).rio.reproject_match(self.image, Resampling[resampling])
+        return known.rename({known.rio.y_dim: self.image.rio.y_dim, known.rio.x_dim: self.image.rio.x_dim})
 
 
-def picture_raster(values: Any, mask: Any, nodata: float | None) -> Raster:
+def picture_raster(values: Any, mask: Any = None, nodata: float | None = None) -> Raster:
     values = computed(values)
     valid: Any = None if mask is None else abs(np.ma.filled(computed(mask), 0)) > 0
     if np.ma.is_masked(values):

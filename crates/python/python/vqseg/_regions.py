@@ -1,5 +1,6 @@
 """Segmentation."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,91 +8,103 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import to_picture
-from ._request import (
-    OF_OUTPUT,
-    Costs,
-    Counts,
-    Request,
-    Weights,
-    is_lazy,
-    is_list,
-    place_of,
-    take_picture,
-    to_cuts,
-    to_options,
-    to_request,
-)
-from ._tables import to_frame, to_labels
+from ._grids import grid_of
+from ._options import OF_OUTPUT, Costs, Counts, Weights, to_cuts, to_options
+from ._request import Scene, requested
+from ._tables import to_frame
 from ._tree import Tree
 
 
 def merge_tree(
-    image: ArrayLike,
+    image: Any,
     *,
+    preset: str | None = None,
     channel_axis: int | None = None,
-    mask: ArrayLike | None = None,
     nodata: float | None = None,
-    criterion: str = "variance",
+    mask: Any = None,
+    clip: Any = None,
+    exclude: Any = None,
+    criterion: str | None = None,
     shape: float | None = None,
     compactness: float | None = None,
     band_weights: Weights = None,
-    lab: bool = False,
+    lab: bool | None = None,
+    log: bool | None = None,
+    edges: Any = None,
+    affinities: bool | None = None,
+    blur: float | None = None,
+    texture: float | None = None,
+    position: float | None = None,
     connectivity: int | None = None,
     min_size: int | None = None,
     tolerance: float | None = None,
-    initial: ArrayLike | None = None,
-    boundaries: ArrayLike | None = None,
-    volume: bool = False,
+    initial: Any = None,
+    boundaries: Any = None,
+    seeds: Any = None,
+    volume: bool | None = None,
     spacing: Sequence[float] | None = None,
+    measure: dict[str, Any] | None = None,
+    index: dict[str, Sequence[int]] | None = None,
+    bands: Sequence[int] | None = None,
+    colors: bool | None = None,
+    transform: Any = None,
+    crs: Any = None,
 ) -> Tree:
     """Merges the cheapest adjacent regions until none are left.
 
+    A layer is an array, a DataArray, a path, a GeoDataFrame or a Shapely geometry.
+
     Args:
         image: (rows, columns) or (rows, columns, bands), of any type. Masked, NaN and infinite pixels are nodata.
-            A DataArray's axis names and nodata value are followed.
+            It can also be a DataArray, whose axes, nodata value and CRS are followed, a path, or a list of paths.
+        preset: "fields", "photo", "superpixels", "radar" or "membranes". Any other option wins over it.
         channel_axis: The axis of bands, if it is not the last.
-        mask: True where pixels are to be segmented, as in scikit-image.
         nodata: The value of missing pixels.
-        criterion: "variance", "mumford-shah", "baatz" or "speckle".
+        mask: A layer that is true where pixels are to be segmented, as in scikit-image.
+        clip: Polygons. The labels cover only their box, and pixels outside them are nodata.
+        exclude: A layer of pixels to leave out, a tuple of a raster and the values that do so, or a list of either.
+        criterion: "variance" (the default), "mumford-shah", "baatz", "speckle" or "edges".
         shape: For "baatz", the weight of shape against colour. Default 0.1.
         compactness: For "baatz", the weight of compactness against smoothness. Default 0.5.
         band_weights: One for each band, or "standardize".
         lab: Merge a colour photo in CIELAB.
+        log: Merge logarithms of the values, as suits radar.
+        edges: For "edges" and "mumford-shah": a layer that is high on borders, or "auto" to compute one.
+        affinities: Whether the edge map is high within objects. Default: if it has a band an axis, and is mostly high.
+        blur: For "edges", how many pixels to blur the map by before its basins are found. Default 1.
+        texture: The weight of texture against colour.
+        position: For compact regions: a step of one pixel counts as this share of the picture's deviation.
         connectivity: The number of neighbours: 4 or 8, and in a volume 6 or 26.
         min_size: Leave no smaller region, except islands.
         tolerance: Start from groups of neighbours that differ by at most this in each band.
-        initial: Start from these labels. Pixels whose label is masked or NaN start alone.
-        boundaries: Never cross the borders of these labels.
+        initial: Start from these labels or polygons. Pixels whose label is masked or NaN start alone.
+        boundaries: Never cross these lines, or the borders of these labels or polygons.
+        seeds: Labels or points, of which no region holds two.
         volume: The first spatial axis is depth.
         spacing: A voxel's depth, height and width.
+        measure: Rasters to add to the attributes, by name.
+        index: Normalised differences to add to the attributes, such as {"ndvi": (4, 3)}. Bands count from 1.
+        bands: Of files, the bands to use, counting from 1.
+        colors: Of a TIFF with a palette, use the colours.
+        transform: A rasterio `Affine` or a GDAL geotransform that places an array.
+        crs: Its CRS.
     """
-    checked = to_picture(
-        image,
-        volume=volume,
-        channel_axis=channel_axis,
-        mask=mask,
-        nodata=nodata,
-        initial=initial,
-        boundaries=boundaries,
-    ).image()
-    options = to_options(
-        criterion=criterion,
-        shape=shape,
-        compactness=compactness,
-        band_weights=band_weights,
-        lab=lab,
-        connectivity=connectivity,
-        min_size=min_size,
-        tolerance=tolerance,
-        volume=volume,
-        spacing=spacing,
-    )
-    return Tree(_core.merge(Request(options, checked.rasters())), checked, place_of(image, None, None))
+    options = dict(locals())
+    scene = Scene(options.pop("image"), options)
+    held = None if scene.picture is None else scene.picture.image()
+    rasters = None if held is None else held.rasters()
+    with requested(scene.options | {"tiled": False}, rasters, scene.place, {}) as request:
+        native, grid = _core.merge(request)
+    return Tree(native, held, scene, grid_of(scene.axes, grid))
 
 
-def _is_tiled(image: Any, tiled: bool | None, tile_size: int | None) -> bool:
-    return bool(tiled) or tile_size is not None or is_lazy(image)
+def _scene(image: Any, cuts: tuple[Counts, Costs, Costs], options: dict[str, Any]) -> tuple[Scene, bool]:
+    """With the cuts among its options, and whether those are a list."""
+    to_cut, is_list = to_cuts(*cuts, options.get("seeds") is not None)
+    scene = Scene(image, options | to_cut)
+    if scene.is_lazy or "tile_size" in scene.options:
+        scene.options["tiled"] = True
+    return scene, is_list
 
 
 def segment(
@@ -99,46 +112,55 @@ def segment(
     n_regions: Counts = None,
     *,
     max_cost: Costs = None,
-    refine: bool = False,
-    tiled: bool = False,
+    mean_size: Costs = None,
+    refine: bool | None = None,
+    tiled: bool | None = None,
     tile_size: int | None = None,
     **options: Any,
 ) -> Any:
     """Labels a picture's regions, as `merge_tree(image, **options).cut(n_regions, max_cost=..., refine=...)` does.
 
+    A DataArray gives a DataArray on the same grid, and so does a path if xarray is installed.
+
     Args:
-        image: An array, a DataArray, a Dask array, a path, or a list of paths that are the bands of one scene.
+        image: An array, a DataArray, a Dask array, a path, or a list of paths that make up one scene.
+        n_regions: A count, a list of counts, or "auto" to choose one by a score.
         tiled: Merge in tiles: many times as fast, in little memory, and close to the exact result. A Dask array is
             always merged so. Its tiles are merged during the call, and its labels are then painted lazily.
         tile_size: The side of a tile. It implies `tiled`.
-        options: Those of `merge_tree`. For a path there are also `bands` and `colors`. The files of the command are
-            written with `output`, `means`, `classes`, `class_map`, `seed`, `save_tree`, `style`, `rgb`, `lonlat` and
-            `overwrite`, and `transform` and `crs` place an array in them.
+        options: Those of `merge_tree`. With `classes=K`, a DataArray gets each pixel's class as the coordinate `class`.
+            The files of the command are written with `output`, `means`, `class_map`, `save_tree`, `smooth`, `seed`,
+            `style`, `rgb`, `lonlat` and `overwrite`.
     """
-    cuts = to_cuts(n_regions, max_cost)
-    options |= {"refine": refine, "tiled": _is_tiled(image, tiled, tile_size), "tile_size": tile_size}
-    if not is_lazy(image) or options.keys() & OF_OUTPUT:
-        return to_labels(*_core.labels(to_request(image, cuts, options)), is_list(n_regions, max_cost))
+    options |= {"refine": refine, "tiled": tiled, "tile_size": tile_size}
+    scene, is_list = _scene(image, (n_regions, max_cost, mean_size), options)
+    needs_whole = scene.reads_files or scene.options.keys() & (OF_OUTPUT | {"auto", "mean_sizes", "classes"})
+    with scene.request() as request:
+        if scene.picture is None or not scene.is_lazy or needs_whole:
+            levels, classes, grid = _core.labels(request)
+            return grid_of(scene.axes, grid).labels(levels, classes, is_list)
+        settled, grid = _core.settle(request)
 
     from ._dask_regions import segment_in_tiles
 
-    picture = take_picture(image, options)
-    labels = segment_in_tiles(picture, to_options(cuts, **options), len(cuts))
-    labels = labels if options.get("volume") else labels[0]
-    return labels if is_list(n_regions, max_cost) else labels[..., 0]
+    labels = segment_in_tiles(scene.picture, settled, len(json.loads(settled)["cuts"]))
+    labels = labels if scene.options.get("volume") else labels[0]
+    return grid_of(scene.axes, grid).wrap(labels if is_list else labels[..., 0])
 
 
-def polygons(image: Any, n_regions: Counts = None, *, max_cost: Costs = None, **options: Any) -> Any:
+def polygons(
+    image: Any, n_regions: Counts = None, *, max_cost: Costs = None, mean_size: Costs = None, **options: Any
+) -> Any:
     """A picture's regions as a GeoDataFrame, with the attributes of the command's GeoPackage. This needs GeoPandas.
 
-    It takes what `segment` does, but writes no file. `transform` and `crs` place an array, and `classes=K` adds the
-    column `class`.
+    It takes what `segment` does, but writes no file. `smooth=1` takes the stairs out of the outlines, and `classes=K`
+    adds the column `class`.
     """
     for name in options.keys() & OF_OUTPUT:
         raise TypeError(f"polygons writes no file; pass {name} to segment")
-    options["tiled"] = _is_tiled(image, options.get("tiled"), options.get("tile_size"))
-    request = to_request(image, to_cuts(n_regions, max_cost), options)
-    return to_frame(*_core.layers(request, True), is_list(n_regions, max_cost))
+    scene, is_list = _scene(image, (n_regions, max_cost, mean_size), options)
+    with scene.request() as request:
+        return to_frame(*_core.layers(request, True), is_list)
 
 
 def merge_graph(
@@ -175,4 +197,4 @@ def merge_graph(
     pairs = np.column_stack([edges.row, edges.col]).astype(np.uint32)
     counts = None if sizes is None else np.ascontiguousarray(sizes, np.float64).ravel()
     options = to_options(criterion=criterion, band_weights=band_weights, min_size=min_size)
-    return Tree(_core.Tree.merge_graph(means, counts, pairs, edges.data, options), None)
+    return Tree(_core.Tree.merge_graph(means, counts, pairs, edges.data, options))

@@ -1,6 +1,5 @@
 """A native job's levels as arrays and tables."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,14 @@ import numpy as np
 from ._inputs import Array
 
 
-def to_labels(shape: Sequence[int], levels: list[Array], is_list: bool) -> Array:
-    labels = [level.reshape(shape) for level in levels]
-    return np.stack(labels, axis=-1) if is_list else labels[0]
-
-
 def to_columns(layer: Any) -> dict[str, Array]:
     """Of a level that stands alone, and so has no parents."""
-    return {name: values.astype(np.int64) if whole else values for name, whole, values in layer[0] if name != "parent"}
+    # A region without a seed has 0.
+    return {
+        name: np.nan_to_num(values).astype(np.int64) if whole else values
+        for name, whole, values in layer[0]
+        if name != "parent"
+    }
 
 
 def to_frame(layers: list[Any], crs: str | None, is_list: bool) -> Any:

@@ -1,44 +1,62 @@
 """The tree of all merges."""
 
+import contextlib
+import html
 import tempfile
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from . import _core
-from ._inputs import Array, Image, to_picture
-from ._request import Costs, Counts, Request, is_list, place_of, to_cuts, to_options
-from ._tables import to_columns, to_frame, to_labels
+from ._grids import Grid, grid_of
+from ._inputs import Array, Image
+from ._options import Costs, Counts, to_cuts, to_options
+from ._request import Request, Scene, place_of, requested
+from ._tables import to_columns, to_frame
+
+_PAGE_OPENS_AT = 200
 
 
 class Tree:
     """Every merge of a picture or graph, to be cut as often as you like. `merge_tree` and `merge_graph` make one.
 
-    It keeps a reference to the image for `attributes` and refining, so do not change the image in between.
+    It keeps a reference to the image for `attributes` and refining, so do not change the image in between. In a
+    notebook it shows itself as a page with a slider through the levels.
     """
 
-    def __init__(self, native: _core.Tree, image: Image | None, place: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, native: _core.Tree, image: Image | None = None, scene: Scene | None = None, grid: Grid | None = None
+    ) -> None:
         self._native = native
         self._image = image
-        self._place = place or {}
+        self._grid = grid or Grid(self.shape)
+        self._place = {} if scene is None else scene.place
+        self._options = {} if scene is None else scene.options
+        self._measures = {} if scene is None else scene.measures
 
     def __repr__(self) -> str:
         return f"<vqseg.Tree of shape {self.shape}, with {self.counts[0]} to {self.counts[1]} regions>"
 
+    def _repr_html_(self) -> str | None:
+        if len(self.shape) != 2 or (self._image is None and "inputs" not in self._options):
+            return None
+        page = html.escape(self.page())
+        return (
+            f'<iframe sandbox="allow-scripts" style="width: 100%; height: 620px; border: 0" srcdoc="{page}"></iframe>'
+        )
+
     def __getstate__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as folder:
             self.save(path := Path(folder, "tree.npz"))
-            return path.read_bytes(), self._image, self._place
+            others = {name: value for name, value in vars(self).items() if name not in ("_native", "_image")}
+            return path.read_bytes(), self._image, others
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        stored, self._image = state[:2]
-        # Pickles of the first format end after the image.
-        self._place = state[2] if len(state) > 2 else {}
         with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "tree.npz")).write_bytes(stored)
-            self._native = _core.Tree.load(path)
+            (path := Path(folder, "tree.npz")).write_bytes(state[0])
+            Tree.__init__(self, _core.Tree.load(path), state[1])
+        # Pickles of the first format end after the image.
+        vars(self).update(*state[2:])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -55,51 +73,77 @@ class Tree:
         """The fewest and the most regions that a cut can have."""
         return self._native.counts()
 
-    def cut(self, n_regions: Counts = None, *, max_cost: Costs = None, refine: bool = False) -> Array:
+    def cut(
+        self,
+        n_regions: Counts = None,
+        *,
+        max_cost: Costs = None,
+        mean_size: Costs = None,
+        refine: bool | None = None,
+        classes: int | None = None,
+        seed: int = 0,
+    ) -> Any:
         """uint32 labels from 1, with 0 for nodata, at a count or before the first merge that costs more.
 
-        A list gives nested levels along a last axis. With `refine`, border pixels then move to lower the error.
+        A list gives nested levels along a last axis. With `refine`, border pixels then move to lower the error. The
+        tree of a DataArray gives a DataArray, which with `classes` has each pixel's class as the coordinate `class`.
         """
-        options = to_options(to_cuts(n_regions, max_cost), refine=refine)
-        levels = _core.labels(self._request(options))[1] if refine else self._native.cut(options)
-        return to_labels(self.shape, levels, is_list(n_regions, max_cost))
+        cuts, is_list = self._cuts(n_regions, max_cost, mean_size)
+        may_refine = refine or (refine is None and "preset" in self._options)
+        if "cuts" in cuts and not may_refine and classes is None:
+            return self._grid.labels(self._native.cut(to_options(**cuts)), None, is_list)
+        with self._request(**cuts, refine=refine, classes=classes, seed=seed) as request:
+            return self._grid.labels(*_core.labels(request)[:2], is_list)
 
     def attributes(
         self,
-        n_regions: int | None = None,
+        n_regions: int | str | None = None,
         *,
         max_cost: float | None = None,
-        refine: bool = False,
+        mean_size: float | None = None,
+        refine: bool | None = None,
         transform: Any = None,
         classes: int | None = None,
         seed: int = 0,
     ) -> dict[str, Array]:
         """One level's regions as columns, ready for `pandas.DataFrame`.
 
-        `transform` is a rasterio `Affine` or a GDAL geotransform. Without it, lengths are in pixels.
-        `classes` clusters the regions' means into that many, as the column `class`.
+        `transform` is a rasterio `Affine` or a GDAL geotransform. Without it, lengths are in the units of a file or a
+        DataArray, or else in pixels. `classes` clusters the regions' means into that many, as the column `class`.
         """
-        if is_list(n_regions, max_cost):
+        cuts, is_list = self._cuts(n_regions, max_cost, mean_size)
+        if is_list:
             raise ValueError("attributes are of one level; give one count or cost, not a list")
-        options = to_options(to_cuts(n_regions, max_cost), refine=refine, classes=classes, seed=seed)
-        return to_columns(_core.layers(self._request(options, **place_of(None, transform, None)), False)[0][0])
+        with self._request(transform, **cuts, refine=refine, classes=classes, seed=seed) as request:
+            return to_columns(_core.layers(request, False)[0][0])
 
     def polygons(
         self,
         n_regions: Counts = None,
         *,
         max_cost: Costs = None,
-        refine: bool = False,
+        mean_size: Costs = None,
+        refine: bool | None = None,
+        smooth: float | None = None,
         transform: Any = None,
         crs: Any = None,
         classes: int | None = None,
         seed: int = 0,
     ) -> Any:
-        """The regions and their attributes as a GeoDataFrame. A DataArray's own transform and CRS are the defaults."""
-        options = to_options(to_cuts(n_regions, max_cost), refine=refine, classes=classes, seed=seed)
-        given = {name: value for name, value in place_of(None, transform, crs).items() if value is not None}
-        layers = _core.layers(self._request(options, **self._place | given), True)
-        return to_frame(*layers, is_list(n_regions, max_cost))
+        """The regions and their attributes as a GeoDataFrame. With `smooth`, outlines lose their stairs."""
+        cuts, is_list = self._cuts(n_regions, max_cost, mean_size)
+        with self._request(transform, crs, **cuts, refine=refine, smooth=smooth, classes=classes, seed=seed) as request:
+            return to_frame(*_core.layers(request, True), is_list)
+
+    def page(self, n_regions: int | str | None = None, *, rgb: tuple[int, int, int] | None = None) -> str:
+        """The HTML of a page with a slider through the levels. It opens at `n_regions`, and shows the bands `rgb`."""
+        usual = min(max(_PAGE_OPENS_AT, self.counts[0]), self.counts[1])
+        cuts, _ = self._cuts(n_regions or usual, None, None)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "regions.html")
+            with self._request(**cuts, refine=False, rgb=rgb, output=path) as request:
+                _core.labels(request)
+            return path.read_text("utf-8")
 
     def linkage(self) -> tuple[Array, Array]:
         """A SciPy linkage matrix, and the initial partition. The matrix's leaf `k` is the region with label `k + 1`.
@@ -116,30 +160,34 @@ class Tree:
         self._native.save(path, overwrite)
 
     @classmethod
-    def load(
-        cls,
-        path: str | PathLike[str],
-        image: ArrayLike | None = None,
-        *,
-        channel_axis: int | None = None,
-        mask: ArrayLike | None = None,
-        nodata: float | None = None,
-        boundaries: ArrayLike | None = None,
-    ) -> "Tree":
-        """Reads a tree file. `attributes` and refining need the `image`, and any `boundaries`, that made it."""
-        native = _core.Tree.load(path)
-        volume = len(native.shape()) == 3
-        if image is None:
-            return cls(native, None)
-        checked = to_picture(
-            image, volume=volume, channel_axis=channel_axis, mask=mask, nodata=nodata, boundaries=boundaries
-        ).image()
-        native.check(checked.rasters())
-        return cls(native, checked, place_of(image, None, None))
+    def load(cls, path: str | PathLike[str], image: Any = None, **options: Any) -> "Tree":
+        """Reads a tree file. `attributes` and refining need the `image` that made it.
 
-    def _request(self, options: str, **place: Any) -> Request:
+        The options are those of `merge_tree` that describe the image and its layers, such as `mask` and `boundaries`.
+        """
+        native = _core.Tree.load(path)
+        if image is None:
+            return cls(native)
+        scene = Scene(image, options | {"volume": len(native.shape()) == 3})
+        held = None if scene.picture is None else scene.picture.image()
+        if held is not None and not scene.reads_files:
+            native.check(held.rasters())
+        tree = cls(native, held, scene)
+        with tree._request() as request:
+            tree._grid = grid_of(scene.axes, _core.settle(request)[1])
+        return tree
+
+    def _cuts(self, n_regions: Counts, max_cost: Costs, mean_size: Costs) -> tuple[dict[str, Any], bool]:
+        has_seeds = "seeds" in self._options or (self._image is not None and self._image.seeds is not None)
+        return to_cuts(n_regions, max_cost, mean_size, has_seeds)
+
+    def _request(
+        self, transform: Any = None, crs: Any = None, **options: Any
+    ) -> contextlib.AbstractContextManager[Request]:
         if len(self.shape) == 1:
             raise ValueError("a graph's tree has no attributes, and cannot be refined")
-        if self._image is None:
+        if self._image is None and "inputs" not in self._options:
             raise ValueError("this needs the tree's image; pass it to Tree.load")
-        return Request(options, self._image._replace(initial=None).rasters(), self._native, **place)
+        rasters = None if self._image is None else self._image._replace(initial=None).rasters()
+        given = {name: value for name, value in place_of(None, transform, crs).items() if value is not None}
+        return requested(self._options | options, rasters, self._place | given, self._measures, self._native)

@@ -2,11 +2,14 @@
 //! need not all be in memory.
 
 mod polygons;
+mod shortcut;
+mod smooth;
 mod trace;
 
 use rayon::prelude::*;
 
-pub use self::polygons::{Polygon, Ring};
+pub use self::polygons::{Outline, Polygon, Ring};
+pub use self::smooth::{MAX_SMOOTHING, smooth};
 use self::trace::{Chain, Stroke, Traced};
 use crate::{Error, Level};
 
@@ -74,7 +77,7 @@ impl BorderScan {
             starts.resize(entry.label as usize + 1, index);
         }
         starts.push(entries.len());
-        Borders { strips: self.strips, entries, starts }
+        Borders { strips: self.strips, entries, starts, smooth: None }
     }
 }
 
@@ -93,6 +96,8 @@ pub struct Borders {
     entries: Vec<Entry>,
     /// Where each label's entries begin, and then their total.
     starts: Vec<usize>,
+    /// Each region's polygons in half pixels, once they are [smoothed](smooth).
+    smooth: Option<Vec<Vec<Polygon>>>,
 }
 
 /// The length of a region's outline, holes included, in pixel sides.
@@ -120,6 +125,14 @@ impl Borders {
         let mut scan = BorderScan::new(level.shape.columns);
         scan.add(&level.labels);
         Ok(scan.finish())
+    }
+
+    fn regions(&self) -> usize {
+        self.starts.len().saturating_sub(2)
+    }
+
+    pub(crate) fn is_smooth(&self) -> bool {
+        self.smooth.is_some()
     }
 
     fn stretches(&self, label: u32) -> impl Iterator<Item = Stretch<'_>> {

@@ -11,7 +11,24 @@ pub type Ring = Vec<[u32; 2]>;
 /// polygons have the same corners along the border that they share.
 pub type Polygon = Vec<Ring>;
 
+/// A polygon's rings, with corners anywhere.
+pub type Outline = Vec<Vec<[f64; 2]>>;
+
 impl Borders {
+    /// A region's polygons as they are to be drawn: smooth, if they were [smoothed](super::smooth). `place` is given
+    /// each corner's column and row.
+    pub fn outlines(&self, label: u32, place: impl Fn([f64; 2]) -> [f64; 2]) -> Vec<Outline> {
+        let placed = |polygons: &[Polygon], unit: f64| {
+            let of_ring =
+                |ring: &Ring| ring.iter().map(|corner| place(corner.map(|at| unit * f64::from(at)))).collect();
+            polygons.iter().map(|rings| rings.iter().map(of_ring).collect()).collect()
+        };
+        match self.smooth.as_ref().and_then(|smooth| smooth.get((label as usize).checked_sub(1)?)) {
+            Some(polygons) => placed(polygons, 0.5),
+            None => placed(&self.polygons(label), 1.0),
+        }
+    }
+
     /// A region's polygons: one for each piece that is connected through sides.
     pub fn polygons(&self, label: u32) -> Vec<Polygon> {
         let mut rings = self.rings(label);
@@ -25,7 +42,7 @@ impl Borders {
     }
 
     /// Joins a region's chains into simple rings, not yet closed.
-    fn rings(&self, label: u32) -> Vec<Ring> {
+    pub(super) fn rings(&self, label: u32) -> Vec<Ring> {
         let beginning = |stretch: &Stretch| (stretch.chain.start, stretch.chain.first_heading);
         let mut stretches: Vec<Stretch> = self.stretches(label).collect();
         stretches.sort_unstable_by_key(beginning);

@@ -4,11 +4,15 @@
 //! `examples/range_criterion.rs` shows one.
 
 mod baatz;
+mod border;
+mod edges;
 mod speckle;
 mod state;
 mod variance;
 
 pub use baatz::Baatz;
+pub use border::{Border, Contact, Side};
+pub use edges::Edges;
 pub use speckle::Speckle;
 pub(crate) use state::State;
 pub use variance::{MumfordShah, Variance};
@@ -22,46 +26,6 @@ pub struct Region<'a> {
     pub sums: &'a [f64],
     /// The criterion's own numbers; see [`Criterion::extra`].
     pub extra: &'a [f64],
-}
-
-/// What a criterion keeps of the border between two regions: `()` for nothing, or `f32` for its length.
-pub trait Border: Copy + Default + Send + Sync {
-    /// Whether lengths are kept.
-    const HAS_LENGTH: bool;
-    /// A border of the given length.
-    fn of_length(length: f32) -> Self;
-    /// Its length, or 1 if that is not kept.
-    fn length(self) -> f32;
-    /// Two borders as one.
-    fn plus(self, other: Self) -> Self;
-}
-
-impl Border for () {
-    const HAS_LENGTH: bool = false;
-
-    fn of_length(_: f32) {}
-
-    fn length(self) -> f32 {
-        1.0
-    }
-
-    fn plus(self, (): ()) {}
-}
-
-impl Border for f32 {
-    const HAS_LENGTH: bool = true;
-
-    fn of_length(length: f32) -> f32 {
-        length
-    }
-
-    fn length(self) -> f32 {
-        self
-    }
-
-    fn plus(self, other: f32) -> f32 {
-        self + other
-    }
 }
 
 /// The step-wise criterion: the cost of merging two adjacent regions.
@@ -98,8 +62,9 @@ pub trait Criterion: Sync {
     ///
     /// height(cost(after, x)) ≥ shrink · height(cost(before, x)) − δ · slope(x).
     ///
-    /// A longer border must not cost more. With this, a region with very many neighbours need not price them all after
-    /// each merge. The methods below are the terms of the bound, and their defaults suit costs that are squares.
+    /// A longer border must not cost more, unless it has a [strength](Border::strength): the cost must then depend on
+    /// that alone. With this, a region with very many neighbours need not price them all after each merge.
+    /// The methods below are the terms of the bound, and their defaults suit costs that are squares.
     fn drift(&self, _before: Region, _after: Region) -> f64 {
         f64::INFINITY
     }

@@ -16,7 +16,7 @@ const NEIGHBOURS_LOADED: usize = 16;
 
 /// It changes nothing but the cache.
 #[inline(always)]
-pub(super) fn prefetch_for_coming_merges<G: Graph, C: Criterion, const BANDS: usize>(
+pub(super) fn prefetch_for_coming_merges<G: Graph<C::Border>, C: Criterion, const BANDS: usize>(
     upcoming: &[Offer],
     regions: &Regions<C, BANDS>,
     neighbours: &Neighbours<G, C::Border>,

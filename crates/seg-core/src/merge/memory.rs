@@ -30,15 +30,29 @@ pub(super) fn prefetch<T>(slice: &[T], index: usize) {
 pub(crate) fn with_huge_pages<T>(capacity: usize) -> Result<Vec<T>, Error> {
     let mut vector = Vec::<T>::new();
     vector.try_reserve_exact(capacity).map_err(|_| Error::Memory)?;
+    ask_for_huge_pages(&vector);
+    Ok(vector)
+}
+
+/// A raster that threads will fill. Its pages are not touched here, so each thread pays for its own.
+pub(crate) fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
+    let vector = vec![T::default(); len];
+    ask_for_huge_pages(&vector);
+    vector
+}
+
+#[allow(clippy::ptr_arg, reason = "the advice covers the spare capacity too")]
+fn ask_for_huge_pages<T>(vector: &Vec<T>) {
+    let bytes = size_of::<T>() * vector.capacity();
     #[cfg(target_os = "linux")]
-    if size_of::<T>() * capacity >= HUGE_PAGE {
+    if bytes >= HUGE_PAGE {
         // Whole pages, so that the mapping stays in one piece and can still be grown in place.
         let before = vector.as_ptr() as usize % PAGE;
         let start = vector.as_ptr().cast::<u8>().wrapping_sub(before);
         // SAFETY: this advice changes no contents, and the range lies in pages that the vector occupies.
-        unsafe { libc::madvise(start.cast_mut().cast(), before + size_of::<T>() * capacity, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(start.cast_mut().cast(), before + bytes, libc::MADV_HUGEPAGE) };
     }
-    Ok(vector)
+    let _ = bytes;
 }
 
 /// Makes glibc keep freed memory for the next tile. It hands memory back to the kernel once twice the largest block

@@ -5,6 +5,7 @@
 //! member, and a merge writes to no neighbour. When an offer comes up, its region may be gone (drop it), or its partner
 //! may be (make a new offer, which cannot be cheaper). Otherwise it is the cheapest pair of all.
 
+mod apart;
 mod chunked;
 mod hubs;
 mod input;
@@ -39,7 +40,7 @@ const REPORT_EVERY: u32 = 1 << 10;
 ///
 /// `BANDS` is the number of bands, for loops to be unrolled, or 0 for any number.
 pub(crate) fn merge_all<C: Criterion, const BANDS: usize>(
-    graph: &impl Graph,
+    graph: &impl Graph<C::Border>,
     nodes: Nodes,
     start: Start,
     criterion: &C,
@@ -73,7 +74,7 @@ struct Merger<'a, G, C: Criterion, const BANDS: usize> {
     /// The least of each of the paper's C_i.
     queue: Queue,
     pricer: Pricer<C::Border>,
-    hubs: Hubs,
+    hubs: Hubs<C::Border>,
     log: Log,
     /// The number of initial regions.
     initial: usize,
@@ -81,7 +82,7 @@ struct Merger<'a, G, C: Criterion, const BANDS: usize> {
     observer: Option<Observer<'a>>,
 }
 
-impl<'a, G: Graph, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
+impl<'a, G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
     fn new(graph: &'a G, nodes: Nodes<'a>, criterion: &'a C, limits: Limits<'a>) -> Result<Self, Error> {
         let regions = Regions::new(graph.nodes(), nodes, criterion)?;
         Ok(Self {
@@ -149,6 +150,9 @@ impl<'a, G: Graph, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
     /// Gives a new region the neighbours that were just gathered, and queues its offer.
     #[inline(always)]
     fn introduce(&mut self, root: u32, absorbed: u32) {
+        if self.regions.apart.is_needed() {
+            self.drop_forbidden_neighbours(root, absorbed);
+        }
         let is_hub = self.hubs.take_if_crowded(root, absorbed, &mut self.regions, &mut self.neighbours.gathered);
         self.regions.set_neighbours(root, self.neighbours.store());
         let best = self.choose_partner(root);
@@ -156,6 +160,15 @@ impl<'a, G: Graph, C: Criterion, const BANDS: usize> Merger<'a, G, C, BANDS> {
         if C::HAS_DRIFT && self.pricer.saw_hub && !is_hub {
             self.hubs.report(root, root, absorbed, &self.regions, &self.neighbours.gathered);
         }
+    }
+
+    #[inline(never)]
+    fn drop_forbidden_neighbours(&mut self, root: u32, absorbed: u32) {
+        let mut apart = std::mem::take(&mut self.regions.apart);
+        if apart.unite(root, absorbed, |node| self.regions.find(node)) {
+            self.neighbours.gathered.retain(|link| apart.allows(root, link.root));
+        }
+        self.regions.apart = apart;
     }
 
     /// The partner's root, if the offer still stands. If not, the region makes a new one.

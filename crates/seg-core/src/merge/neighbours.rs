@@ -37,7 +37,7 @@ pub(super) struct Neighbours<'a, G, B> {
     free: [Vec<u32>; 32],
 }
 
-impl<'a, G: Graph, B: Border> Neighbours<'a, G, B> {
+impl<'a, G: Graph<B>, B: Border> Neighbours<'a, G, B> {
     pub fn new(graph: &'a G) -> Result<Self, Error> {
         // On a photo the lists peak at a block for every two pixels.
         let blocks = with_huge_pages(graph.nodes() / 2)?;
@@ -53,8 +53,8 @@ impl<'a, G: Graph, B: Border> Neighbours<'a, G, B> {
     pub fn gather<C: Criterion, const BANDS: usize>(&mut self, root: u32, regions: &Regions<C, BANDS>) {
         match regions.place(root) {
             Place::LONE => {
-                for (node, length) in self.graph.links(root) {
-                    self.gathered.push(node, Border::of_length(length));
+                for (node, border) in self.graph.links(root) {
+                    self.gathered.push(node, border);
                 }
             }
             place => self.take(regions.header(place).neighbours),

@@ -35,18 +35,18 @@ impl<B: Border> Pricer<B> {
     #[inline(always)]
     pub fn cheapest_for_lone<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
-        graph: &impl Graph,
+        graph: &impl Graph<B>,
         regions: &Regions<C, BANDS>,
         node: u32,
     ) -> Offer {
         let (own, spare) = self.spare.split_at_mut(regions.width());
         let own = regions.lone(node, own);
         let mut best = Offer::NONE.rank();
-        for (other, length) in graph.links(node) {
+        for (other, border) in graph.links(node) {
             if other > node {
                 break;
             }
-            let cost = regions.criterion.cost(own, regions.lone(other, spare), Border::of_length(length));
+            let cost = regions.criterion.cost(own, regions.lone(other, spare), border);
             let offer = Offer { key: Key::of(cost), id: other, root: other }.rank();
             // Pricing a node that is no longer lone costs less than a mispredicted branch.
             best = best.min(select_unpredictable(regions.place(other) == Place::LONE, offer, u128::MAX));

@@ -4,6 +4,7 @@
 //! record: its id is its number, and its values are read when they are needed.
 
 use super::Nodes;
+use super::apart::Apart;
 use super::memory::{filled, make_room, prefetch, with_huge_pages};
 use crate::Error;
 use crate::criterion::{Criterion, Region, State};
@@ -76,6 +77,7 @@ pub(super) struct Regions<'a, C, const BANDS: usize> {
     pub nodes: Nodes<'a>,
     /// A union-find forest. Only nodes that were once roots are ever re-pointed, so it keeps the initial partition.
     pub forest: Vec<u32>,
+    pub apart: Apart,
     records: Vec<f64>,
     free: Vec<u32>,
     /// One bit for each id, set once the region has merged.
@@ -93,6 +95,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
         let ids = 3 * count;
         Ok(Self {
             criterion,
+            apart: Apart::new(&nodes),
             nodes,
             forest: filled(Place::LONE.0, count)?,
             // On a photo the records peak near one for every four pixels.

@@ -15,7 +15,7 @@ const WAVE: usize = 1 << 18;
 /// So many nodes are worth a task of their own.
 const TASK: usize = 1 << 13;
 
-impl<G: Graph, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
+impl<G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
     pub(super) fn start(&mut self, start: Start) -> Result<(), Error> {
         // Part I: the moments and the neighbours of each region. A lone node needs neither stored.
         let roots = match start {
@@ -62,8 +62,10 @@ impl<G: Graph, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
         for first in (0..graph.nodes()).step_by(WAVE) {
             self.pause(START_SHARE / 2.0 * first as f64 / graph.nodes() as f64)?;
             let may_lead = |&node: &u32| {
+                // Only a region with a list of neighbours can drop those of another seed.
+                let is_seeded = self.regions.apart.seed(node) != 0;
                 self.regions.place(node) == Place::LONE
-                    && graph.links(node).any(|(other, _)| other > node && together(node, other))
+                    && (is_seeded || graph.links(node).any(|(other, _)| other > node && together(node, other)))
             };
             let wave = first as u32..graph.nodes().min(first + WAVE) as u32;
             let leads: Vec<u32> = wave.into_par_iter().with_min_len(TASK).filter(may_lead).collect();
@@ -120,7 +122,7 @@ impl Flood {
     }
 
     /// Records the zone that starts at `root`, with a list of the nodes around it.
-    fn make_zone<G: Graph, C: Criterion, const BANDS: usize>(
+    fn make_zone<G: Graph<C::Border>, C: Criterion, const BANDS: usize>(
         &mut self,
         root: u32,
         together: &dyn Fn(u32, u32) -> bool,
@@ -132,15 +134,15 @@ impl Flood {
         self.waiting.push(root);
         while let Some(node) = self.waiting.pop() {
             let mut shared = C::Border::default();
-            for (other, length) in neighbours.graph.links(node) {
+            for (other, border) in neighbours.graph.links(node) {
                 match regions.forest[other as usize] {
-                    entry if entry == root => shared = shared.plus(Border::of_length(length)),
+                    entry if entry == root => shared = shared.plus(border),
                     Self::WAITING => {}
                     entry if entry == Place::LONE.0 && together(node, other) => {
                         regions.forest[other as usize] = Self::WAITING;
                         self.waiting.push(other);
                     }
-                    _ => neighbours.gathered.push(other, Border::of_length(length)),
+                    _ => neighbours.gathered.push(other, border),
                 }
             }
             regions.forest[node as usize] = root;

@@ -45,8 +45,7 @@ pub use self::tile::TileGraph;
 pub use self::tiling::Tiling;
 use crate::merge::memory::keep_freed_memory;
 use crate::settings::report;
-use crate::tree::NODATA;
-use crate::{Cut, Error, MAX_PIXELS, Observer, Picture, Settings, Tree, TreeParts, Window};
+use crate::{Cut, Error, MAX_PIXELS, Observer, Picture, Settings, Tree, Window};
 
 /// The tiles take about this share of the time, and stitching the rest.
 const TILES_SHARE: f64 = 0.9;
@@ -134,6 +133,11 @@ impl TiledTree {
         self.stitched.tree()
     }
 
+    /// The number of valid pixels.
+    pub fn pixels(&self) -> u64 {
+        self.stitched.pixels
+    }
+
     /// The regions at a cut, unrefined.
     pub fn cut(&self, cut: Cut) -> TiledLevel {
         TiledLevel { mosaic: self.leaves.clone(), lookup: [&[0], self.tree().cut(cut).labels()].concat() }
@@ -173,29 +177,8 @@ impl TiledTree {
         if shape.pixels() > MAX_PIXELS {
             return Err(Error::TooManyPixels(shape.pixels()));
         }
-        let of_leaves = self.tree().parts();
-        let numbers: Vec<u32> = (0..=of_leaves.parents.len() as u32).collect();
-        let mut parents = self.leaves.paint(&shape.whole(), &numbers);
-        let mut steps = vec![0; parents.len()];
-        let mut firsts = Vec::new();
-        for (pixel, entry) in parents.iter_mut().enumerate() {
-            *entry = match (*entry as usize).checked_sub(1) {
-                None => NODATA,
-                Some(leaf) if leaf < firsts.len() => firsts[leaf],
-                Some(leaf) => {
-                    firsts.push(pixel as u32);
-                    steps[pixel] = of_leaves.steps[leaf];
-                    firsts[of_leaves.parents[leaf] as usize]
-                }
-            };
-        }
-        Ok(Tree::assemble(TreeParts {
-            shape,
-            parents,
-            steps,
-            costs: of_leaves.costs.clone(),
-            forced: of_leaves.forced,
-        }))
+        let numbers: Vec<u32> = (0..=self.tree().shape().pixels() as u32).collect();
+        Ok(self.tree().over_pixels(shape, self.leaves.paint(&shape.whole(), &numbers)))
     }
 }
 

@@ -4,13 +4,15 @@ use rayon::prelude::*;
 
 use super::Tiling;
 use super::quick::{LAST_BUCKET, Metric, Reach, merge_quickly};
-use crate::criterion::Criterion;
 use crate::grid::Grid;
 use crate::merge::Limits;
 use crate::region_graph::RegionGraph;
-use crate::space::{BuiltIn, Space, with_criterion};
-use crate::zones::with_zones;
-use crate::{BandWeights, CriterionKind, Cut, Error, Level, Picture, Settings, Statistics, Tree, Window, merge_tree};
+use crate::segment::merge_space;
+use crate::space::features::margin;
+use crate::space::filter::REACH;
+use crate::space::{BuiltIn, Scales, Space, with_criterion};
+use crate::start::{labelled, level_of_zones, seeds, with_zones};
+use crate::{CriterionKind, Cut, Error, Level, Picture, Settings, Tree, Window};
 
 /// The tiles leave this many regions for each of the finest level. With fewer, what they decide on their own would show.
 const HEADROOM: f64 = 4.0;
@@ -35,15 +37,16 @@ const BYTES_A_REGION: [f64; 2] = [260.0, 24.0];
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Plan {
     pub(super) tiling: Tiling,
-    pub(super) weights: Vec<f64>,
-    floor: f64,
+    pub(super) scales: Scales,
     metric: Metric,
     reach: Reach,
     /// After the quick stage, the exact loop removes regions under this size, and then merges up to this cost, if
     /// there is anything left for it to do.
     min_size: usize,
     max_cost: Option<f64>,
-    halo: usize,
+    pub(super) halo: usize,
+    /// How far the filters reach that make edges and texture. A window has this much more around it.
+    pub(super) margin: usize,
     /// The mean size of the regions that the tiles should leave.
     mean_size: f64,
     /// The number of valid pixels, as the samples suggest it.
@@ -51,7 +54,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// From the pictures of one set of [`Tiling::samples`]. Standardized band weights are taken from them too.
+    /// From the pictures of one set of [`Tiling::samples`]. Band weights and scales are taken from them too.
     /// `attempt` counts from 0; see [`is_enough`](Self::is_enough). Returns `None` if no sample has a valid pixel.
     pub fn new(
         tiling: Tiling,
@@ -62,53 +65,41 @@ impl Plan {
     ) -> Result<Option<Self>, Error> {
         settings.check_options(tiling.shape().depth > 1)?;
         let sampled: usize = samples.iter().map(|sample| sample.shape.pixels()).sum();
-        let usable = samples.iter().filter(|sample| !sample.is_blank());
-        let spaces = usable.map(|sample| Space::new(sample, settings)).collect::<Result<Vec<_>, _>>()?;
-        let pictures: Vec<&Picture> = spaces.iter().map(|space| &*space.picture).collect();
-        let Some(first) = pictures.first() else { return Ok(None) };
-        let mut whole = Statistics::new(1, first.bands);
-        pictures.iter().try_for_each(|picture| whole.add(picture, &picture.whole_labels(), [0, 0]))?;
-        let valid = whole.total_pixels() as f64;
-        let weights = settings.band_weights.resolve(&whole);
-        let floor = spaces.iter().map(|space| space.floor).fold(0.0, f64::max);
+        let usable: Vec<&Picture> = samples.iter().filter(|sample| !sample.is_blank()).collect();
+        if usable.is_empty() {
+            return Ok(None);
+        }
+        let (scales, spaces) = Space::of_samples(&usable, tiling.shape(), settings)?;
+        let pictures: Vec<&Picture> = spaces.iter().map(|space| &space.picture).collect();
+        let valid = pictures.iter().map(|picture| picture.valid_pixels()).sum::<usize>() as f64;
+        let log_floor = (settings.criterion == CriterionKind::Speckle).then_some(scales.floor);
         let mut plan = Self {
             tiling,
-            metric: Metric::of(&pictures, &weights, (settings.criterion == CriterionKind::Speckle).then_some(floor)),
-            weights,
-            floor,
+            metric: Metric::of(&pictures, &scales.weights, log_floor),
+            scales,
             reach: Reach { buckets: 0, largest: u32::MAX },
             min_size: 0,
             max_cost: None,
-            halo: 1,
+            halo: 1 + basin_margin(settings),
+            margin: margin(settings),
             mean_size: 1.0,
             valid_pixels: tiling.shape().pixels() as f64 * valid / sampled as f64,
         };
-        let finest = plan.finest_mean_size(&pictures, valid, settings, cuts)?;
+        let finest = plan.finest_mean_size(&spaces, valid, settings, cuts)?;
         let mean_size = (finest / HEADROOM).min(LARGEST_MEAN) / FINER.powi(attempt as i32);
         if mean_size > 1.0 {
-            plan.aim_at(mean_size, &pictures, valid, settings, cuts)?;
+            plan.aim_at(mean_size, &spaces, valid, settings, cuts)?;
         }
         Ok(Some(plan))
     }
 
-    /// The mean size of the finest level's regions. For a cut by cost, the samples' exact trees tell it.
-    fn finest_mean_size(
-        &self,
-        samples: &[&Picture],
-        valid: f64,
-        settings: &Settings,
-        cuts: &[Cut],
-    ) -> Result<f64, Error> {
+    /// The mean size of the finest level's regions. For a cut by cost, and for seeds, the samples' exact trees tell it.
+    fn finest_mean_size(&self, samples: &[Space], valid: f64, settings: &Settings, cuts: &[Cut]) -> Result<f64, Error> {
         let by_count = self.valid_pixels / finest_count(cuts) as f64;
-        let Some(cost) = least_cost(cuts) else { return Ok(by_count) };
-        // The samples are in the working space already.
-        let exact = Settings {
-            band_weights: BandWeights::Given(self.weights.clone()),
-            lab: false,
-            observer: None,
-            ..settings.clone()
-        };
-        let count = |sample: &&Picture| match merge_tree(sample, &exact) {
+        let has_seeds = samples[0].picture.seeds.is_some();
+        let Some(cost) = least_cost(cuts).or(has_seeds.then_some(f64::MAX)) else { return Ok(by_count) };
+        let exact = Settings { observer: None, ..settings.clone() };
+        let count = |sample: &Space| match merge_space(sample, &exact) {
             Err(Error::TooSmall(_)) => Ok(0),
             // A sample's edges cut regions, which counting one less roughly makes up for.
             tree => Ok(tree?.count_at(Cut::MaxCost(cost)) - 1),
@@ -121,19 +112,20 @@ impl Plan {
     fn aim_at(
         &mut self,
         mean_size: f64,
-        samples: &[&Picture],
+        samples: &[Space],
         valid: f64,
         settings: &Settings,
         cuts: &[Cut],
     ) -> Result<(), Error> {
         self.mean_size = mean_size;
         self.min_size = settings.min_size.min(LARGEST_MINIMUM);
-        self.halo = (HALO * mean_size.powf(self.tiling.dimensions().recip())).ceil() as usize;
+        self.halo = self.halo.max((HALO * mean_size.powf(self.tiling.dimensions().recip())).ceil() as usize);
 
         let (share, most) = match settings.criterion {
             CriterionKind::Variance => QUICK_VARIANCE,
             CriterionKind::MumfordShah | CriterionKind::Speckle => QUICK_AKIN,
             CriterionKind::Baatz { .. } => QUICK_BAATZ,
+            CriterionKind::Edges => (0.0, 0.0),
         };
         let quick_size = (share * mean_size).min(most);
         if let CriterionKind::Baatz { .. } = settings.criterion {
@@ -143,17 +135,17 @@ impl Plan {
         if quick_size > 1.0 {
             self.reach.buckets = LAST_BUCKET + 1;
             let counts: Vec<Vec<usize>> =
-                samples.par_iter().map(|sample| self.merge_quickly(sample, settings).1).collect();
+                samples.par_iter().map(|sample| self.start(&sample.picture, settings).1).collect();
             let left_after = |bucket: usize| counts.iter().map(|counts| counts[bucket]).sum::<usize>() as f64;
             let fewest = (valid / quick_size).max(left_after(LAST_BUCKET) + samples.len() as f64);
             self.reach.buckets = (1..=LAST_BUCKET).find(|&bucket| left_after(bucket) < fewest).unwrap_or(1);
         }
 
-        if quick_size == mean_size && self.min_size <= 1 {
+        if quick_size == mean_size && self.min_size <= 1 && samples[0].picture.lines.is_none() {
             return Ok(());
         }
-        let to_the_end = |sample: &&Picture| {
-            self.merge_exactly(sample, settings, &self.merge_quickly(sample, settings).0, f64::INFINITY)
+        let to_the_end = |Space { picture, .. }: &Space| {
+            self.merge_exactly(picture, settings, &self.start(picture, settings).0, f64::INFINITY)
         };
         let trees = samples.par_iter().map(to_the_end);
         let trees: Vec<Tree> = trees.collect::<Result<_, _>>()?;
@@ -172,7 +164,7 @@ impl Plan {
 
     /// The pixels that a tile reads: its core and the halo around it.
     pub fn window(&self, tile: usize) -> Window {
-        self.tiling.window(tile, self.halo)
+        self.tiling.window(tile, self.halo + self.margin)
     }
 
     /// Whether the stitched tree can be cut at every count asked for, or no further attempt could help.
@@ -185,7 +177,7 @@ impl Plan {
 
     /// About how many bytes merging takes on this many threads, with the tiles' labels held in memory.
     pub fn memory_needed(&self, threads: usize) -> u64 {
-        let bands = self.weights.len() as f64;
+        let bands = self.scales.weights.len() as f64;
         let a_region = BYTES_A_REGION[0] + BYTES_A_REGION[1] * bands;
         let stitching = self.valid_pixels / self.mean_size * a_region;
         // A run of labels takes 5 bytes, and is about half a region's side long.
@@ -198,25 +190,25 @@ impl Plan {
 
     /// `columns` is the width of the picture whose pixels the criterion will be shown.
     pub(super) fn criterion(&self, kind: CriterionKind, columns: usize) -> BuiltIn {
-        BuiltIn::new(kind, self.weights.clone(), self.floor, columns)
-    }
-
-    pub(super) fn starts_from_flat_zones(&self, settings: &Settings) -> bool {
-        fn of<C: Criterion>(_: C) -> bool {
-            C::MERGES_FLAT_ZONES_FIRST
-        }
-        with_criterion!(self.criterion(settings.criterion, self.tiling.shape().columns), |criterion| of(criterion))
+        BuiltIn::new(kind, self.scales.weights.clone(), self.scales.floor, columns)
     }
 
     pub(super) fn grid<'a>(&self, window: &'a Picture, settings: &Settings) -> Grid<'a> {
         Grid::of_part(window, self.tiling.shape(), settings)
     }
 
-    fn merge_quickly(&self, window: &Picture, settings: &Settings) -> (Level, Vec<usize>) {
+    /// The quick stage for a sample.
+    fn start(&self, window: &Picture, settings: &Settings) -> (Level, Vec<usize>) {
+        self.merge_quickly(window, labelled(window, &self.grid(window, settings), settings).as_ref(), settings)
+    }
+
+    fn merge_quickly(&self, window: &Picture, initial: Option<&Level>, settings: &Settings) -> (Level, Vec<usize>) {
+        let grid = self.grid(window, settings);
         // The first bucket holds the edges of no cost, so flat zones need finding only if none is opened.
-        let flat = self.reach.buckets == 0 && self.starts_from_flat_zones(settings);
-        with_zones(window, settings.initial, flat, |zones| {
-            merge_quickly(window, &self.grid(window, settings), zones, &self.metric, self.reach)
+        let flat = self.reach.buckets == 0 && settings.criterion.merges_flat_zones_first();
+        with_zones(window, initial, settings.initial, flat, |zones| match self.reach.buckets {
+            0 => (initial.cloned().unwrap_or_else(|| level_of_zones(window, &grid, zones)), Vec::new()),
+            _ => merge_quickly(window, &grid, zones, &self.metric, self.reach),
         })
     }
 
@@ -227,8 +219,13 @@ impl Plan {
     }
 
     /// Each pixel's region after both stages, for a window in the working space. A region may be in several pieces.
-    pub(super) fn regions_of(&self, window: &Picture, settings: &Settings) -> Result<Vec<u32>, Error> {
-        let (level, _) = self.merge_quickly(window, settings);
+    pub(super) fn regions_of(
+        &self,
+        window: &Picture,
+        initial: Option<&Level>,
+        settings: &Settings,
+    ) -> Result<Vec<u32>, Error> {
+        let (level, _) = self.merge_quickly(window, initial, settings);
         let Some(max_cost) = self.max_cost else { return Ok(level.labels) };
         let tree = self.merge_exactly(window, settings, &level, max_cost)?;
         let mut sizes = vec![0_u32; level.regions + 1];
@@ -260,8 +257,10 @@ impl Plan {
         let limits = Limits { min_size: self.min_size, max_cost, observer: None };
         let zeros = vec![0.0; window.bands];
         with_criterion!(self.criterion(settings.criterion, window.shape.columns), |criterion| {
-            let graph =
+            let mut graph =
                 RegionGraph::of(window, &self.grid(window, settings), level, &criterion, &zeros, &|pixel| pixel);
+            // Only the whole picture tells whether two patches with one label are one seed.
+            seeds::tell_apart(&mut graph.seeds);
             graph.merge(&criterion, window.bands, limits)
         })
     }
@@ -274,6 +273,11 @@ fn least_thresholds(tree: &Tree) -> impl Iterator<Item = f64> {
         *most = cost.max(*most);
         Some(*most)
     })
+}
+
+/// Two tiles agree on the way down from a pixel if they agree on the blurred map around it.
+fn basin_margin(settings: &Settings) -> usize {
+    if settings.criterion == CriterionKind::Edges { (REACH * settings.blur()).ceil() as usize + 1 } else { 0 }
 }
 
 fn finest_count(cuts: &[Cut]) -> usize {

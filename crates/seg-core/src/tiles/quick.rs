@@ -5,8 +5,9 @@
 //! two regions are priced again, and either merge or move to a later bucket.
 
 use crate::grid::Grid;
+use crate::space::median;
+use crate::start::Zones;
 use crate::values::typed;
-use crate::zones::Zones;
 use crate::{Element, Level, Picture};
 
 /// A bucket is named by the top bits of its costs: their exponent, and this many bits more. One gives two an octave.
@@ -72,7 +73,7 @@ impl Metric {
         self.log_floor.map_or(value, |floor| (value + floor).ln())
     }
 
-    /// Pixels that are missing or out of reach become NaN, which leaves them to the exact loop.
+    /// Pixels that are missing, pinned or out of reach become NaN, which leaves them to the exact loop.
     fn convert(&self, picture: &Picture, quads: usize) -> Vec<Quad> {
         let mut means = vec![[0.0; 4]; picture.shape.pixels() * quads];
         typed!(&picture.values, |values| match (picture.bands, self.log_floor) {
@@ -80,12 +81,10 @@ impl Metric {
             (4, None) => self.fill(values, 4, &mut means),
             (bands, _) => self.fill(values, bands, &mut means),
         });
-        for (mean, _) in means
-            .chunks_exact_mut(quads)
-            .zip(picture.valid.as_deref().unwrap_or_default())
-            .filter(|(_, valid)| !**valid)
-        {
-            mean[0][0] = f32::NAN;
+        let may_be_left = picture.valid.is_some() || picture.seeds.is_some() || picture.lines.is_some();
+        let pixels = 0..if may_be_left { picture.shape.pixels() } else { 0 };
+        for pixel in pixels.filter(|&pixel| !picture.is_valid(pixel) || picture.is_pinned(pixel)) {
+            means[pixel * quads][0] = f32::NAN;
         }
         means
     }
@@ -101,11 +100,6 @@ impl Metric {
             }
         }
     }
-}
-
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
 }
 
 /// Where the stage stops.
@@ -155,10 +149,7 @@ impl<const QUADS: usize> Stage<QUADS> {
             forest: vec![ROOT | 1; picture.shape.pixels()],
             buckets: vec![Vec::new(); reach.buckets + 1],
             reach,
-            regions: picture
-                .valid
-                .as_ref()
-                .map_or(picture.shape.pixels(), |valid| valid.iter().filter(|&&valid| valid).count()),
+            regions: picture.valid_pixels(),
         }
     }
 
@@ -168,7 +159,7 @@ impl<const QUADS: usize> Stage<QUADS> {
         }
         self.file_edges(grid, zones.is_some());
         let counts = (0..self.buckets.len() - 1).map(|bucket| self.open(bucket)).collect();
-        (self.into_level(picture), counts)
+        (Level::of_forest(picture, self.forest), counts)
     }
 
     fn join_zones(&mut self, grid: &Grid, together: &dyn Fn(u32, u32) -> bool) {
@@ -191,7 +182,7 @@ impl<const QUADS: usize> Stage<QUADS> {
         grid.for_each_pair(|step, pixels| {
             for pixel in pixels {
                 let other = step.from(pixel);
-                if grid.boundaries.is_some_and(|zones| zones[pixel] != zones[other]) {
+                if grid.is_parted(pixel, other) {
                     continue;
                 }
                 let [a, b] = [pixel as u32, other as u32];
@@ -277,20 +268,6 @@ impl<const QUADS: usize> Stage<QUADS> {
         self.forest[kept as usize] = ROOT | size;
         self.forest[absorbed as usize] = kept;
         self.regions -= 1;
-    }
-
-    /// Turns the forest into labels in place: a parent's label is known before its children ask for it.
-    fn into_level(self, picture: &Picture) -> Level {
-        let mut labels = self.forest;
-        let mut regions = 0;
-        for pixel in 0..labels.len() {
-            let entry = labels[pixel];
-            let is_valid = picture.is_valid(pixel);
-            regions += u32::from((entry >= ROOT) & is_valid);
-            labels[pixel] = regions * u32::from(is_valid);
-            labels[pixel] = labels[(entry as usize).min(pixel)];
-        }
-        Level { shape: picture.shape, labels, regions: regions as usize }
     }
 }
 

@@ -47,8 +47,8 @@ impl Refinement {
     pub fn new(plan: &Plan, stitched: &Stitched, cuts: &[Cut]) -> Result<(Self, Vec<u32>), Error> {
         let levels: Vec<Level> = cuts.iter().map(|&cut| stitched.tree().cut(cut)).collect();
         let finest = levels.iter().max_by_key(|level| level.regions).ok_or(Error::Combination("refining", "no cut"))?;
-        let variance = Variance { weights: plan.weights.clone() };
-        let state = State::new(&variance, plan.weights.len());
+        let variance = Variance { weights: plan.scales.weights.clone() };
+        let state = State::new(&variance, plan.scales.weights.len());
         check_length("the leaves' sums", stitched.sums.len(), finest.labels.len() * state.width())?;
         let mut sums = vec![0.0; (finest.regions + 1) * state.width()];
         let mut spare = vec![0.0; state.width()];
@@ -80,7 +80,7 @@ impl Refinement {
 
     /// The pixels that a tile of this pass reads.
     pub fn window(&self, tiling: Tiling, tile: usize) -> Window {
-        tiling.window(tile, 1)
+        tiling.window(tile, 1 + self.plan.margin)
     }
 
     /// Refines a tile, given the pixels and the labels of its [`window`](Self::window). Returns its core's labels.
@@ -92,11 +92,12 @@ impl Refinement {
         settings: &Settings,
     ) -> Result<(Moves, TileLabels), Error> {
         let tiling = self.tiling().ok_or(Error::Combination("refining", "a third pass"))?;
+        settings.check_refining()?;
         let window = self.window(tiling, tile);
         let core = tiling.core(tile);
         let inner = within(&core, &window);
         let shape = picture.shape;
-        check_window(picture, &window, self.plan.weights.len())?;
+        check_window(picture, &window, self.plan.scales.bands)?;
         check_length("the label raster", labels.len(), shape.pixels())?;
         let global = renumber(&mut labels);
         if global.iter().any(|&label| label as usize >= self.firsts.len()) {
@@ -104,7 +105,7 @@ impl Refinement {
         }
         let mut regions = self.regions(&global, &shape.crop(&labels, 1, &inner), settings.min_size);
         if !picture.is_blank() {
-            let space = Space::with_weights(picture, settings, &self.plan.weights)?;
+            let space = Space::of_window(picture, &window, tiling.shape(), settings, &self.plan.scales)?;
             let grid = self.plan.grid(&space.picture, settings);
             let may_move = mark(&window, |axis, at| core[axis].contains(&at) && !tiling.is_seam(at));
             let was_free = mark(&window, |_, at| self.passes_done > 0 && !self.plan.tiling.is_seam(at));
@@ -135,7 +136,7 @@ impl Refinement {
     }
 
     fn sums_of(&self, label: u32) -> (f64, &[f64]) {
-        let width = 1 + self.plan.weights.len();
+        let width = 1 + self.plan.scales.weights.len();
         let sums = &self.sums[label as usize * width..][..width];
         (sums[0], &sums[1..])
     }
@@ -145,7 +146,7 @@ impl Refinement {
         let mut held = vec![0; global.len()];
         in_core.chunk_by(|a, b| a == b).for_each(|run| held[run[0] as usize] += run.len());
         let here = |parents: &Vec<u32>| global.iter().map(|&label| parents[label as usize]).collect();
-        let mut regions = Regions::new(self.plan.weights.len(), self.parents.iter().map(here).collect());
+        let mut regions = Regions::new(self.plan.scales.weights.len(), self.parents.iter().map(here).collect());
         for (&label, &held) in global.iter().zip(&held).skip(1) {
             let (pixels, sums) = self.sums_of(label);
             let spare = ((pixels - min_size.max(1) as f64) * held as f64 / pixels).floor();
@@ -156,7 +157,7 @@ impl Refinement {
 
     fn changes(&self, global: &[u32], regions: &Regions) -> Vec<f64> {
         let mut changes = Vec::new();
-        let means = regions.means.chunks_exact(self.plan.weights.len());
+        let means = regions.means.chunks_exact(self.plan.scales.weights.len());
         for ((&label, &pixels), means) in global.iter().zip(&regions.pixels).zip(means) {
             let (old_pixels, old_sums) = self.sums_of(label);
             changes.push(pixels - old_pixels);
@@ -167,7 +168,7 @@ impl Refinement {
 
     /// Ends a pass, given what each of its tiles did, in order.
     pub fn finish_pass(&mut self, tiles: &[Moves]) {
-        let width = 1 + self.plan.weights.len();
+        let width = 1 + self.plan.scales.weights.len();
         self.firsts.fill(NOWHERE);
         for moves in tiles {
             for ((&label, changes), &first) in

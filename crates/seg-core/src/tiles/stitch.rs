@@ -3,19 +3,22 @@
 use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
-use super::tile::Bond;
+use super::tile::{Bond, Rim, Stored};
 use super::{Plan, TileGraph};
 use crate::criterion::{Border, Criterion, State};
 use crate::error::check_length;
 use crate::picture::check_magnitude;
 use crate::region_graph::RegionGraph;
 use crate::space::with_criterion;
+use crate::start::seeds;
 use crate::{Error, MAX_PIXELS, Settings, Tree};
 
 /// The regions that the tiles left, which are the leaves of a tree.
 #[derive(Debug)]
 pub struct Stitched {
     tree: Tree,
+    /// The number of valid pixels.
+    pub(super) pixels: u64,
     /// For each piece of each tile, its leaf.
     leaves: Vec<u32>,
     /// Where each tile's pieces begin, and then their total.
@@ -42,8 +45,18 @@ impl Stitched {
 /// borders on seams, and adds error.
 const AGREED: f64 = 4.0;
 
-/// (piece, piece, length of their border), with pieces numbered through all tiles.
-type Seams = Vec<(u32, u32, f32)>;
+/// (piece, piece, their border), with pieces numbered through all tiles.
+type Seams = Vec<(u32, u32, Stored)>;
+/// The pieces that face each other across a line, numbered likewise.
+type Rivals = Vec<[u32; 2]>;
+
+/// What a set of joined pieces holds.
+#[derive(Clone, Copy)]
+struct Joined {
+    pixels: f64,
+    seed: u32,
+    has_rivals: bool,
+}
 
 impl Plan {
     /// Joins the graphs of all tiles, given in order, and merges their regions to the end. `for_refining` must be as it
@@ -60,48 +73,71 @@ impl Plan {
             count if count > MAX_PIXELS => return Err(Error::TooManyPixels(count)),
             _ => {}
         }
-        let (sets, seams) = self.join_across_seams(&tiles, &starts);
+        let rivals = rivals(&tiles, &starts, self.facing_rims(&tiles));
+        let (sets, seams) = self.join_across_seams(&tiles, &starts, &rivals);
         let leaves = number_leaves(&tiles, sets);
-        let bands = self.weights.len();
+        let bands = self.scales.weights.len();
+        let pixels = tiles.iter().flat_map(TileGraph::sizes).sum::<f64>() as u64;
         with_criterion!(self.criterion(settings.criterion, self.tiling.shape().columns), |criterion| {
-            let (graph, error) = self.leaf_graph(&criterion, tiles, &starts, seams, &leaves);
+            let (mut graph, error) = self.leaf_graph(&criterion, tiles, &starts, seams, &leaves);
+            graph.rivals = rivals.iter().map(|pair| pair.map(|piece| leaves[piece as usize])).collect();
             let states = graph.states.chunks_exact(State::new(&criterion, bands).width());
             let sums = states.take_while(|_| for_refining).flat_map(|state| &state[..=bands]).copied().collect();
-            Ok(Stitched { tree: graph.merge(&criterion, bands, settings.limits())?, leaves, starts, sums, error })
+            Ok(Stitched {
+                pixels,
+                tree: graph.merge(&criterion, bands, settings.limits())?,
+                leaves,
+                starts,
+                sums,
+                error,
+            })
+        })
+    }
+
+    /// Each rim with the one that lists the same pairs from the other side, and their tiles.
+    fn facing_rims<'a>(&self, tiles: &'a [TileGraph]) -> impl Iterator<Item = [(usize, &'a Rim); 2]> + use<'a> {
+        let counts = self.tiling.counts();
+        let all = tiles.iter().enumerate().flat_map(|(tile, graph)| graph.rims.iter().map(move |rim| (tile, rim)));
+        all.filter(|(_, rim)| rim.towards < [0; 3]).filter_map(move |(tile, rim)| {
+            let place = counts.position(tile);
+            let other = counts.index([0, 1, 2].map(|axis| place[axis].wrapping_add_signed(rim.towards[axis].into())));
+            let back = [rim.towards, rim.step].map(|direction| direction.map(|along| -along));
+            let facing = tiles[other].rims.iter().find(|facing| [facing.towards, facing.step] == back)?;
+            Some([(tile, rim), (other, facing)])
         })
     }
 
     /// Joins two pieces where both tiles put their facing pixels in one region, and lists all the borders on seams.
-    fn join_across_seams(&self, tiles: &[TileGraph], starts: &[usize]) -> (UnionFind<u32>, Seams) {
-        let counts = self.tiling.counts();
+    fn join_across_seams(&self, tiles: &[TileGraph], starts: &[usize], rivals: &Rivals) -> (UnionFind<u32>, Seams) {
         let mut sets = UnionFind::new(starts[tiles.len()]);
-        let mut sizes: Vec<f64> = tiles.iter().flat_map(TileGraph::sizes).collect();
+        let held = tiles.iter().flat_map(|tile| tile.sizes().zip(tile.seeds()));
+        let mut joined: Vec<Joined> = held.map(|(pixels, seed)| Joined { pixels, seed, has_rivals: false }).collect();
+        rivals.as_flattened().iter().for_each(|&piece| joined[piece as usize].has_rivals = true);
         let mut seams: Seams = Vec::new();
-        for (tile, graph) in tiles.iter().enumerate() {
-            for rim in graph.rims.iter().filter(|rim| rim.towards < [0; 3]) {
-                let place = counts.position(tile);
-                let other =
-                    counts.index([0, 1, 2].map(|axis| place[axis].wrapping_add_signed(rim.towards[axis].into())));
-                let back = [rim.towards, rim.step].map(|direction| direction.map(|along| -along));
-                let Some(facing) = tiles[other].rims.iter().find(|facing| [facing.towards, facing.step] == back) else {
-                    continue;
+        for [(tile, rim), (other, facing)] in self.facing_rims(tiles) {
+            for pair in 0..rim.pieces.len().min(facing.pieces.len()) {
+                let a = starts[tile] as u32 + rim.pieces[pair];
+                let b = starts[other] as u32 + facing.pieces[pair];
+                let [of_a, of_b] = [a, b].map(|piece| joined[sets.find_mut(piece) as usize]);
+                let belong_together = match rim.bonds[pair].min(facing.bonds[pair]) {
+                    Bond::Rivals => continue,
+                    Bond::Apart => false,
+                    Bond::Merged => {
+                        of_a.seed.min(of_b.seed) == 0 && self.may_join(of_a.pixels / AGREED, of_b.pixels / AGREED)
+                    }
+                    Bond::Initial => seeds::agree(of_a.seed, of_b.seed),
                 };
-                for pair in 0..rim.pieces.len().min(facing.pieces.len()) {
-                    let a = starts[tile] as u32 + rim.pieces[pair];
-                    let b = starts[other] as u32 + facing.pieces[pair];
-                    let [of_a, of_b] = [a, b].map(|piece| sets.find_mut(piece) as usize);
-                    let belong_together = match rim.bonds[pair].min(facing.bonds[pair]) {
-                        Bond::Apart => false,
-                        Bond::Merged => self.may_join(sizes[of_a] / AGREED, sizes[of_b] / AGREED),
-                        Bond::Initial => true,
+                // Only the exact loop can tell whether two pieces beside lines may merge.
+                if belong_together && !(of_a.has_rivals && of_b.has_rivals) && sets.union(a, b) {
+                    joined[sets.find_mut(a) as usize] = Joined {
+                        pixels: of_a.pixels + of_b.pixels,
+                        seed: of_a.seed.max(of_b.seed),
+                        has_rivals: of_a.has_rivals || of_b.has_rivals,
                     };
-                    if belong_together && sets.union(a, b) {
-                        sizes[sets.find_mut(a) as usize] = sizes[of_a] + sizes[of_b];
-                    }
-                    match seams.last_mut() {
-                        Some(seam) if (seam.0, seam.1) == (a, b) => seam.2 += rim.length,
-                        _ => seams.push((a, b, rim.length)),
-                    }
+                }
+                match seams.last_mut() {
+                    Some(seam) if (seam.0, seam.1) == (a, b) => seam.2 = seam.2.plus(rim.sides[pair]),
+                    _ => seams.push((a, b, rim.sides[pair])),
                 }
             }
         }
@@ -116,28 +152,34 @@ impl Plan {
         starts: &[usize],
         seams: Seams,
         leaves: &[u32],
-    ) -> (RegionGraph, f64) {
+    ) -> (RegionGraph<C::Border>, f64) {
         let inner: usize = tiles.iter().map(|tile| tile.pieces.borders.len()).sum();
         let mut borders = Vec::with_capacity(inner + seams.len());
         // Each piece's border with the earlier pieces of its leaf.
-        let mut shared = vec![0.0; leaves.len()];
+        let mut shared = vec![C::Border::default(); leaves.len()];
         let in_tiles = tiles.iter_mut().zip(starts).flat_map(|(tile, &start)| {
             let borders = std::mem::take(&mut tile.pieces.borders);
-            borders.into_iter().map(move |(a, b, length)| (start as u32 + a, start as u32 + b, length))
+            borders.into_iter().map(move |(a, b, border)| (start as u32 + a, start as u32 + b, border))
         });
-        for (a, b, length) in in_tiles.chain(seams) {
+        for (a, b, border) in in_tiles.chain(seams) {
+            let later = a.max(b) as usize;
             match (leaves[a as usize], leaves[b as usize]) {
-                (from, to) if from == to => shared[a.max(b) as usize] += length,
-                (from, to) => borders.push((from, to, length)),
+                (from, to) if from == to => shared[later] = shared[later].plus(border.restored()),
+                (from, to) => borders.push((from, to, border.restored())),
             }
         }
 
-        let state = State::new(criterion, self.weights.len());
+        let state = State::new(criterion, self.scales.weights.len());
         let count = leaves.iter().max().map_or(0, |&last| last as usize + 1);
         let mut states = vec![0.0; count * state.width()];
         let mut spare = vec![0.0; state.width()];
         let mut error = 0.0;
-        let variance = crate::criterion::Variance { weights: self.weights.clone() };
+        let variance = crate::criterion::Variance { weights: self.scales.weights.clone() };
+        let mut held = vec![0; if tiles.iter().any(|tile| !tile.pieces.seeds.is_empty()) { count } else { 0 }];
+        for (&leaf, seed) in leaves.iter().zip(tiles.iter().flat_map(TileGraph::seeds)).filter(|&(_, seed)| seed != 0) {
+            held[leaf as usize] = seed;
+        }
+        seeds::tell_markers_apart(&mut held);
         let mut places = leaves.iter().zip(shared);
         for tile in tiles {
             error += tile.error;
@@ -146,11 +188,23 @@ impl Plan {
                 if state.view(leaf).pixels > 0.0 {
                     error += variance.cost(state.view(leaf), state.view(piece), ());
                 }
-                state.grow(leaf, piece, Border::of_length(shared), &mut spare);
+                state.grow(leaf, piece, shared, &mut spare);
             }
         }
-        (RegionGraph { states, borders }, error)
+        (RegionGraph { states, borders, seeds: held, rivals: Vec::new() }, error)
     }
+}
+
+fn rivals<'a>(tiles: &[TileGraph], starts: &[usize], rims: impl Iterator<Item = [(usize, &'a Rim); 2]>) -> Rivals {
+    let mut rivals = Vec::new();
+    for (tile, &start) in tiles.iter().zip(starts) {
+        rivals.extend(tile.pieces.rivals.iter().map(|pair| pair.map(|piece| start as u32 + piece)));
+    }
+    for [(tile, rim), (other, facing)] in rims {
+        let pairs = rim.pieces.iter().zip(&facing.pieces).zip(&rim.bonds).filter(|(_, bond)| **bond == Bond::Rivals);
+        rivals.extend(pairs.map(|((a, b), _)| [starts[tile] as u32 + a, starts[other] as u32 + b]));
+    }
+    rivals
 }
 
 /// Each piece's leaf. Leaves are numbered by their first pixel, so that cuts number their regions in raster order.

@@ -1,11 +1,12 @@
 //! One tile's work.
 
 use super::{Plan, TileLabels};
+use crate::criterion::{Border, Contact, Side};
 use crate::grid::{Grid, window_direction};
 use crate::region_graph::RegionGraph;
 use crate::shape::{overlap, within};
 use crate::space::{Space, with_criterion};
-use crate::zones::{Zones, with_zones};
+use crate::start::{Zones, labelled, with_zones};
 use crate::{Error, Level, Picture, Settings, Shape, Statistics, Window};
 
 /// The pieces of regions in a tile's core, and how they meet each other and the next tiles.
@@ -14,7 +15,7 @@ use crate::{Error, Level, Picture, Settings, Shape, Statistics, Window};
 pub struct TileGraph {
     /// Each piece's first pixel, as an index in the whole picture.
     pub(super) firsts: Vec<u64>,
-    pub(super) pieces: RegionGraph,
+    pub(super) pieces: RegionGraph<Stored>,
     pub(super) rims: Vec<Rim>,
     /// The value that lies furthest from zero, if it is of a type that could be out of range.
     pub(super) extreme: f64,
@@ -22,7 +23,33 @@ pub struct TileGraph {
     pub(super) error: f64,
 }
 
+/// A border of any criterion, in the least room: its length and its mean strength.
+#[derive(Debug, Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Stored(f32, f32);
+
+impl Stored {
+    fn of(border: impl Border) -> Self {
+        Self(border.length(), border.strength() as f32)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        // Pixels that only touch have a side of no length.
+        let length = self.0 + other.0;
+        Self(length, self.1 + (other.1 - self.1) * other.0 / length.max(f32::MIN_POSITIVE))
+    }
+
+    pub fn restored<B: Border>(self) -> B {
+        B::of_side(Side { length: self.0, strength: self.1.into() })
+    }
+}
+
 impl TileGraph {
+    /// Each piece's seed, or 0.
+    pub(super) fn seeds(&self) -> impl Iterator<Item = u32> {
+        self.pieces.seeds.iter().copied().chain(std::iter::repeat(0)).take(self.firsts.len())
+    }
+
     /// Each piece's number of pixels, with which its state begins.
     pub(super) fn sizes(&self) -> impl Iterator<Item = f64> {
         self.pieces.states.iter().step_by((self.pieces.states.len() / self.firsts.len().max(1)).max(1)).copied()
@@ -36,7 +63,8 @@ pub(super) struct Rim {
     /// Where the other tile lies.
     pub towards: [i8; 3],
     pub step: [i8; 3],
-    pub length: f32,
+    /// For each open pair, the side between them.
+    pub sides: Vec<Stored>,
     /// For each open pair, this tile's piece.
     pub pieces: Vec<u32>,
     /// For each open pair, what this tile made of it.
@@ -47,6 +75,8 @@ pub(super) struct Rim {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Bond {
+    /// A line runs between them.
+    Rivals,
     Apart,
     /// Merging put them in one region.
     Merged,
@@ -67,36 +97,47 @@ impl Plan {
         let window = self.window(tile);
         let core = self.tiling.core(tile);
         let columns = core[2].len();
-        check_window(picture, &window, self.weights.len())?;
+        check_window(picture, &window, self.scales.bands)?;
         if picture.is_blank() {
             return Ok((TileGraph::default(), TileLabels::of(&vec![0; Shape::of(&core).pixels()], columns)));
         }
-        let space = Space::with_weights(picture, settings, &self.weights)?;
-        let picture = &*space.picture;
-        let regions = self.regions_of(picture, settings)?;
+        let whole = self.tiling.shape();
+        let space = Space::of_window(picture, &window, whole, settings, &self.scales)?;
+
+        // What lies beyond the halo served only the filters.
+        let merged = within(&self.tiling.window(tile, self.halo), &window);
+        let picture = if self.margin > 0 { space.picture.crop(&merged) } else { space.picture.borrowed() };
+        let picture = &picture;
+        let window = self.tiling.window(tile, self.halo);
+        let grid = self.grid(picture, settings);
+        let initial = labelled(picture, &grid, settings);
+        let regions = self.regions_of(picture, initial.as_ref(), settings)?;
 
         // A region that leaves the core and comes back is in several pieces.
         let inner = within(&core, &window);
         let core_picture = picture.crop(&inner);
         let core_grid = self.grid(&core_picture, settings);
         let pieces = Level::pieces(&core_grid, &picture.shape.crop(&regions, 1, &inner));
-        let whole = self.tiling.shape();
+        let flat = settings.criterion.merges_flat_zones_first();
         let place = |pixel: usize| whole.locate(&core, pixel);
         let mut graph = TileGraph {
             firsts: first_pixels(&pieces.labels).map(|pixel| place(pixel) as u64).collect(),
             pieces: with_criterion!(self.criterion(settings.criterion, whole.columns), |criterion| {
-                RegionGraph::of(&core_picture, &core_grid, &pieces, &criterion, &vec![0.0; picture.bands], &place)
+                let zeros = vec![0.0; picture.bands];
+                let RegionGraph { states, borders, seeds, rivals } =
+                    RegionGraph::of(&core_picture, &core_grid, &pieces, &criterion, &zeros, &place);
+                let borders = borders.iter().map(|&(a, b, border)| (a, b, Stored::of(border))).collect();
+                RegionGraph { states, borders, seeds, rivals }
             }),
-            rims: with_zones(picture, settings.initial, self.starts_from_flat_zones(settings), |zones| {
-                rims(&self.grid(picture, settings), &inner, zones, &regions, &pieces)
+            rims: with_zones(picture, initial.as_ref(), settings.initial, flat, |zones| {
+                rims(&grid, &inner, zones, &regions, &pieces)
             }),
             extreme: space.doubtful_extreme()?,
             error: 0.0,
         };
-        graph.pieces.borders.shrink_to_fit();
         if for_refining {
             let errors = Statistics::of(&core_picture, &pieces)?.squared_errors();
-            graph.error = errors.iter().zip(&self.weights).map(|(error, weight)| error * weight).sum();
+            graph.error = errors.iter().zip(&self.scales.weights).map(|(error, weight)| error * weight).sum();
         }
         Ok((graph, TileLabels::of(&pieces.labels, columns)))
     }
@@ -129,18 +170,22 @@ fn rims(grid: &Grid, core: &Window, zones: Zones, regions: &[u32], pieces: &Leve
         for &step in grid.steps() {
             let edge = overlap(core, &step.into_window(&beyond));
             let pixels = grid.shape.lines(&edge).flatten().zip(pieces.shape.lines(&within(&edge, core)).flatten());
-            let open = pixels.filter(|&(pixel, _)| grid.is_open(pixel, step.from(pixel)));
+            let is_faced =
+                |a: usize, b: usize| step.length > 0.0 && grid.are_valid(a, b) && grid.has_line_between(a, b);
+            let open =
+                pixels.filter(|&(pixel, _)| grid.is_open(pixel, step.from(pixel)) || is_faced(pixel, step.from(pixel)));
             let end = |(pixel, in_core): (usize, usize)| {
                 let bond = match step.from(pixel) {
+                    other if grid.has_line_between(pixel, other) => Bond::Rivals,
                     other if zones.is_some_and(|together| together(pixel as u32, other as u32)) => Bond::Initial,
                     other if regions[pixel] == regions[other] => Bond::Merged,
                     _ => Bond::Apart,
                 };
-                (pieces.labels[in_core] - 1, bond)
+                (pieces.labels[in_core] - 1, (bond, Stored::of(grid.side::<Contact>(pixel, step))))
             };
-            let (pieces, bonds): (Vec<u32>, _) = open.map(end).unzip();
+            let (pieces, (bonds, sides)): (Vec<u32>, _) = open.map(end).unzip();
             if !pieces.is_empty() {
-                rims.push(Rim { towards, step: step.direction, length: step.length, pieces, bonds });
+                rims.push(Rim { towards, step: step.direction, sides, pieces, bonds });
             }
         }
     }

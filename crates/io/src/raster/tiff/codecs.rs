@@ -139,9 +139,5 @@ pub(super) fn fault(error: TiffError) -> Cause {
         | TiffError::InvalidImageLayout(_) => true,
         _ => false,
     };
-    if is_unsupported {
-        Cause::Unsuitable(format!("cannot be decoded ({error}); convert it with: gdal_translate INPUT converted.tif"))
-    } else {
-        Cause::damaged(error)
-    }
+    if is_unsupported { Cause::Foreign(format!("cannot be decoded ({error})")) } else { Cause::damaged(error) }
 }

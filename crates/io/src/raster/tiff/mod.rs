@@ -24,6 +24,8 @@ use crate::{Array, Cause, Remedy};
 /// Bits of the subfile type.
 const REDUCED: u32 = 1;
 const MASK: u32 = 4;
+/// None, LZW, JPEG, deflate, PackBits, deflate's old number, and Zstandard.
+const USUAL_COMPRESSIONS: [u16; 7] = [1, 5, 7, 8, 32773, 32946, 50000];
 /// Enough for any real stack, and few enough to refuse a loop of directories quickly.
 const MOST_DIRECTORIES: usize = 1 << 17;
 /// Callers read whole rows of blocks, so the library's cache need hold only a few.
@@ -76,6 +78,10 @@ impl Tiff {
         let mut pages = directories.iter().map(|&index| Page::open(&file, index)).collect::<Result<Vec<_>, _>>()?;
         if pages.len() < stack.pages {
             pages = pages[0].and_those_that_follow(&file, stack.pages)?;
+        }
+        if !USUAL_COMPRESSIONS.contains(&first.compression()) {
+            // If it cannot be decoded, that must be known while GDAL can still take over.
+            pages[0].read(&file, &(0..1), &(0..1))?;
         }
         description.block_rows = pages[0].block_rows();
         let is_mask = |&index: &usize| {

@@ -24,34 +24,34 @@ const LEAST_SCALE: f64 = 1e-30;
 type Member = Reverse<(u32, u32)>;
 
 /// Neighbours that cost the same.
-struct Group {
+struct Group<B> {
     /// Its [height](Criterion::height) is now at least the hub's scale × this − its slope × the hub's drift.
     bound: f64,
-    /// If it has grown since, a newer entry has the true length and the lower cost.
-    border: f32,
+    /// If a member's border has grown since, a newer entry has the true one.
+    border: B,
     first: Member,
     others: BinaryHeap<Member>,
 }
 
 #[derive(Default)]
-pub(super) struct Hub {
+pub(super) struct Hub<B> {
     /// Its root when it became a hub. Other hubs know it by this, since it does not tell them of every merge.
     pub name: u32,
-    /// If the criterion measures borders: the length of each, by the neighbour's root or name.
-    pub borders: FxHashMap<u32, f32>,
+    /// If the criterion measures borders: each one, by the neighbour's root or name.
+    pub borders: FxHashMap<u32, B>,
     /// Heap k holds the neighbours whose [slope](Criterion::slope) is at most 2^k.
-    heaps: Vec<BinaryHeap<Group>>,
+    heaps: Vec<BinaryHeap<Group<B>>>,
     /// The shrinking and the drift of all its merges together.
     scale: f64,
     drift: f64,
     /// Neighbours that changed since the hub's last merge.
     pub reported: Vec<u32>,
     /// Neighbours that may not merge with the hub while undersized regions are being merged away.
-    parked: Vec<(usize, Group)>,
-    priced: Vec<(u64, usize, Group)>,
+    parked: Vec<(usize, Group<B>)>,
+    priced: Vec<(u64, usize, Group<B>)>,
 }
 
-impl Hub {
+impl<B: Border> Hub<B> {
     pub fn named(name: u32) -> Self {
         Self { name, scale: 1.0, ..Self::default() }
     }
@@ -61,7 +61,7 @@ impl Hub {
     }
 
     /// Queues a neighbour, to be priced by the next search.
-    pub fn add(&mut self, id: u32, root: u32, slope: f64, border: f32) {
+    pub fn add(&mut self, id: u32, root: u32, slope: f64, border: B) {
         let class = (slope.ceil() as u64).next_power_of_two().ilog2() as usize;
         if self.heaps.len() <= class {
             self.heaps.resize_with(class + 1, BinaryHeap::new);
@@ -95,44 +95,53 @@ impl Hub {
     }
 
     /// Every neighbour that the hub has heard of, some under old roots and some repeatedly. Each border counts once.
-    pub fn into_links(self) -> impl Iterator<Item = (u32, f32)> {
+    pub fn into_links(self) -> impl Iterator<Item = (u32, B)> {
         let groups = self.heaps.into_iter().flatten().chain(self.parked.into_iter().map(|(_, group)| group));
         let members = groups.flat_map(|group| group.others.into_iter().chain([group.first]));
-        members.map(|Reverse((_, root))| root).chain(self.reported).map(|root| (root, 0.0)).chain(self.borders)
+        members.map(|Reverse((_, root))| root).chain(self.reported).map(|root| (root, B::default())).chain(self.borders)
     }
 
     /// Lowers `best` to the cheapest queued neighbour. A pair must have a member with fewer pixels than `size_limit`.
-    pub fn search<C: Criterion, const BANDS: usize>(
+    pub fn search<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         regions: &Regions<C, BANDS>,
-        own: Region,
+        root: u32,
         size_limit: f64,
         mut best: Offer,
         spare: &mut [f64],
+        name_of: impl Fn(u32) -> u32,
     ) -> Offer {
+        let own = regions.record(regions.place(root));
         let mut reach = if best == Offer::NONE { f64::INFINITY } else { regions.criterion.height(best.key.cost()) };
         while let Some((class, mut group)) = self.pop_within(reach) {
-            let Some((id, root)) = group.oldest_alive(|id| regions.is_alive(id)) else { continue };
+            // An outdated length only costs more than the newer entry, but an outdated strength may cost less.
+            let strength = group.border.strength();
+            let is_current =
+                |other: u32| self.borders.get(&name_of(other)).is_some_and(|now| now.strength() == strength);
+            let stands = |id, other| {
+                regions.is_alive(id) && regions.apart.allows(root, other) && (!B::HAS_STRENGTH || is_current(other))
+            };
+            let Some((id, root)) = group.oldest_that(stands) else { continue };
             let other = regions.get(root, spare);
             if own.pixels.min(other.pixels) >= size_limit {
                 self.parked.push((class, group));
                 continue;
             }
-            let cost = regions.criterion.cost(own, other, Border::of_length(group.border));
+            let cost = regions.criterion.cost(own, other, group.border);
             best = Offer::from_rank(best.rank().min(Offer { key: Key::of(cost), id, root }.rank()));
             let height = regions.criterion.height(cost);
             reach = reach.min(height);
             let raised = height + slope(class) * self.drift;
             group.bound = (raised - MARGIN * raised.abs()) / self.scale;
-            self.priced.push((fingerprint(other, regions.criterion.telling(other.extra), group.border), class, group));
+            self.priced.push((fingerprint(likeness(regions.criterion, other, group.border, size_limit)), class, group));
         }
-        self.requeue(regions, spare);
+        self.requeue(regions, size_limit, spare);
         best
     }
 
     /// The group with the least bound, if that is within `reach`.
-    fn pop_within(&mut self, reach: f64) -> Option<(usize, Group)> {
-        let bound = |(class, heap): (usize, &BinaryHeap<Group>)| {
+    fn pop_within(&mut self, reach: f64) -> Option<(usize, Group<B>)> {
+        let bound = |(class, heap): (usize, &BinaryHeap<Group<B>>)| {
             Some((class, self.scale * heap.peek()?.bound - slope(class) * self.drift))
         };
         let (class, least) = self.heaps.iter().enumerate().filter_map(bound).min_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -140,17 +149,21 @@ impl Hub {
     }
 
     /// Puts the priced groups back, joining those that are alike.
-    fn requeue<C: Criterion, const BANDS: usize>(&mut self, regions: &Regions<C, BANDS>, spare: &mut [f64]) {
+    fn requeue<C: Criterion<Border = B>, const BANDS: usize>(
+        &mut self,
+        regions: &Regions<C, BANDS>,
+        size_limit: f64,
+        spare: &mut [f64],
+    ) {
         self.priced.sort_unstable_by_key(|priced| priced.0);
         let (spare, other_spare) = spare.split_at_mut(regions.width());
         while let Some((fingerprint, class, mut group)) = self.priced.pop() {
             while let Some((.., twin)) = self.priced.pop_if(|(other_fingerprint, _, other)| {
-                (*other_fingerprint, other.border) == (fingerprint, group.border) && {
-                    let a = regions.get(group.first.0.1, spare);
-                    let b = regions.get(other.first.0.1, other_spare);
-                    let telling = |extra| regions.criterion.telling(extra);
-                    (a.pixels, a.sums, telling(a.extra)) == (b.pixels, b.sums, telling(b.extra))
-                }
+                let [a, b] = [(&group, &mut *spare), (other, &mut *other_spare)];
+                let of = |(group, spare): (&Group<B>, _)| {
+                    likeness(regions.criterion, regions.get(group.first.0.1, spare), group.border, size_limit)
+                };
+                *other_fingerprint == fingerprint && of(a).eq(of(b))
             }) {
                 group.absorb(twin);
             }
@@ -163,18 +176,32 @@ fn slope(class: usize) -> f64 {
     (1_u64 << class) as f64
 }
 
-fn fingerprint(region: Region, extra: &[f64], border: f32) -> u64 {
+/// The numbers that two neighbours must share to cost the same, and to be undersized or not together.
+fn likeness<'a, C: Criterion>(
+    criterion: &C,
+    region: Region<'a>,
+    border: C::Border,
+    size_limit: f64,
+) -> impl Iterator<Item = f64> + use<'a, C> {
+    let (own, lists): ([f64; 2], [&[f64]; 2]) = if C::Border::HAS_STRENGTH {
+        ([border.strength(), f64::from(region.pixels < size_limit)], [&[], &[]])
+    } else {
+        ([border.length().into(), region.pixels], [region.sums, criterion.telling(region.extra)])
+    };
+    own.into_iter().chain(lists.into_iter().flatten().copied())
+}
+
+fn fingerprint(numbers: impl Iterator<Item = f64>) -> u64 {
     let mut hasher = FxHasher::default();
     // Round numbers differ only in their top bits, and this hash mixes upwards.
-    let numbers = region.sums.iter().chain([&region.pixels]).chain(extra);
     numbers.for_each(|value| hasher.write_u64(value.to_bits().rotate_left(32)));
-    hasher.write_u32(border.to_bits());
     hasher.finish()
 }
 
-impl Group {
-    fn oldest_alive(&mut self, is_alive: impl Fn(u32) -> bool) -> Option<(u32, u32)> {
-        while !is_alive(self.first.0.0) {
+impl<B> Group<B> {
+    /// Drops members, oldest first, until the test of an id and a root holds for one.
+    fn oldest_that(&mut self, stands: impl Fn(u32, u32) -> bool) -> Option<(u32, u32)> {
+        while !stands(self.first.0.0, self.first.0.1) {
             self.first = self.others.pop()?;
         }
         Some(self.first.0)
@@ -193,22 +220,22 @@ impl Group {
 }
 
 /// The least bound comes first.
-impl Ord for Group {
+impl<B> Ord for Group<B> {
     fn cmp(&self, other: &Self) -> Ordering {
         other.bound.total_cmp(&self.bound)
     }
 }
 
-impl PartialOrd for Group {
+impl<B> PartialOrd for Group<B> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Group {
+impl<B> PartialEq for Group<B> {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Group {}
+impl<B> Eq for Group<B> {}

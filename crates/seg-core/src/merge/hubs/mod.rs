@@ -19,22 +19,22 @@ use crate::criterion::{Border, Criterion};
 const MANY_NEIGHBOURS: usize = 96;
 
 /// The hub that passes from one of two merging regions to their union.
-struct Inherited {
-    hub: Box<Hub>,
+struct Inherited<B> {
+    hub: Box<Hub<B>>,
     /// The root of the region that had it.
     owner: u32,
     /// The name by which hubs knew the other region.
     gone: u32,
 }
 
-pub(super) struct Hubs {
-    by_root: FxHashMap<u32, Box<Hub>>,
-    inherited: Option<Inherited>,
+pub(super) struct Hubs<B> {
+    by_root: FxHashMap<u32, Box<Hub<B>>>,
+    inherited: Option<Inherited<B>>,
     /// Room for the states of two lone nodes.
     spare: Vec<f64>,
 }
 
-impl Hubs {
+impl<B: Border> Hubs<B> {
     /// `width` is the length of a region's state.
     pub fn new(width: usize) -> Self {
         Self { by_root: FxHashMap::default(), inherited: None, spare: vec![0.0; 2 * width] }
@@ -43,12 +43,12 @@ impl Hubs {
     /// Gathers the neighbours of two merging regions, but for those that stay in a hub. Returns the two regions, first
     /// one whose links hold their whole common border.
     #[inline(always)]
-    pub fn gather<G: Graph, C: Criterion, const BANDS: usize>(
+    pub fn gather<G: Graph<B>, C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         m: u32,
         n: u32,
         regions: &Regions<C, BANDS>,
-        neighbours: &mut Neighbours<G, C::Border>,
+        neighbours: &mut Neighbours<G, B>,
     ) -> [u32; 2] {
         neighbours.gathered.clear();
         if C::HAS_DRIFT && (regions.place(m).is_hub() | regions.place(n).is_hub()) {
@@ -62,19 +62,19 @@ impl Hubs {
     /// Takes over the larger hub, and gathers the neighbours that it must price anew. Their borders are only what the
     /// other region adds.
     #[inline(never)]
-    fn inherit<G: Graph, C: Criterion, const BANDS: usize>(
+    fn inherit<G: Graph<B>, C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         m: u32,
         n: u32,
         regions: &Regions<C, BANDS>,
-        neighbours: &mut Neighbours<G, C::Border>,
+        neighbours: &mut Neighbours<G, B>,
     ) -> [u32; 2] {
         let mut hubs = [m, n].map(|root| {
             let hub = self.by_root.remove(&root);
             let first = neighbours.gathered.as_slice().len();
             neighbours.gather(root, regions);
             if hub.is_some() {
-                // The hub's own table has these lengths, and is up to date.
+                // The hub's own table has these borders, and is up to date.
                 neighbours.gathered.as_mut_slice()[first..]
                     .iter_mut()
                     .for_each(|link| link.border = Default::default());
@@ -86,8 +86,8 @@ impl Hubs {
         let gone = smaller.as_ref().map_or(other, |smaller| smaller.name);
         hub.borders.remove(&gone);
         let dissolved = smaller.into_iter().flat_map(|smaller| smaller.into_links());
-        for (root, length) in dissolved.chain(hub.reported.drain(..).map(|root| (root, 0.0))) {
-            neighbours.gathered.push(root, Border::of_length(length));
+        for (root, border) in dissolved.chain(hub.reported.drain(..).map(|root| (root, B::default()))) {
+            neighbours.gathered.push(root, border);
         }
         self.inherited = Some(Inherited { hub, owner, gone });
         [other, owner]
@@ -95,7 +95,7 @@ impl Hubs {
 
     /// Loosens an inherited hub's bounds by how much its region has just changed.
     #[inline(always)]
-    pub fn note_growth<C: Criterion, const BANDS: usize>(&mut self, regions: &Regions<C, BANDS>) {
+    pub fn note_growth<C: Criterion<Border = B>, const BANDS: usize>(&mut self, regions: &Regions<C, BANDS>) {
         if C::HAS_DRIFT
             && let Some(Inherited { hub, owner, .. }) = &mut self.inherited
         {
@@ -109,12 +109,12 @@ impl Hubs {
 
     /// Makes a new region a hub if it has inherited one or has many `links`, and returns whether it did.
     #[inline(always)]
-    pub fn take_if_crowded<C: Criterion, const BANDS: usize>(
+    pub fn take_if_crowded<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         root: u32,
         absorbed: u32,
         regions: &mut Regions<C, BANDS>,
-        links: &mut Links<C::Border>,
+        links: &mut Links<B>,
     ) -> bool {
         let is_crowded = C::HAS_DRIFT && (self.inherited.is_some() || links.as_slice().len() > MANY_NEIGHBOURS);
         if is_crowded {
@@ -126,18 +126,18 @@ impl Hubs {
     /// Moves the region's neighbours from `links` into its hub. Two kinds stay in the list: those for which the drift
     /// does not hold, and larger hubs, which count on this region to report its changes while it cannot count on them.
     #[inline(never)]
-    fn take<C: Criterion, const BANDS: usize>(
+    fn take<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         root: u32,
         absorbed: u32,
         regions: &mut Regions<C, BANDS>,
-        links: &mut Links<C::Border>,
+        links: &mut Links<B>,
     ) {
         let (mut hub, gone) = match self.inherited.take() {
             Some(Inherited { hub, gone, .. }) => (hub, gone),
             None => (Hub::named(root).into(), absorbed),
         };
-        if C::Border::HAS_LENGTH {
+        if B::HAS_LENGTH {
             self.add_borders(&mut hub, links);
         }
         self.report(root, hub.name, gone, regions, links);
@@ -149,7 +149,7 @@ impl Hubs {
                 return true;
             }
             match regions.id(neighbour) {
-                id if id < header.id => hub.add(id, neighbour, regions.criterion.slope(other, border), border.length()),
+                id if id < header.id => hub.add(id, neighbour, regions.criterion.slope(other, border), border),
                 _ => hub.reported.push(neighbour),
             }
             false
@@ -158,52 +158,58 @@ impl Hubs {
         self.by_root.insert(root, hub);
     }
 
-    /// Adds the links' borders to the hub's, and gives each link the whole length.
-    fn add_borders<B: Border>(&self, hub: &mut Hub, links: &mut Links<B>) {
+    /// Adds the links' borders to the hub's, and gives each link the whole border.
+    fn add_borders(&self, hub: &mut Hub<B>, links: &mut Links<B>) {
         for link in links.as_mut_slice() {
-            let name = self.by_root.get(&link.root).map_or(link.root, |other| other.name);
-            let length = hub.borders.entry(name).or_default();
-            *length += link.border.length();
-            link.border = Border::of_length(*length);
+            let whole = hub.borders.entry(name_of(&self.by_root, link.root)).or_default();
+            *whole = whole.plus(link.border);
+            link.border = *whole;
         }
     }
 
     /// Tells the hubs among the `links` that a region, which they know as `name`, has absorbed the one named `gone`.
     #[inline(never)]
-    pub fn report<C: Criterion, const BANDS: usize>(
+    pub fn report<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         root: u32,
         name: u32,
         gone: u32,
         regions: &Regions<C, BANDS>,
-        links: &Links<C::Border>,
+        links: &Links<B>,
     ) {
         for link in links.as_slice().iter().filter(|link| regions.place(link.root).is_hub()) {
             let Some(hub) = self.by_root.get_mut(&link.root) else { continue };
             if hub.reported.last() != Some(&root) {
                 hub.reported.push(root);
             }
-            if C::Border::HAS_LENGTH {
+            if B::HAS_LENGTH {
                 hub.borders.remove(&gone);
-                hub.borders.insert(name, link.border.length());
+                hub.borders.insert(name, link.border);
             }
         }
     }
 
     /// The cheaper of `best` and the cheapest neighbour in a region's hub.
     #[inline(never)]
-    pub fn search<C: Criterion, const BANDS: usize>(
+    pub fn search<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         root: u32,
         regions: &Regions<C, BANDS>,
         size_limit: f64,
         best: Offer,
     ) -> Offer {
-        let own = regions.record(regions.place(root));
-        self.by_root.get_mut(&root).map_or(best, |hub| hub.search(regions, own, size_limit, best, &mut self.spare))
+        let Some(mut hub) = self.by_root.remove(&root) else { return best };
+        let best = hub.search(regions, root, size_limit, best, &mut self.spare, |other| name_of(&self.by_root, other));
+        self.by_root.insert(root, hub);
+        best
     }
 
     pub fn lift_size_limit(&mut self) {
         self.by_root.values_mut().for_each(|hub| hub.unpark());
     }
+}
+
+/// The name by which hubs know a region.
+fn name_of<B>(hubs: &FxHashMap<u32, Box<Hub<B>>>, root: u32) -> u32 {
+    hubs.get(&root).map_or(root, |hub| hub.name)
 }

@@ -1,57 +1,58 @@
 //! `vqseg segment`.
 
+mod export;
+mod summary;
+mod values;
+
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 use serde_json::json;
-use vqseg_jobs::io::text::{counted, short};
 use vqseg_jobs::io::{Notice, Remedy, view};
-use vqseg_jobs::seg_core::BandWeights;
-use vqseg_jobs::segment::{self, LevelSummary, Options};
+use vqseg_jobs::seg_core::{BandWeights, EdgeSource};
+use vqseg_jobs::segment::{self, Exclusion, Options, PRESETS};
 use vqseg_jobs::{Context, Cut, Recipe, Result};
 
+use self::summary::{spelled, summary};
+use self::values::{Count, band_weights, count, exclusion, index, measure};
 use crate::console::{Summary, printable};
 use crate::guard::Guard;
 use crate::values::{Numbers, finite, numbers, positive, spacing};
 
-/// The summary shows the deviations of so many bands.
-const BANDS_SHOWN: usize = 8;
-/// The options that have no part in making the tree, by the names of their fields.
-const NOT_OF_THE_TREE: [&str; 13] = [
-    "regions",
-    "max_cost",
-    "scale",
-    "outputs",
-    "lonlat",
-    "style",
-    "rgb",
-    "means",
-    "classes",
-    "class_map",
-    "seed",
-    "refine",
-    "save_tree",
-];
-
 const EXAMPLES: &str = "Examples:
-  vqseg segment photo.jpg -n 200 --criterion mumford-shah --lab -o look.png
-  vqseg segment B02.tif B03.tif B04.tif B08.tif -n 5000,500 --min-size 20 -o fields.gpkg -o labels.tif
+  vqseg segment photo.jpg --preset photo -n 12 -o look.png
+  vqseg segment B02.jp2 B03.jp2 B04.jp2 B08.jp2 --preset fields -n auto --clip farm.geojson --smooth 1 -o fields.gpkg
   vqseg segment scene.tif -n 1000 --save-tree tree.npz -o explore.html
   vqseg segment scene.tif -n 250 --tree tree.npz -o labels.tif
-  vqseg segment photos -n 200 -o 'out/{name}.tif'
-  vqseg segment stack.tif --volume -n 300 -o labels.tif";
+  vqseg segment photos --preset superpixels -n 200 -o 'out/{name}.tif'
+  vqseg segment membranes.tif --volume --preset membranes --max-cost 128 -o cells.tif";
+
+fn after_help() -> String {
+    let lines = PRESETS.map(|preset| {
+        format!("  {:<12} {}:\n  {:<12} {}", preset.name, preset.purpose, "", spelled(&preset.choices()))
+    });
+    format!("Presets:\n{}\n\n{EXAMPLES}", lines.join("\n"))
+}
 
 /// Divide a picture into regions by always merging the cheapest adjacent pair
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("cut").required(true))]
+#[command(after_help = after_help(), group = clap::ArgGroup::new("cut"))]
+#[command(group = clap::ArgGroup::new("end").required(true).multiple(true).args(["regions", "mean_size", "max_cost", "scale", "seeds"]))]
 pub struct Args {
-    /// TIFF, GeoTIFF, PNG, JPEG, PNM or .npy. Several files are the bands of one scene
+    /// TIFF, PNG, JPEG, PNM, .npy, or anything that GDAL opens. Several files are the bands or the parts of one scene
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// How many regions. Several counts give nested levels
-    #[arg(short = 'n', long, group = "cut", value_name = "N", value_delimiter = ',', value_parser = positive)]
-    regions: Vec<usize>,
+    /// The recommended settings for a job. Any other option wins over them
+    #[arg(long, value_parser = PRESETS.map(|preset| preset.name), ignore_case = true)]
+    preset: Option<String>,
+    /// How many regions, or 'auto' to choose by a score. Several counts give nested levels
+    #[arg(short = 'n', long, group = "cut", value_name = "N", value_delimiter = ',', value_parser = count)]
+    regions: Vec<Count>,
+    /// As many regions as have this mean size
+    #[arg(long, group = "cut", value_name = "PIXELS", value_delimiter = ',', value_parser = finite)]
+    mean_size: Vec<f64>,
     /// Stop before the first merge that costs more
     #[arg(long, group = "cut", value_name = "C", value_delimiter = ',', value_parser = finite, allow_hyphen_values = true)]
     max_cost: Vec<f64>,
@@ -59,10 +60,20 @@ pub struct Args {
     #[arg(long, group = "cut", value_name = "S", value_delimiter = ',', value_parser = finite)]
     scale: Vec<f64>,
 
-    /// Labels (.tif, .npy), polygons (.gpkg, .geojson), attributes (.csv), a picture (.png, .jpg) or a page (.html).
+    /// Labels (.tif, .npy), polygons (.gpkg, .geojson, .shp, .fgb, .parquet), attributes (.csv), a picture (.png,
+    /// .jpg) or a page (.html).
     /// With {name} in it, each input is a job of its own
     #[arg(short, long = "output", value_name = "FILE", help_heading = "Output")]
     outputs: Vec<PathBuf>,
+    /// Give polygons outlines without stairs, at most this far from the pixels' own
+    #[arg(long, value_name = "PIXELS", value_parser = finite, help_heading = "Output")]
+    smooth: Option<f64>,
+    /// Add NAME_mean, NAME_std, NAME_min and NAME_max from another raster. Repeat it for more
+    #[arg(long, value_name = "NAME=FILE", value_parser = measure, help_heading = "Output")]
+    measure: Vec<(String, PathBuf)>,
+    /// The same for (A - B) / (A + B) of two of the used bands
+    #[arg(long, value_name = "NAME=A,B", value_parser = index, help_heading = "Output")]
+    index: Vec<(String, [usize; 2])>,
     /// Write .geojson in longitude and latitude, for web maps. This needs GDAL's ogr2ogr
     #[arg(long, help_heading = "Output")]
     lonlat: bool,
@@ -94,7 +105,13 @@ pub struct Args {
     /// The value of missing pixels, in place of the one that the files declare
     #[arg(long, value_name = "V", allow_hyphen_values = true, help_heading = "Input")]
     nodata: Option<f64>,
-    /// Leave out the pixels where this raster is 0
+    /// Read only the box of these polygons, and leave out the pixels outside them
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    clip: Option<PathBuf>,
+    /// Leave out these shapes, or where this raster has these values [default: any but 0]. Repeat it for more
+    #[arg(long, value_name = "FILE[=V,V...]", value_parser = exclusion, help_heading = "Input")]
+    exclude: Vec<Exclusion>,
+    /// Leave out the pixels where this raster is 0, or outside these shapes
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     mask: Option<PathBuf>,
     /// Use the colours of a TIFF's palette instead of its indices
@@ -111,7 +128,7 @@ pub struct Args {
     tree: Option<PathBuf>,
 
     /// What a merge costs [default: variance]
-    #[arg(long, value_parser = ["variance", "mumford-shah", "baatz", "speckle"], ignore_case = true, help_heading = "Merging")]
+    #[arg(long, value_parser = ["variance", "mumford-shah", "baatz", "speckle", "edges"], ignore_case = true, help_heading = "Merging")]
     criterion: Option<String>,
     /// For baatz: the weight of shape against colour [default: 0.1]
     #[arg(long, value_name = "S", help_heading = "Merging")]
@@ -125,6 +142,27 @@ pub struct Args {
     /// Merge a colour photo in CIELAB
     #[arg(long, help_heading = "Merging")]
     lab: bool,
+    /// Merge logarithms of the values, as suits radar. Decibels are known by being negative
+    #[arg(long, help_heading = "Merging")]
+    log: bool,
+    /// For edges and mumford-shah: a map that is high on borders, 'auto' to compute one, or 'none'
+    #[arg(long, value_name = "FILE|auto", help_heading = "Merging")]
+    edges: Option<PathBuf>,
+    /// The edge map is high within objects [default: if it has a band for each axis, and is mostly high]
+    #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true, help_heading = "Merging")]
+    affinities: Option<bool>,
+    /// For edges: how much to blur the map before its basins are found [default: 1]
+    #[arg(long, value_name = "PIXELS", value_parser = finite, help_heading = "Merging")]
+    blur: Option<f64>,
+    /// The weight of texture against colour [default: 0]
+    #[arg(long, value_name = "W", value_parser = finite, help_heading = "Merging")]
+    texture: Option<f64>,
+    /// For compact regions: a step of one pixel counts as this share of the picture's deviation [default: 0]
+    #[arg(long, value_name = "W", value_parser = finite, help_heading = "Merging")]
+    position: Option<f64>,
+    /// Labels or points, of which no region holds two. With no count, each gets one region
+    #[arg(long, value_name = "FILE", help_heading = "Merging")]
+    seeds: Option<PathBuf>,
     /// A pixel's neighbours: 4 or 8, and in a volume 6 or 26 [default: 4 or 6]
     #[arg(long, value_name = "N", help_heading = "Merging")]
     connectivity: Option<usize>,
@@ -134,18 +172,24 @@ pub struct Args {
     /// Start from groups of neighbours that differ by at most T in each band
     #[arg(long, value_name = "T", conflicts_with = "initial", help_heading = "Merging")]
     tolerance: Option<f64>,
-    /// Start from this label raster
+    /// Start from these labels or polygons
     #[arg(long, value_name = "FILE", help_heading = "Merging")]
     initial: Option<PathBuf>,
-    /// Never cross the borders of this label raster
+    /// Never cross these lines, or the borders of these labels or polygons
     #[arg(long, value_name = "FILE", help_heading = "Merging")]
     boundaries: Option<PathBuf>,
     /// Afterwards, move border pixels to lower the error and smooth the outlines
     #[arg(long, help_heading = "Merging")]
     refine: bool,
+    /// Do not refine, whatever the preset says
+    #[arg(long, conflicts_with = "refine", help_heading = "Merging")]
+    no_refine: bool,
     /// Merge in tiles: many times as fast, in little memory, and close to the exact result
     #[arg(long, help_heading = "Merging")]
     tiled: bool,
+    /// Do not merge in tiles, whatever the preset says
+    #[arg(long, conflicts_with = "tiled", help_heading = "Merging")]
+    exact: bool,
     /// The side of a tile [default: 512, and in a volume 64]
     #[arg(long, value_name = "PIXELS", help_heading = "Merging")]
     tile_size: Option<usize>,
@@ -160,14 +204,6 @@ enum Style {
     Colors,
 }
 
-fn band_weights(text: &str) -> Result<BandWeights, String> {
-    if ["standardize", "standardise"].contains(&text.to_lowercase().as_str()) {
-        return Ok(BandWeights::Standardize);
-    }
-    let weights = text.split(',').map(finite).collect::<Result<_, _>>();
-    weights.map(BandWeights::Given).map_err(|_| "must be numbers such as 1,1,2, or 'standardize'".into())
-}
-
 impl Args {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
         let is_baatz = self.criterion.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("baatz"));
@@ -176,14 +212,20 @@ impl Args {
             context.notice(Notice::new(text).with(Remedy::Other("pass --criterion baatz")));
         }
         let options = self.into_options();
-        guard.watch(options.files_read());
+        guard.watch(&options.files_read());
         if !options.is_for_each() {
-            return Ok(summary(segment::run(&options, context)?, options.tiled));
+            let mut made = summary(segment::run(&options, context)?, &options);
+            let is_plain = options.preset.is_none() && options.recipe.criterion.is_none() && options.tree.is_none();
+            if is_plain && std::io::stdout().is_terminal() {
+                let names = PRESETS.map(|preset| preset.name).join("|");
+                made.text += &format!("\nThese are the paper's settings. For cleaner regions, add --preset {names}.");
+            }
+            return Ok(made);
         }
         let mut lines = Vec::new();
         let mut files = Vec::new();
         for (input, made) in segment::run_each(&options, context)? {
-            let Summary { text, mut json } = summary(made, options.tiled);
+            let Summary { text, mut json } = summary(made, &options);
             lines.push(format!("{}: {text}", printable(&input.to_string_lossy())));
             json["input"] = input.to_string_lossy().into();
             files.push(json);
@@ -194,8 +236,19 @@ impl Args {
     fn into_options(self) -> Options {
         let costs = self.max_cost.into_iter().chain(self.scale.iter().map(|scale| scale * scale));
         let has_page = self.outputs.iter().any(|path| vqseg_jobs::io::extension(path) == "html");
+        let counts = self.regions.iter().filter_map(|count| count.0).map(Cut::Count);
+        let computed = [("auto", EdgeSource::Auto), ("none", EdgeSource::None)].into_iter();
+        let edges = self
+            .edges
+            .as_ref()
+            .and_then(|path| computed.clone().find(|(word, _)| path.as_os_str().eq_ignore_ascii_case(word)));
         Options {
-            command: if has_page { command(self.save_tree.as_ref()) } else { String::new() },
+            preset: self.preset,
+            clip: self.clip,
+            exclude: self.exclude,
+            edges: self.edges.filter(|_| edges.is_none()),
+            seeds: self.seeds,
+            command: if has_page { export::command(self.save_tree.as_ref()) } else { String::new() },
             inputs: self.inputs,
             nodata: self.nodata,
             colors: self.colors,
@@ -209,6 +262,12 @@ impl Args {
                 compactness: self.compactness,
                 band_weights: self.band_weights,
                 lab: self.lab.then_some(true),
+                log: self.log.then_some(true),
+                texture: self.texture,
+                position: self.position,
+                edges: edges.map(|(_, source)| source),
+                affinities: self.affinities,
+                blur: self.blur,
                 volume: self.volume.then_some(true),
                 connectivity: self.connectivity,
                 tolerance: self.tolerance,
@@ -217,10 +276,15 @@ impl Args {
                 bands: self.bands.map(|bands| bands.0),
                 ..Recipe::default()
             },
-            tiled: self.tiled,
+            tiled: (self.tiled || self.exact).then_some(self.tiled),
             tile_size: self.tile_size,
-            cuts: self.regions.into_iter().map(Cut::Count).chain(costs.map(Cut::MaxCost)).collect(),
-            refine: self.refine,
+            cuts: counts.chain(costs.map(Cut::MaxCost)).collect(),
+            mean_sizes: self.mean_size,
+            auto: self.regions.iter().any(|count| count.0.is_none()),
+            refine: (self.refine || self.no_refine).then_some(self.refine),
+            measures: self.measure,
+            indices: self.index,
+            smooth: self.smooth,
             classes: self.classes,
             seed: self.seed,
             outputs: self.outputs,
@@ -236,57 +300,4 @@ impl Args {
             rgb: self.rgb,
         }
     }
-}
-
-fn summary(segment::Summary { pixels, bands, shape, levels }: segment::Summary, tiled: bool) -> Summary {
-    let method = if tiled { "tiled" } else { "exact" };
-    let heading = format!("{} in {}, {method}", counted(pixels, "pixel"), counted(bands, "band"));
-    let text = [heading].into_iter().chain(levels.iter().map(describe)).collect::<Vec<_>>().join("\n");
-    let entry =
-        |level: &LevelSummary| json!({ "regions": level.regions, "sse": level.squared_error, "std": level.deviations });
-    let levels: Vec<_> = levels.iter().map(entry).collect();
-    Summary {
-        text,
-        json: json!({ "pixels": pixels, "bands": bands, "shape": shape, "tiled": tiled, "levels": levels }),
-    }
-}
-
-fn describe(level: &LevelSummary) -> String {
-    let mut shown: Vec<String> = level.deviations.iter().take(BANDS_SHOWN).map(|&deviation| short(deviation)).collect();
-    shown.extend((level.deviations.len() > BANDS_SHOWN).then(|| "...".into()));
-    format!(
-        "{}: squared error {}, deviation {}",
-        counted(level.regions, "region"),
-        short(level.squared_error),
-        shown.join(" ")
-    )
-}
-
-/// This command as it was typed, without its cuts and outputs, and with the tree that it saves.
-fn command(saved: Option<&PathBuf>) -> String {
-    let all = <crate::Cli as clap::CommandFactory>::command().get_matches();
-    let Some(typed) = all.subcommand_matches("segment") else { return String::new() };
-    let mut words: Vec<String> = vec!["vqseg".into(), "segment".into()];
-    for argument in <Args as clap::Args>::augment_args(clap::Command::new("segment")).get_arguments() {
-        let name = argument.get_id().as_str();
-        let is_replaced = saved.is_some() && ["tree", "tiled", "tile_size"].contains(&name);
-        if NOT_OF_THE_TREE.contains(&name)
-            || is_replaced
-            || typed.value_source(name) != Some(clap::parser::ValueSource::CommandLine)
-        {
-            continue;
-        }
-        for value in typed.get_raw(name).into_iter().flatten().map(|value| value.to_string_lossy()) {
-            words.extend(argument.get_long().map(|long| format!("--{long}")));
-            if argument.get_action().takes_values() {
-                words.push(if name == "nodata" { value.into() } else { not_an_option(&value) });
-            }
-        }
-    }
-    words.extend(saved.into_iter().flat_map(|path| ["--tree".into(), not_an_option(&path.to_string_lossy())]));
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
-}
-
-fn not_an_option(path: &str) -> String {
-    if path.starts_with('-') { format!("./{path}") } else { path.into() }
 }

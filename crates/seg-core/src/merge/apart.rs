@@ -1,0 +1,60 @@
+//! Keeping apart the regions that hold different seeds, or that face each other across a line.
+//!
+//! Two such regions can never merge again, so they simply stop being neighbours.
+
+use rustc_hash::FxHashMap;
+
+use super::Nodes;
+use crate::start::seeds::agree;
+
+#[derive(Default)]
+pub(super) struct Apart {
+    /// For each root, its region's seed or 0. It is empty if there are no seeds.
+    seeds: Vec<u32>,
+    /// For the root of each region beside a line, the regions across it. They are sorted, and named as they were when
+    /// this one was born.
+    rivals: FxHashMap<u32, Vec<u32>>,
+}
+
+impl Apart {
+    pub fn new(nodes: &Nodes) -> Self {
+        let mut rivals = FxHashMap::<u32, Vec<u32>>::default();
+        for &[a, b] in nodes.rivals {
+            rivals.entry(a).or_default().push(b);
+            rivals.entry(b).or_default().push(a);
+        }
+        Self { seeds: nodes.seeds.into(), rivals }
+    }
+
+    #[inline(always)]
+    pub fn is_needed(&self) -> bool {
+        !self.seeds.is_empty() || !self.rivals.is_empty()
+    }
+
+    pub fn seed(&self, root: u32) -> u32 {
+        self.seeds.get(root as usize).copied().unwrap_or(0)
+    }
+
+    /// Gives a new region what its two parts had. `find` names a node's region. Returns whether it has anything.
+    pub fn unite(&mut self, kept: u32, absorbed: u32, find: impl FnMut(u32) -> u32) -> bool {
+        if self.seed(absorbed) != 0 {
+            self.seeds[kept as usize] = self.seed(absorbed);
+        }
+        let both = [kept, absorbed].into_iter().filter_map(|root| self.rivals.remove(&root));
+        let mut rivals: Vec<u32> = both.flatten().map(find).collect();
+        if rivals.is_empty() {
+            return self.seed(kept) != 0;
+        }
+        rivals.sort_unstable();
+        rivals.dedup();
+        self.rivals.insert(kept, rivals);
+        true
+    }
+
+    /// Whether a region may merge with one that is older.
+    #[inline(always)]
+    pub fn allows(&self, root: u32, older: u32) -> bool {
+        let is_rival = || self.rivals.get(&root).is_some_and(|rivals| rivals.binary_search(&older).is_ok());
+        !self.is_needed() || (agree(self.seed(root), self.seed(older)) && !is_rival())
+    }
+}

@@ -1,0 +1,112 @@
+//! The basins of an edge map: the pixels from which the steepest way down ends at one minimum.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use crate::grid::{Grid, Step};
+use crate::merge::memory::zeros;
+use crate::space::filter::blur;
+use crate::{EdgeMap, Level, Picture, Settings};
+
+/// So many pixels are worth a task of their own.
+const TASK: usize = 1 << 15;
+
+pub(super) fn basins(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: &Settings) -> Level {
+    let heights = blur(&edges.heights(grid), picture, settings.sigmas(settings.blur()));
+    let ways: Vec<AtomicU32> = lowest_neighbours(&heights, grid).into_iter().map(AtomicU32::new).collect();
+    drop(heights);
+    follow_to_the_end(&ways);
+    number_basins(ways.into_iter().map(AtomicU32::into_inner).collect(), picture)
+}
+
+/// For each pixel, the lowest of it and its neighbours. Among equals the earliest counts as the lowest, so a plateau
+/// drains too, and no way leads in a circle.
+fn lowest_neighbours(heights: &[f32], grid: &Grid) -> Vec<u32> {
+    let columns = grid.shape.columns;
+    let mut ways = zeros(heights.len());
+    let lines = ways.par_chunks_exact_mut(columns).enumerate().with_min_len(TASK.div_ceil(columns));
+    let scratch = || vec![0.0; columns];
+    lines.for_each_init(
+        scratch,
+        |least, (line, ways)| dispatch!(fearless_simd::Level::new(), _ => descend(heights, grid, line, least, ways)),
+    );
+    ways
+}
+
+#[inline(always)]
+fn descend(heights: &[f32], grid: &Grid, line: usize, least: &mut [f32], ways: &mut [u32]) {
+    let start = line * grid.shape.columns;
+    least.copy_from_slice(&heights[start..][..least.len()]);
+    ways.iter_mut().zip(start as u32..).for_each(|(way, pixel)| *way = pixel);
+    let (backward, forward) = grid.steps().split_at(grid.steps().len() / 2);
+    for step in forward {
+        try_step(heights, grid, line, *step, least, ways, |height, least| height < least);
+    }
+    for step in backward.iter().rev() {
+        try_step(heights, grid, line, *step, least, ways, |height, least| height <= least);
+    }
+}
+
+#[inline(always)]
+fn try_step(
+    heights: &[f32],
+    grid: &Grid,
+    line: usize,
+    step: Step,
+    least: &mut [f32],
+    ways: &mut [u32],
+    is_lower: impl Fn(f32, f32) -> bool,
+) {
+    let columns = grid.takers(step, line);
+    if columns.is_empty() {
+        return;
+    }
+    let first = line * grid.shape.columns + columns.start;
+    let beside = &heights[step.from(first)..][..columns.len()];
+    let least = &mut least[columns.clone()];
+    let ways = &mut ways[columns];
+    for at in 0..beside.len() {
+        let other = step.from(first + at);
+        let takes = is_lower(beside[at], least[at]) & (!grid.has_barriers || grid.is_open(first + at, other));
+        least[at] = if takes { beside[at] } else { least[at] };
+        ways[at] = if takes { other as u32 } else { ways[at] };
+    }
+}
+
+/// Points each pixel at its minimum. Each round halves every way. A thread may see another's shortcut or not; the
+/// ends are the same either way.
+fn follow_to_the_end(ways: &[AtomicU32]) {
+    let shorten = |task: &&[AtomicU32]| {
+        let mut changes = 0;
+        for way in *task {
+            let next = ways[way.load(Relaxed) as usize].load(Relaxed);
+            let after_next = ways[next as usize].load(Relaxed);
+            changes |= next ^ after_next;
+            way.store(after_next, Relaxed);
+        }
+        changes != 0
+    };
+    let mut unfinished: Vec<&[AtomicU32]> = ways.chunks(TASK).collect();
+    while !unfinished.is_empty() {
+        unfinished = unfinished.into_par_iter().filter(shorten).collect();
+    }
+}
+
+/// Turns each pixel's minimum into its label.
+fn number_basins(mut minima: Vec<u32>, picture: &Picture) -> Level {
+    // Only the pages of this table that hold a minimum are ever touched.
+    let mut numbers = vec![0; minima.len()];
+    let mut regions = 0;
+    for (pixel, entry) in minima.iter_mut().enumerate() {
+        let number = &mut numbers[*entry as usize];
+        if *number == 0 && picture.is_valid(pixel) {
+            regions += 1;
+            *number = regions;
+        }
+        *entry = *number;
+    }
+    Level { shape: picture.shape, labels: minima, regions: regions as usize }
+}
