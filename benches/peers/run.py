@@ -10,12 +10,13 @@ from pathlib import Path
 
 import applications
 import codebooks
+import presets
 import quality
 import regions
 import tiles
 from common import ROOT, Bench, Missing, markdown
 
-QUICK = [*codebooks.SUITES, *regions.SUITES, *quality.SUITES, *tiles.SUITES, *applications.SUITES]
+QUICK = [*codebooks.SUITES, *regions.SUITES, *quality.SUITES, *presets.SUITES, *tiles.SUITES, *applications.SUITES]
 SLOW = [*codebooks.SLOW_SUITES, *regions.SLOW_SUITES, *tiles.SLOW_SUITES]
 SUITES = {suite.__name__.replace("_", "-"): suite for suite in QUICK + SLOW}
 

@@ -27,7 +27,7 @@ fn empty_cut_off_and_mislabelled_files_get_one_line() {
         }
     }
     scratch.write("band.jp2", b"\0\0\0\x0CjP  \r\n\x87\n");
-    scratch.refuses("segment band.jp2 -n 5", "gdal_translate");
+    scratch.refuses("segment band.jp2 -n 5", "gdalinfo");
 }
 
 /// A TIFF of one strip, which is sparse if it has no bytes.

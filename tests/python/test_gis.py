@@ -135,7 +135,7 @@ def test_one_file_a_band():
     for name in "10m", "20m":
         cli("segment", f"{name}.tif", "a.tif", "-n", 9, "-o", f"{name}.npy", "-o", f"{name}.csv")
     np.testing.assert_array_equal(np.load("10m.npy"), np.load("20m.npy"))
-    assert pd.read_csv("10m.csv").equals(pd.read_csv("20m.csv"))
+    assert Path("10m.csv").read_text() == Path("20m.csv").read_text().replace("band_20m", "band_10m")
 
     for profile in {"transform": NORTH_UP @ Affine.translation(1, 0)}, {"crs": "EPSG:32634"}:
         message = refusal("segment", "a.tif", write("other.tif", noise(1), **profile), "-n", 9)
@@ -172,7 +172,7 @@ def test_doubtful_bands_are_named():
     assert cli("segment", "first.npy", "--bands", "1-56", "-n", 5)["bands"] == 56
     Image.open(SAMPLES / "cat.png").convert("LAB").save("lab.tif")
     assert "CIELAB" in refusal("palette", "lab.tif", "-o", "out.png")
-    assert "gdal_translate" in refusal("segment", write("lzma.tif", noise(), compress="lzma"), "-n", 5)
+    check([write("lzma.tif", noise(), compress="lzma")])
 
 
 def test_training_on_one_file_a_band():

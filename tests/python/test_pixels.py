@@ -126,10 +126,7 @@ def test_png_and_pgm_values_are_as_stored(bits):
 def test_scans(compression):
     page = Image.fromarray(noise(1)[0] > 60)
     page.save("in.tif", compression=compression)
-    if compression.startswith("group"):
-        assert "gdal_translate" in refusal("palette", "in.tif", "-o", "out.png")
-    else:
-        np.testing.assert_array_equal(as_we_show("in.tif"), page.convert("RGBA"))
+    np.testing.assert_array_equal(as_we_show("in.tif"), page.convert("RGBA"))
 
 
 def test_a_sparse_tile_without_a_nodata_value_holds_zeros():

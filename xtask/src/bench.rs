@@ -3,15 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use crate::root;
-
-fn execute(command: &mut Command) -> Result<()> {
-    let status = command.current_dir(root()).status().with_context(|| format!("could not start {command:?}"))?;
-    ensure!(status.success(), "{command:?} failed");
-    Ok(())
-}
+use crate::{execute, root};
 
 pub fn run(suites: &[String], slow: bool, from: Option<&Path>) -> Result<()> {
     let environment = root().join("target/bench-env");

@@ -5,8 +5,9 @@ mod datasets;
 mod reproduce;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
 use crate::datasets::Store;
@@ -34,10 +35,19 @@ enum Task {
         /// The suites to run [default: all]
         suites: Vec<String>,
     },
+    /// Test the QGIS plug-in with qgis_process, and pack it as target/vqseg_qgis.zip
+    Qgis,
 }
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
+}
+
+/// Runs a command in the workspace's folder.
+fn execute(command: &mut Command) -> Result<()> {
+    let status = command.current_dir(root()).status().with_context(|| format!("could not start {command:?}"))?;
+    ensure!(status.success(), "{command:?} failed");
+    Ok(())
 }
 
 fn main() -> Result<()> {
@@ -52,6 +62,13 @@ fn main() -> Result<()> {
             Ok(())
         }
         Task::Reproduce => reproduce::run(&store, &root().join("target/reproduce")),
+        Task::Qgis => {
+            execute(Command::new(env!("CARGO")).args(["build", "--package", "vqseg"]))?;
+            // The system's Python is the one that has QGIS's modules.
+            let python = || Command::new("/usr/bin/python3");
+            execute(python().args(["-B", "-m", "zipfile", "-c", "target/vqseg_qgis.zip", "qgis/vqseg_qgis"]))?;
+            execute(python().args(["-B", "tests/qgis/check.py", "target/vqseg_qgis.zip", "target/debug"]))
+        }
         Task::Bench { slow, suites } => {
             store.fetch_all();
             bench::run(&suites, slow, cli.from.as_deref())

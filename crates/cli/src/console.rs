@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -23,11 +24,22 @@ pub struct Console {
     json: bool,
     /// Draws only on a terminal.
     bar: ProgressBar,
+    /// If progress is printed as lines: the stage, and its last percentage.
+    lines: Option<Mutex<(&'static str, u64)>>,
 }
 
 impl Console {
-    pub fn new(quiet: bool, json: bool) -> Self {
-        Self { quiet, json, bar: if quiet { ProgressBar::hidden() } else { ProgressBar::new(TICKS) } }
+    pub fn new(quiet: bool, json: bool, in_lines: bool) -> Self {
+        let bar = if quiet || in_lines { ProgressBar::hidden() } else { ProgressBar::new(TICKS) };
+        Self { quiet, json, bar, lines: in_lines.then(Mutex::default) }
+    }
+
+    fn print_line(&self, stage: Option<&'static str>, percent: u64) {
+        let Some(mut last) = self.lines.as_ref().and_then(|lines| lines.lock().ok()) else { return };
+        if stage.is_some() || percent > last.1 {
+            *last = (stage.unwrap_or(last.0), percent);
+            let _ = writeln!(std::io::stderr(), "{}", json!({ "stage": last.0, "percent": percent }));
+        }
     }
 
     pub fn error(&self, message: &str) {
@@ -57,10 +69,12 @@ impl Reporter for Console {
         }
         self.bar.reset();
         self.bar.set_message(name);
+        self.print_line(Some(name), 0);
     }
 
     fn progress(&self, done: f64) -> ControlFlow<()> {
         self.bar.set_position((done * TICKS as f64) as u64);
+        self.print_line(None, (100.0 * done) as u64);
         ControlFlow::Continue(())
     }
 

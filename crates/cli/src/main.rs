@@ -32,6 +32,9 @@ struct Cli {
     /// Print the summary as one JSON object
     #[arg(long, global = true, help_heading = "General")]
     json: bool,
+    /// Print progress on standard error as lines of JSON, for programs
+    #[arg(long, global = true, help_heading = "General")]
+    progress: bool,
     /// Replace existing outputs
     #[arg(short = 'f', long, global = true, help_heading = "General")]
     overwrite: bool,
@@ -58,9 +61,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // On Windows no shell expands `*.png`.
+    let cli = Cli::parse_from(wild::args_os());
     // Both must last as long as the guard's thread does.
-    let console: &Console = Box::leak(Console::new(cli.quiet, cli.json).into());
+    let console: &Console = Box::leak(Console::new(cli.quiet, cli.json, cli.progress).into());
     let context: &Context = Box::leak(Context::new(cli.overwrite, console).into());
     let Err(error) = run(cli, console, context) else { return ExitCode::SUCCESS };
     let of_job = error.downcast_ref::<vqseg_jobs::Error>();

@@ -1,5 +1,6 @@
 //! A raster that says how strong an edge lies between neighbouring pixels.
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use crate::grid::{Grid, Step};
@@ -29,12 +30,6 @@ impl EdgeMap<'_> {
         EdgeMap { values: self.values.crop(shape, self.bands, window), ..*self }
     }
 
-    /// A missing value is no edge.
-    #[inline(always)]
-    fn strength_of(&self, stored: f64) -> f64 {
-        if stored.is_finite() { self.top.map_or(stored, |top| top - stored) } else { 0.0 }
-    }
-
     /// The two values that bear on the side which a step from this pixel crosses. They may be one and the same.
     #[inline(always)]
     pub fn across(&self, pixel: usize, step: Step) -> [f64; 2] {
@@ -42,7 +37,7 @@ impl EdgeMap<'_> {
         // In a flat picture the first band is for rows, and in a volume for planes.
         let of_axis = || pixel.max(other) * self.bands + self.bands + step.axis() - 3;
         let places = if self.bands == 1 { [pixel, other] } else { [of_axis(); 2] };
-        typed!(&self.values, |values| places.map(|at| self.strength_of(values[at].wide())))
+        typed!(&self.values, |values| places.map(|at| strength(values[at].wide(), self.top)))
     }
 
     /// All the strengths, in the order of the values.
@@ -52,7 +47,9 @@ impl EdgeMap<'_> {
         typed!(&self.values, |values| {
             let mut strengths: Vec<f32> = zeros(values.len());
             strengths.par_chunks_mut(TASK).zip(values.par_chunks(TASK)).for_each(|(strengths, values)| {
-                strengths.iter_mut().zip(values).for_each(|(out, value)| *out = self.strength_of(value.wide()) as f32)
+                let top = self.top;
+                let pairs = strengths.iter_mut().zip(values);
+                dispatch!(Level::new(), _ => pairs.for_each(|(out, value)| *out = strength(value.wide(), top) as f32))
             });
             strengths
         })
@@ -81,4 +78,11 @@ impl EdgeMap<'_> {
         });
         heights
     }
+}
+
+/// A missing value is no edge.
+#[inline(always)]
+fn strength(stored: f64, top: Option<f64>) -> f64 {
+    let strength = top.map_or(stored, |top| top - stored);
+    if strength.is_finite() { strength } else { 0.0 }
 }

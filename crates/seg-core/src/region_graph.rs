@@ -11,7 +11,7 @@ use crate::values::typed;
 use crate::{Element, Error, Level, Picture, Tree};
 
 /// So many pixels' borders are worth a task of their own. A tile has fewer.
-const TASK: usize = 1 << 19;
+const TASK: usize = 1 << 21;
 
 /// Region k has the label k + 1.
 #[derive(Debug, Clone, Default)]
@@ -42,7 +42,7 @@ impl<B: Border> RegionGraph<B> {
             _ => grown_states(picture, grid, level, criterion, origin, place),
         };
         // Within a tile, a thread that waited here would take up another tile, and hold the memory of both.
-        let is_large = picture.shape.pixels() > 2 * TASK;
+        let is_large = picture.shape.pixels() >= TASK;
         let (states, borders) =
             if is_large { rayon::join(states, || borders(grid, level)) } else { (states(), borders(grid, level)) };
         let regions = |pair: [usize; 2]| pair.map(|pixel| level.labels[pixel].wrapping_sub(1));
@@ -136,7 +136,7 @@ pub(crate) fn borders<B: Border>(grid: &Grid, level: &Level) -> Vec<(u32, u32, B
 
 fn borders_in<B: Border>(grid: &Grid, level: &Level, lines: std::ops::Range<usize>) -> Vec<(u32, u32, B)> {
     let labels = &level.labels;
-    let mut lists = BorderLists::<B>::new(level.regions * lines.len() / grid.lines().len());
+    let mut lists = BorderLists::<B>::new(level.regions * lines.len() / grid.lines().len(), grid.shape.depth > 1);
     let mut differing = vec![0; grid.shape.columns + 1];
     grid.for_each_pair_in(lines, |step, pixels| {
         // Every pixel is written down, and the count moves on only at a border: no branch to mispredict.
@@ -164,12 +164,14 @@ struct BorderLists<B> {
 }
 
 impl<B: Border> BorderLists<B> {
-    /// The table has 2 to this power of slots: far more than the pairs that one line of a tile meets.
-    const BITS: u32 = 13;
+    /// The table has 2 to one of these powers of slots: far more than the pairs that a line of a picture meets, or a
+    /// plane of a volume.
+    const BITS: [u32; 2] = [13, 16];
 
-    fn new(regions: usize) -> Self {
-        // A planar graph has under three edges a node.
-        Self { borders: Vec::with_capacity(3 * regions), recent: vec![u32::MAX; 1 << Self::BITS] }
+    fn new(regions: usize, is_volume: bool) -> Self {
+        // A planar graph has under three edges a node, and cells in space have about seven.
+        let borders = Vec::with_capacity(regions * if is_volume { 8 } else { 3 });
+        Self { borders, recent: vec![u32::MAX; 1 << Self::BITS[usize::from(is_volume)]] }
     }
 
     #[inline(always)]
@@ -177,7 +179,8 @@ impl<B: Border> BorderLists<B> {
         /// Two large odd numbers. The top bits of their multiples are spread evenly.
         const SCATTER: [u32; 2] = [0x9E37_79B9, 0x85EB_CA6B];
         let hash = a.wrapping_mul(SCATTER[0]).wrapping_add(b.wrapping_mul(SCATTER[1]));
-        let slot = &mut self.recent[(hash >> (u32::BITS - Self::BITS)) as usize];
+        let slot = ((u64::from(hash) * self.recent.len() as u64) >> u32::BITS) as usize;
+        let slot = &mut self.recent[slot];
         match self.borders.get_mut(*slot as usize) {
             Some(border) if (border.0, border.1) == (a, b) => border.2 = border.2.plus(side),
             _ => {

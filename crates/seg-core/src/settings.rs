@@ -172,7 +172,8 @@ pub struct Settings<'a> {
     pub auto_edges: bool,
     /// The edge map is high within objects, and a strength is 1 less its value, or for integers 255 or 65,535 less.
     pub affinities: bool,
-    /// The σ, in pixels, by which the edge map is blurred before its basins are found. Default: 1.
+    /// The σ, in pixels, by which the picture is blurred first. Default: 0. Under `edges` it blurs the edge map, only
+    /// for finding its basins, and the default is 1.
     pub blur: Option<f64>,
     /// Which pixels are adjacent.
     pub connectivity: Connectivity,
@@ -231,7 +232,11 @@ impl<'a> Settings<'a> {
     }
 
     pub(crate) fn blur(&self) -> f64 {
-        self.blur.unwrap_or(1.0)
+        self.blur.unwrap_or(if self.criterion == CriterionKind::Edges { 1.0 } else { 0.0 })
+    }
+
+    pub(crate) fn blurs_picture(&self) -> bool {
+        self.blur() > 0.0 && self.criterion != CriterionKind::Edges
     }
 
     /// A σ along each axis that spans the same distance. It is given in pixels of the finest axis.
@@ -243,7 +248,7 @@ impl<'a> Settings<'a> {
 
     /// Whether bands or an edge map are computed from the picture.
     pub(crate) fn computes_features(&self) -> bool {
-        self.auto_edges || self.texture > 0.0 || self.position > 0.0
+        self.auto_edges || self.texture > 0.0 || self.position > 0.0 || self.blurs_picture()
     }
 
     /// For merging to the end.
@@ -288,7 +293,6 @@ impl<'a> Settings<'a> {
                 "an edge map",
                 "a criterion other than mumford-shah or edges",
             ),
-            (self.blur.is_some() && !is_by_edges, "a blur", "a criterion other than edges"),
         ];
         if let Some((_, one, other)) = conflicts.into_iter().find(|conflict| conflict.0) {
             return Err(Error::Combination(one, other));

@@ -22,9 +22,9 @@ const NOT_OF_A_LEVEL: [&str; 13] = [
 ];
 
 /// This command as it was typed, without its cuts and outputs, and with the tree that it saves.
-pub fn command(saved: Option<&PathBuf>) -> String {
-    let all = <crate::Cli as clap::CommandFactory>::command().get_matches();
-    let Some(typed) = all.subcommand_matches("segment") else { return String::new() };
+pub fn command(saved: Option<&PathBuf>) -> Vec<String> {
+    let all = <crate::Cli as clap::CommandFactory>::command().get_matches_from(wild::args_os());
+    let Some(typed) = all.subcommand_matches("segment") else { return Vec::new() };
     let mut words: Vec<String> = vec!["vqseg".into(), "segment".into()];
     for argument in <Args as clap::Args>::augment_args(clap::Command::new("segment")).get_arguments() {
         let name = argument.get_id().as_str();
@@ -47,7 +47,7 @@ pub fn command(saved: Option<&PathBuf>) -> String {
         }
     }
     words.extend(saved.into_iter().flat_map(|path| ["--tree".into(), not_an_option(&path.to_string_lossy())]));
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+    words
 }
 
 fn not_an_option(path: &str) -> String {

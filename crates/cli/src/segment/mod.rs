@@ -151,7 +151,7 @@ pub struct Args {
     /// The edge map is high within objects [default: if it has a band for each axis, and is mostly high]
     #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true, help_heading = "Merging")]
     affinities: Option<bool>,
-    /// For edges: how much to blur the map before its basins are found [default: 1]
+    /// Blur the picture first, or under edges the map whose basins are found [default: 0, and under edges 1]
     #[arg(long, value_name = "PIXELS", value_parser = finite, help_heading = "Merging")]
     blur: Option<f64>,
     /// The weight of texture against colour [default: 0]
@@ -248,7 +248,7 @@ impl Args {
             exclude: self.exclude,
             edges: self.edges.filter(|_| edges.is_none()),
             seeds: self.seeds,
-            command: if has_page { export::command(self.save_tree.as_ref()) } else { String::new() },
+            command: if has_page { export::command(self.save_tree.as_ref()) } else { Vec::new() },
             inputs: self.inputs,
             nodata: self.nodata,
             colors: self.colors,

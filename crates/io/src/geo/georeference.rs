@@ -117,6 +117,10 @@ impl Georeference {
         [(e * x - b * y) / (a * e - b * d), (a * y - d * x) / (a * e - b * d)]
     }
 
+    pub(crate) fn without_crs(&self) -> Self {
+        self.transform.map(|transform| Self::new(transform, Crs::None)).unwrap_or_default()
+    }
+
     /// That of a raster whose first pixel is at this row and column of this one.
     pub(crate) fn moved(&self, [row, column]: [isize; 2]) -> Self {
         let mut moved = self.clone();

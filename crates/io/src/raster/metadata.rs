@@ -26,9 +26,13 @@ impl Description {
             return self.note("its GDAL metadata is not XML, so any scale, offset or NODATA_VALUES in it is not used");
         };
         for item in children(document.root_element(), "Item") {
+            // GDAL escapes the text twice here.
+            let inner = format!("<text>{}</text>", text(item));
+            let inner = Document::parse(&inner);
+            let value = inner.as_ref().map_or(text(item), |inner| text(inner.root_element()));
             match item.attribute("sample").and_then(|band| band.parse().ok()) {
-                Some(band) => self.apply_to_band(band, item.attribute("role").unwrap_or_default(), text(item)),
-                None => self.apply_item(item.attribute("name"), text(item)),
+                Some(band) => self.apply_to_band(band, item.attribute("role").unwrap_or_default(), value),
+                None => self.apply_item(item.attribute("name"), value),
             }
         }
     }

@@ -72,6 +72,8 @@ impl<'a> Mosaic<'a> {
         let grid = scene.window(window);
         // GDAL need decode only what lies under the window, and nothing of a raster that it must warp.
         let area = |own: &Layout| {
+            // GDAL may word a system otherwise than its TIFF will, so only the numbers are compared here.
+            let own = &Layout { georeference: own.georeference.without_crs(), ..own.clone() };
             let under = |axis: usize, corner: [isize; 2], repeat: [usize; 2]| {
                 let from_corner = |at: usize| (at as isize - corner[axis]).max(0) as usize;
                 from_corner(window[1 + axis].start) / repeat[axis]
@@ -84,7 +86,8 @@ impl<'a> Mosaic<'a> {
         let mut file = RasterFile::open(path, scene.volume, Some(&area))?;
         file.turn_upright()?;
         let own = file.description.layout.clone();
-        let (corner, repeat) = match scene.place_of(&own) {
+        let place = scene.place_of(&own);
+        let (corner, repeat) = match place {
             Some((corner, repeat)) => ([0, 1].map(|axis| corner[axis] - window[1 + axis].start as isize), repeat),
             None if own.georeference.is_placed() && scene.georeference.is_placed() && !scene.volume => {
                 let warped = at(path, || gdal::warp(path, &grid, resampling))?;
@@ -100,8 +103,8 @@ impl<'a> Mosaic<'a> {
             pieces: vec![(corner, Box::new(layer))],
             layout: Layout { scalings, names, ..grid },
         };
-        if mosaic.covered(0, &Shape::from(mosaic.size()).whole()).is_none() {
-            return Err(Cause::Unsuitable("lies wholly outside the scene".into()).at(path));
+        if mosaic.covered(0, &Shape::from(mosaic.size()).whole()).is_none() || (place.is_none() && mosaic.is_blank()?) {
+            return Err(Cause::Unsuitable("lies wholly outside the scene; is its CRS right?".into()).at(path));
         }
         Ok(mosaic)
     }
@@ -114,6 +117,20 @@ impl<'a> Mosaic<'a> {
     /// What the user should know of how the files are read.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
+    }
+
+    /// Whether every pixel is missing.
+    fn is_blank(&self) -> Result<bool, Error> {
+        const ROWS_AT_ONCE: usize = 256;
+        let [planes, rows, columns] = self.size();
+        for first in (0..rows).step_by(ROWS_AT_ONCE) {
+            let mut strip = self.read(&[0..planes, first..rows.min(first + ROWS_AT_ONCE), 0..columns])?;
+            strip.mark_infinite();
+            if strip.valid.is_none_or(|valid| valid.iter().any(|&valid| valid)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn covered(&self, piece: usize, window: &Window) -> Option<[Window; 2]> {

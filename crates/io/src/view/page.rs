@@ -11,11 +11,16 @@ pub const MAX_PAGE_PIXELS: usize = 2_500_000;
 
 /// The hierarchy above one level. Lists by region are in order of label.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Page {
     /// The heading.
     pub title: String,
-    /// The command that exports a level, up to its `-n`.
-    pub command: String,
+    /// The words of the command that exports a level, up to its `-n`. The page quotes them for its reader's system.
+    pub command: Vec<String>,
+    /// Whether that command refines.
+    pub is_refined: bool,
+    /// The number of the scene's bands.
+    pub bands: usize,
     /// The count that the slider starts at.
     pub start: usize,
     /// The count of the finest level that the tree has, which may be more than the page holds.

@@ -31,7 +31,7 @@ impl Options {
             *path = named(path);
         }
         // The command as it was typed would run all the pictures.
-        Self { command: String::new(), ..options }
+        Self { command: Vec::new(), ..options }
     }
 }
 

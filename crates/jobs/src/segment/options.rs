@@ -98,8 +98,8 @@ pub struct Options {
     pub style: Style,
     /// The bands that pictures show as red, green and blue, counting from 1.
     pub rgb: Vec<usize>,
-    /// The command that a page shows for exporting a level, up to its count.
-    pub command: String,
+    /// The words of the command that a page shows for exporting a level, up to its count.
+    pub command: Vec<String>,
 }
 
 /// Pixels to leave out.

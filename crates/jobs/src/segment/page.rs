@@ -43,6 +43,8 @@ impl Job<'_> {
         let page = Page {
             title: name.unwrap_or_default().to_string_lossy().into(),
             command: self.options.command.clone(),
+            is_refined: self.options.refines(),
+            bands: statistics.bands(),
             start,
             finest: *tree.counts().end(),
             step,

@@ -18,6 +18,7 @@ pub struct Preset {
     /// For a colour photo, CIELAB with this weight for each of a and b.
     pub chroma: f64,
     pub log: bool,
+    pub blur: f64,
     pub auto_edges: bool,
     pub texture: f64,
     /// The weight of position, times the side of a region of the mean size.
@@ -33,6 +34,7 @@ const PLAIN: Preset = Preset {
     criterion: "mumford-shah",
     chroma: 0.0,
     log: false,
+    blur: 0.0,
     auto_edges: false,
     texture: 0.0,
     regularity: 0.0,
@@ -43,26 +45,26 @@ const PLAIN: Preset = Preset {
 
 /// All of them.
 pub const PRESETS: [Preset; 5] = [
-    Preset { name: "fields", purpose: "fields and land cover", auto_edges: true, min_size: 30, refine: true, ..PLAIN },
+    Preset { name: "fields", purpose: "fields and land cover", auto_edges: true, min_size: 30, ..PLAIN },
     Preset {
         name: "photo",
         purpose: "the objects of a photo",
         chroma: 2.0,
         auto_edges: true,
         texture: 0.3,
-        min_size: 8,
+        min_size: 40,
         ..PLAIN
     },
     Preset {
         name: "superpixels",
         purpose: "many compact regions, quickly",
         criterion: "variance",
-        chroma: 4.0,
-        regularity: 0.5,
+        chroma: 3.0,
+        regularity: 0.3,
         tiled: true,
         ..PLAIN
     },
-    Preset { name: "radar", purpose: "radar, in any unit", log: true, min_size: 60, refine: true, ..PLAIN },
+    Preset { name: "radar", purpose: "radar, in any unit", log: true, blur: 1.0, min_size: 100, refine: true, ..PLAIN },
     Preset {
         name: "membranes",
         purpose: "cells, from a map of their borders",
@@ -111,6 +113,9 @@ impl Preset {
         let weights = BandWeights::Given(vec![1.0, self.chroma, self.chroma]);
         if fill(&mut recipe.band_weights, self.chroma > 0.0 && recipe.lab == Some(true), weights) {
             chosen.push(("band_weights", Some(format!("1,{0},{0}", self.chroma))));
+        }
+        if fill(&mut recipe.blur, self.blur > 0.0, self.blur) {
+            chosen.push(("blur", Some(short(self.blur))));
         }
         let takes_edges = ["mumford-shah", "edges"].contains(&criterion.as_str());
         if fill(&mut recipe.edges, self.auto_edges && takes_edges, EdgeSource::Auto) {

@@ -12,12 +12,12 @@ use super::{Job, Labels};
 use crate::{Error, Result};
 
 /// A flat level's table has at most this many columns of its own, and this many for each band.
-const OWN_COLUMNS: usize = 11;
+const OWN_COLUMNS: usize = 10;
 const COLUMNS_A_BAND: usize = 4;
 
 impl Job<'_> {
     pub(super) fn admit_tables(&self) -> Result<()> {
-        let most = (MAX_COLUMNS - OWN_COLUMNS) / COLUMNS_A_BAND;
+        let most = (MAX_COLUMNS - OWN_COLUMNS - usize::from(self.inputs.sources.seeds.is_some())) / COLUMNS_A_BAND;
         let bands = self.inputs.bands() + self.measured_bands();
         for target in self.options.paths(Kind::GeoPackage).chain(self.options.paths(Kind::Converted)) {
             if bands > most {

@@ -176,7 +176,7 @@ class Axes:
         from rasterio.enums import Resampling
 
         known = raster.astype(np.result_type(raster.dtype, np.float32)).where(raster != raster.rio.nodata)
-        known = known.rio.write_nodata(np.nan).rio.reproject_match(self.image, Resampling[resampling])
+        known = known.rio.write_nodata(np.nan).rio.reproject_match(self.image, resampling=Resampling[resampling])
         return known.rename({known.rio.y_dim: self.image.rio.y_dim, known.rio.x_dim: self.image.rio.x_dim})
 
 

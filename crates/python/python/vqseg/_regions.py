@@ -71,7 +71,7 @@ def merge_tree(
         log: Merge logarithms of the values, as suits radar.
         edges: For "edges" and "mumford-shah": a layer that is high on borders, or "auto" to compute one.
         affinities: Whether the edge map is high within objects. Default: if it has a band an axis, and is mostly high.
-        blur: For "edges", how many pixels to blur the map by before its basins are found. Default 1.
+        blur: Blur the picture first, by this σ. Under "edges" it blurs the map whose basins are found; default 1.
         texture: The weight of texture against colour.
         position: For compact regions: a step of one pixel counts as this share of the picture's deviation.
         connectivity: The number of neighbours: 4 or 8, and in a volume 6 or 26.

@@ -37,7 +37,7 @@ pub fn smooth(levels: &mut [Borders], shape: Shape, tolerance: f64) -> Result<()
     let mut affected = Vec::new();
     for same in straight.chunk_by(|a, b| a.ends == b.ends).filter(|same| same[0].second != same[same.len() - 1].second)
     {
-        smoother.twins.insert(same[0].ends);
+        smoother.twins.extend(same.iter().map(|border| (border.ends, border.second)));
         affected.extend(same.iter().map(|border| border.label));
     }
     affected.sort_unstable();
@@ -113,8 +113,8 @@ struct Smoother {
     corners: Corners,
     /// The tolerance in half pixels.
     reach: f64,
-    /// The ends of the borders that must keep a bend.
-    twins: FxHashSet<[[u32; 2]; 2]>,
+    /// The ends and the second corner of each border that must keep a bend.
+    twins: FxHashSet<([[u32; 2]; 2], [u32; 2])>,
 }
 
 impl Smoother {
@@ -162,12 +162,13 @@ impl Smoother {
                 border.reverse();
             }
             let ends = [border[0], border[border.len() - 1]].map(narrow);
-            let bends = if ends[0] == ends[1] { 2 } else { u32::from(self.twins.contains(&ends)) };
+            let second = narrow(border[1]);
+            let bends = if ends[0] == ends[1] { 2 } else { u32::from(self.twins.contains(&(ends, second))) };
             let done = smooth.len();
             with_middles(&border, &mut points);
             self.simplify(&points, bends, &mut smooth);
             if smooth.len() == done {
-                straight.push(Straight { ends, second: narrow(border[1]), label });
+                straight.push(Straight { ends, second, label });
             }
             if is_backwards {
                 smooth[done..].reverse();

@@ -1,6 +1,6 @@
 //! Other scales for a picture's own bands: CIELAB for photos, and decibels for radar.
 
-use palette::{FromColor, Lab, LinSrgb, Srgb};
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use crate::values::{Values, typed};
@@ -14,36 +14,64 @@ const OVERSHOOT: f64 = 0.01;
 /// which would otherwise fill radar shadow with the strongest contrasts of the scene.
 const NOISE_SHARE: f64 = 0.25;
 
+/// From linear sRGB to X, Y and Z, each as a share of the white point D65's.
+const TO_XYZ: [[f32; 3]; 3] = [
+    [0.433_949_9, 0.376_209_8, 0.189_840_3],
+    [0.212_672_9, 0.715_152_2, 0.072_175],
+    [0.017_756_6, 0.109_468, 0.872_775_4],
+];
+
 pub(super) fn to_lab(picture: &Picture) -> Result<Vec<f32>, Error> {
     if picture.bands != 3 {
         return Err(Error::LabBands(picture.bands));
     }
-    let mut lab = vec![0.0; 3 * picture.shape.pixels()];
-    let mut convert = |linear: &(dyn Fn(usize) -> LinSrgb + Sync)| {
-        lab.par_chunks_exact_mut(3).enumerate().with_min_len(TASK).for_each(|(pixel, out)| {
-            out.copy_from_slice(&<[f32; 3]>::from(Lab::from_color(linear(pixel))));
-        })
-    };
-    match &picture.values {
-        Values::U8(values) => convert(&|pixel| Srgb::from(values.as_chunks::<3>().0[pixel]).into_linear()),
-        Values::U16(values) => {
-            convert(&|pixel| Srgb::from(values.as_chunks::<3>().0[pixel]).into_format::<f32>().into_linear())
-        }
-        _ => {
-            let ranges = picture.ranges()?;
-            let allowed = -OVERSHOOT..=1.0 + OVERSHOOT;
-            if let Some(value) = [ranges.least(), ranges.greatest()].into_iter().find(|value| !allowed.contains(value))
-            {
-                return Err(Error::LabRange(value));
-            }
-            convert(&|pixel| {
-                let mut rgb = [0.0; 3];
-                picture.values.read(pixel, &[0.0; 3], &mut rgb);
-                Srgb::from(rgb.map(|value| value as f32)).into_linear()
-            })
+    let white = picture.values.white();
+    if white == 1.0 {
+        let ranges = picture.ranges()?;
+        let allowed = -OVERSHOOT..=1.0 + OVERSHOOT;
+        if let Some(value) = [ranges.least(), ranges.greatest()].into_iter().find(|value| !allowed.contains(value)) {
+            return Err(Error::LabRange(value));
         }
     }
+    let mut lab = match &picture.values {
+        Values::U8(values) => {
+            let table: [f32; 256] = std::array::from_fn(|value| linear(value as f64 / white) as f32);
+            values.iter().map(|&value| table[usize::from(value)]).collect()
+        }
+        _ => converted(picture, |value, _| linear(value / white)),
+    };
+    lab.par_chunks_mut(3 * TASK).for_each(|pixels| {
+        dispatch!(Level::new(), _ => pixels.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = lab_of(*pixel)))
+    });
     Ok(lab)
+}
+
+/// Undoes sRGB's curve.
+fn linear(value: f64) -> f64 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+/// The CIE's formulas.
+#[inline(always)]
+fn lab_of([red, green, blue]: [f32; 3]) -> [f32; 3] {
+    const KNEE: f32 = 6.0 / 29.0;
+    let compressed = |row: [f32; 3]| {
+        let share = row[0] * red + row[1] * green + row[2] * blue;
+        if share > KNEE.powi(3) { cube_root(share) } else { share / (3.0 * KNEE * KNEE) + 4.0 / 29.0 }
+    };
+    let [x, y, z] = [compressed(TO_XYZ[0]), compressed(TO_XYZ[1]), compressed(TO_XYZ[2])];
+    [116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z)]
+}
+
+/// Unlike the library's, this is vectorised, and the same on every system.
+#[inline(always)]
+fn cube_root(value: f32) -> f32 {
+    /// A float's bits are nearly its logarithm. Dividing them by 3 takes two thirds of the exponent's bias away too.
+    const TWO_THIRDS_OF_ONE: i32 = 1.0_f32.to_bits() as i32 / 3 * 2;
+    let guess = f32::from_bits(((value.to_bits() as i32 as f32 / 3.0) as i32 + TWO_THIRDS_OF_ONE) as u32);
+    // Each of Halley's steps triples the digits that are right.
+    let improved = |root: f32| root * (root.powi(3) + 2.0 * value) / (2.0 * root.powi(3) + value);
+    improved(improved(guess))
 }
 
 /// How radar values are stored.
@@ -98,4 +126,21 @@ pub(super) fn converted(picture: &Picture, convert: impl Fn(f64, usize) -> f64 +
         })
     });
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lab_has_its_published_values() {
+        let rgb = ndarray::array![[[255_u8, 255, 255], [255, 0, 0], [0, 0, 255], [1, 1, 1], [128, 128, 0]]];
+        let expected =
+            [100.0, 0.0, 0.0, 53.24, 80.09, 67.20, 32.30, 79.19, -107.86, 0.27, 0.0, 0.0, 51.87, -12.93, 56.67];
+        let lab = to_lab(&Picture::new(rgb.view()).unwrap()).unwrap();
+        assert!(lab.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 0.01), "{lab:?}");
+        for value in (9..=1100).map(|thousandths| thousandths as f32 / 1000.0) {
+            assert!((cube_root(value) / value.cbrt() - 1.0).abs() < 5e-7);
+        }
+    }
 }

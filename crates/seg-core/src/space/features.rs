@@ -50,10 +50,10 @@ pub(crate) fn weights(whole: Shape, settings: &Settings) -> impl Iterator<Item =
 pub(crate) fn margin(settings: &Settings) -> usize {
     let sigma = match settings.criterion {
         CriterionKind::MumfordShah if settings.auto_edges => SURROUNDINGS_SIGMA / 2.0,
-        _ if settings.auto_edges || settings.texture > 0.0 => COLOUR_EDGE_SIGMA.max(TEXTURE_SIGMA),
-        _ => return 0,
+        _ if settings.auto_edges || settings.texture > 0.0 => COLOUR_EDGE_SIGMA + TEXTURE_SIGMA,
+        _ => 0.0,
     };
-    (REACH * sigma) as usize + 1
+    (REACH * (sigma + if settings.blurs_picture() { settings.blur() } else { 0.0 })).ceil() as usize
 }
 
 /// Gives a picture what the settings ask for. `corner` is its place in one of the shape `whole`.
@@ -72,6 +72,9 @@ pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, setti
     let mut bands: Vec<Vec<f32>> = (0..picture.bands).map(|band| picture.band(band)).collect();
     let deviation = scales.deviation as f32;
     let roughness = if settings.texture > 0.0 { filters.roughness(&bands, scales) } else { Vec::new() };
+    if settings.blurs_picture() {
+        bands.iter_mut().for_each(|band| *band = filters.blur(band, settings.blur()));
+    }
     let gradient = settings.auto_edges.then(|| filters.gradient(&bands, &scales.weights, COLOUR_EDGE_SIGMA));
     match gradient {
         Some(gradient) if is_softened => {
@@ -96,7 +99,7 @@ pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, setti
     if settings.position > 0.0 {
         bands.extend(whole.axes().map(|axis| places(picture.shape, axis, corner[axis], settings)));
     }
-    if bands.len() > picture.bands {
+    if bands.len() > picture.bands || settings.blurs_picture() {
         picture.bands = bands.len();
         picture.values = Values::F32(interleaved(&bands).into());
     }

@@ -110,3 +110,35 @@ pub(super) fn along(
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blur_is_the_weighted_mean_of_the_valid_pixels_around() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for sizes in [[1, 140, 9], [5, 6, 37], [1, 1, 2]] {
+            let shape = Shape::from(sizes);
+            let values = ndarray::Array4::from_shape_simple_fn([sizes[0], sizes[1], sizes[2], 1], || rng.f32());
+            let valid: Vec<bool> = (0..shape.pixels()).map(|pixel| pixel % 7 != 3).collect();
+            let picture = Picture::volume(values.view()).unwrap().masked(&valid).unwrap();
+            let band = picture.band(0);
+            let sigmas = [0.5, 2.0, 1.0];
+            for (pixel, found) in blur(&band, &picture, sigmas).into_iter().enumerate() {
+                let mut sums = [0.0; 2];
+                let offsets = (-2..=2).flat_map(|z| (-6..=6).flat_map(move |y| (-3..=3).map(move |x| [z, y, x])));
+                for offset in offsets {
+                    let moved = |axis: usize| {
+                        shape.position(pixel)[axis].saturating_add_signed(offset[axis]).min(sizes[axis] - 1)
+                    };
+                    let other = shape.index([0, 1, 2].map(moved));
+                    let distance: f64 = (0..3).map(|axis| (offset[axis] as f64 / sigmas[axis]).powi(2)).sum();
+                    let weight = (-distance / 2.0).exp() * f64::from(valid[other]);
+                    sums = [sums[0] + weight * f64::from(band[other]), sums[1] + weight];
+                }
+                assert!((f64::from(found) - sums[0] / sums[1]).abs() < 1e-5);
+            }
+        }
+    }
+}

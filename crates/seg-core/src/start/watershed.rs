@@ -7,7 +7,6 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use crate::grid::{Grid, Step};
-use crate::merge::memory::zeros;
 use crate::space::filter::blur;
 use crate::{EdgeMap, Level, Picture, Settings};
 
@@ -15,8 +14,12 @@ use crate::{EdgeMap, Level, Picture, Settings};
 const TASK: usize = 1 << 15;
 
 pub(super) fn basins(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: &Settings) -> Level {
-    let heights = blur(&edges.heights(grid), picture, settings.sigmas(settings.blur()));
-    let ways: Vec<AtomicU32> = lowest_neighbours(&heights, grid).into_iter().map(AtomicU32::new).collect();
+    let raw = edges.heights(grid);
+    let heights = blur(&raw, picture, settings.sigmas(settings.blur()));
+    // Fresh memory would cost as much as this step does.
+    let mut ways: Vec<u32> = bytemuck::cast_vec(raw);
+    find_lowest_neighbours(&heights, grid, &mut ways);
+    let ways: Vec<AtomicU32> = ways.into_iter().map(AtomicU32::new).collect();
     drop(heights);
     follow_to_the_end(&ways);
     number_basins(ways.into_iter().map(AtomicU32::into_inner).collect(), picture)
@@ -24,16 +27,14 @@ pub(super) fn basins(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: 
 
 /// For each pixel, the lowest of it and its neighbours. Among equals the earliest counts as the lowest, so a plateau
 /// drains too, and no way leads in a circle.
-fn lowest_neighbours(heights: &[f32], grid: &Grid) -> Vec<u32> {
+fn find_lowest_neighbours(heights: &[f32], grid: &Grid, ways: &mut [u32]) {
     let columns = grid.shape.columns;
-    let mut ways = zeros(heights.len());
     let lines = ways.par_chunks_exact_mut(columns).enumerate().with_min_len(TASK.div_ceil(columns));
     let scratch = || vec![0.0; columns];
     lines.for_each_init(
         scratch,
         |least, (line, ways)| dispatch!(fearless_simd::Level::new(), _ => descend(heights, grid, line, least, ways)),
     );
-    ways
 }
 
 #[inline(always)]
@@ -97,16 +98,17 @@ fn follow_to_the_end(ways: &[AtomicU32]) {
 
 /// Turns each pixel's minimum into its label.
 fn number_basins(mut minima: Vec<u32>, picture: &Picture) -> Level {
-    // Only the pages of this table that hold a minimum are ever touched.
-    let mut numbers = vec![0; minima.len()];
+    /// Marks an entry that holds a label already. A minimum gets its own when its basin is first met.
+    const LABELLED: u32 = 1 << 31;
     let mut regions = 0;
-    for (pixel, entry) in minima.iter_mut().enumerate() {
-        let number = &mut numbers[*entry as usize];
-        if *number == 0 && picture.is_valid(pixel) {
-            regions += 1;
-            *number = regions;
+    for pixel in 0..minima.len() {
+        let minimum = if minima[pixel] < LABELLED { minima[pixel] as usize } else { pixel };
+        if minima[minimum] < LABELLED {
+            regions += u32::from(picture.is_valid(pixel));
+            minima[minimum] = LABELLED | if picture.is_valid(pixel) { regions } else { 0 };
         }
-        *entry = *number;
+        minima[pixel] = minima[minimum];
     }
+    minima.iter_mut().for_each(|label| *label -= LABELLED);
     Level { shape: picture.shape, labels: minima, regions: regions as usize }
 }

@@ -18,6 +18,8 @@ use crate::{CriterionKind, Cut, Error, Level, Picture, Settings, Tree, Window};
 const HEADROOM: f64 = 4.0;
 /// The regions that they leave average at most this many pixels. Larger ones would need a wider halo.
 const LARGEST_MEAN: f64 = 256.0;
+/// So many regions are stitched in less time than it takes to plan for fewer.
+const FEW_REGIONS: f64 = 8192.0;
 /// A halo is this many times as wide as those regions are. A narrower one is quicker, and leaves more borders on seams.
 const HALO: f64 = 1.5;
 /// The quick stage makes regions of this share of that size, and of at most this many pixels. It knows only squared
@@ -86,7 +88,8 @@ impl Plan {
             valid_pixels: tiling.shape().pixels() as f64 * valid / sampled as f64,
         };
         let finest = plan.finest_mean_size(&spaces, valid, settings, cuts)?;
-        let mean_size = (finest / HEADROOM).min(LARGEST_MEAN) / FINER.powi(attempt as i32);
+        let largest = (plan.valid_pixels / FEW_REGIONS).clamp(QUICK_VARIANCE.1, LARGEST_MEAN);
+        let mean_size = (finest / HEADROOM).min(largest) / FINER.powi(attempt as i32);
         if mean_size > 1.0 {
             plan.aim_at(mean_size, &spaces, valid, settings, cuts)?;
         }

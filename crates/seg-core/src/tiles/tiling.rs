@@ -22,9 +22,13 @@ pub struct Tiling {
 
 impl Tiling {
     /// Tiles of `side` pixels. The default is 512 in a plane and 64 in a volume, with which a tile's work stays in the
-    /// cache while its halo adds little.
+    /// cache while its halo adds little. A small picture gets smaller ones, so that several threads can share it.
     pub fn new(shape: Shape, side: Option<usize>) -> Result<Self, Error> {
-        let side = side.unwrap_or(if shape.depth > 1 { 64 } else { 512 });
+        let side = side.unwrap_or(match shape.pixels() {
+            _ if shape.depth > 1 => 64,
+            pixels if pixels < 2 * 512 * 512 => 256,
+            _ => 512,
+        });
         let (range, most) = if shape.depth > 1 { ("from 32 to 512", 512) } else { ("from 32 to 16384", 16384) };
         check_range("the tile size", range, side as f64, (32..=most).contains(&side))?;
         if shape.pixels() == 0 { Err(Error::NoPixels) } else { Ok(Self { shape, side, shift: 0 }) }

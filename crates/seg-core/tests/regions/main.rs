@@ -1,7 +1,9 @@
 //! The merge loop against a naive replay, the paper's example, and inputs that break other tools.
 
+mod edges;
 mod hard_cases;
 mod levels;
 mod merges;
 mod naive;
+mod outlines;
 mod tiles;

@@ -10,7 +10,7 @@ use seg_core::{
     merge_tree, merge_tree_with,
 };
 
-use crate::naive::{adjacent_pairs, assert_well_formed, components, noise, replay};
+use crate::naive::{Over, adjacent_pairs, assert_well_formed, components, noise, replay};
 
 #[test]
 fn the_papers_example_is_exact() {
@@ -58,7 +58,7 @@ fn every_merge_is_a_cheapest_pair_under_any_settings() {
         let picture = zones.into_iter().try_fold(picture, Picture::with_boundaries).unwrap();
         let picture = labels.into_iter().try_fold(picture, Picture::with_initial).unwrap();
         let tree = merge_tree(&picture, &settings).unwrap();
-        replay(values.view(), &settings, zones, &tree);
+        replay(values.view(), &settings, &Over { zones, ..Over::default() }, &tree);
         assert_well_formed(&tree.cut(Cut::Count(rng.usize(1..20))), &settings, zones);
         assert_eq!(Tree::from_parts(tree.parts().clone()).as_ref(), Ok(&tree));
 
@@ -78,7 +78,7 @@ fn every_merge_is_a_cheapest_pair_under_any_settings() {
 }
 
 /// Pictures in which some regions have very many neighbours, and many costs are equal.
-fn crowded(rng: &mut Rng, side: usize, bands: usize) -> Array3<f64> {
+pub fn crowded(rng: &mut Rng, side: usize, bands: usize) -> Array3<f64> {
     let (kind, values, wall) = (rng.u8(..5), [2, 4, 250][rng.usize(..3)], rng.usize(1..side));
     let specks = noise(rng, side, side, bands, values);
     let ground = Array2::from_shape_fn((side, side), |(y, x)| match kind {
@@ -92,7 +92,7 @@ fn crowded(rng: &mut Rng, side: usize, bands: usize) -> Array3<f64> {
 }
 
 /// Holds the fast loop to the paper's own method: the same merges at the same costs, ties included.
-fn assert_is_the_papers_tree(picture: &Picture, settings: &Settings, criterion: &impl Criterion) {
+pub fn assert_is_the_papers_tree(picture: &Picture, settings: &Settings, criterion: &impl Criterion) {
     let tree = merge_tree_with(picture, settings, criterion).unwrap();
     let by_the_paper = Stepwise::new(picture, &tree.initial(), settings, criterion).unwrap();
     let sorted = |mut merge: seg_core::Merge| {
@@ -173,7 +173,7 @@ impl<C: Criterion, const DRIFT: bool> Criterion for Watched<C, DRIFT> {
     }
 }
 
-fn watch<const DRIFT: bool>(
+pub fn watch<const DRIFT: bool>(
     picture: &Picture,
     settings: &Settings,
     criterion: &(impl Criterion + Clone),

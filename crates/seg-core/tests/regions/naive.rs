@@ -77,7 +77,7 @@ impl Model<'_> {
                 if let BandWeights::Given(weights) = &self.settings.band_weights { weights[band] } else { 1.0 };
             weight
                 * match self.settings.criterion {
-                    CriterionKind::Variance | CriterionKind::MumfordShah => error,
+                    CriterionKind::Variance | CriterionKind::MumfordShah | CriterionKind::Edges => error,
                     CriterionKind::Speckle => count * mean.ln(),
                     CriterionKind::Baatz { .. } => count * (error / count).sqrt(),
                 }
@@ -99,47 +99,68 @@ impl Model<'_> {
         (1.0 - shape) * colour + shape * form
     }
 
-    fn cost(&self, a: &[usize], b: &[usize], border: f64) -> f64 {
+    fn cost(&self, a: &[usize], b: &[usize], [border, strength]: [f64; 2]) -> f64 {
         let rise = self.heterogeneity(&[a, b].concat()) - self.heterogeneity(a) - self.heterogeneity(b);
-        if self.settings.criterion == CriterionKind::MumfordShah { rise / border } else { rise }
+        match self.settings.criterion {
+            CriterionKind::MumfordShah => rise / border,
+            CriterionKind::Edges => strength / border,
+            _ => rise,
+        }
     }
 }
 
-/// The borders between regions, by (higher number, lower number).
-fn borders(pairs: &[(usize, usize, f64)], owner: &[Option<usize>]) -> BTreeMap<(usize, usize), f64> {
-    let mut borders = BTreeMap::new();
+/// What lies over a picture.
+#[derive(Default)]
+pub struct Over<'a> {
+    pub zones: Option<&'a [u32]>,
+    /// For a pair of pixels, the share of its length that counts, and its strength.
+    pub side: Option<&'a dyn Fn(usize, usize) -> [f64; 2]>,
+    /// Pairs of pixels that no region may hold.
+    pub apart: &'a [(usize, usize)],
+}
+
+/// The length and total strength of the borders that may go, by (higher number, lower number).
+fn borders(pairs: &[(usize, usize, f64)], owner: &[Option<usize>], over: &Over) -> BTreeMap<(usize, usize), [f64; 2]> {
+    let regions = |a: usize, b: usize| owner[a].zip(owner[b]).map(|(a, b)| (a.max(b), a.min(b)));
+    let mut borders = BTreeMap::<_, [f64; 2]>::new();
     for &(a, b, length) in pairs {
-        if let (Some(a), Some(b)) = (owner[a], owner[b])
-            && a != b
-        {
-            *borders.entry((a.max(b), a.min(b))).or_default() += length;
+        if let Some(pair) = regions(a, b).filter(|(a, b)| a != b) {
+            let [share, strength] = over.side.map_or([1.0, 0.0], |side| side(a, b));
+            let border = borders.entry(pair).or_default();
+            *border = [border[0] + share * length, border[1] + strength * length];
         }
+    }
+    for pair in over.apart.iter().filter_map(|&(a, b)| regions(a, b)) {
+        assert_ne!(pair.0, pair.1, "a region holds two pixels that must stay apart");
+        borders.remove(&pair);
     }
     borders
 }
 
 /// Checks that each merge joined a cheapest adjacent pair at its true cost, and that none is left at the end.
-pub fn replay(values: ArrayView4<f64>, settings: &Settings, zones: Option<&[u32]>, tree: &Tree) {
+pub fn replay(values: ArrayView4<f64>, settings: &Settings, over: &Over, tree: &Tree) {
     let initial = tree.initial();
     let model = Model { values: values.to_owned(), shape: initial.shape(), settings };
-    let pairs = adjacent_pairs(model.shape, settings, zones);
+    let pairs = adjacent_pairs(model.shape, settings, over.zones);
     let mut owner: Vec<Option<usize>> = initial.labels().iter().map(|&label| (label as usize).checked_sub(1)).collect();
     let mut regions: Vec<Vec<usize>> = (0..initial.regions())
         .map(|region| (0..owner.len()).filter(|&pixel| owner[pixel] == Some(region)).collect())
         .collect();
     let mut known = BTreeMap::new();
     for (step, merge) in tree.merges().into_iter().enumerate() {
-        let mut open = borders(&pairs, &owner);
+        let mut open = borders(&pairs, &owner, over);
         let is_undersized = |&(a, b): &(usize, usize)| regions[a].len().min(regions[b].len()) < settings.min_size;
         assert_eq!(open.keys().any(is_undersized), step < tree.parts().forced);
         open.retain(|pair, _| step >= tree.parts().forced || is_undersized(pair));
-        open.iter_mut().for_each(|(&(a, b), value)| {
-            *value = *known.entry((a, b)).or_insert_with(|| model.cost(&regions[a], &regions[b], *value))
-        });
+        let mut priced = |(a, b): (usize, usize), border| {
+            *known.entry((a, b)).or_insert_with(|| model.cost(&regions[a], &regions[b], border))
+        };
+        let open: BTreeMap<_, f64> = open.into_iter().map(|(pair, border)| (pair, priced(pair, border))).collect();
 
         let [a, b] = merge.regions.map(|region| region as usize);
         let (cost, least) = (open[&(a.max(b), a.min(b))], open.values().copied().fold(f64::INFINITY, f64::min));
-        let margin = 1e-7 * (1.0 + cost.abs());
+        // Lengths are summed in f32.
+        let margin = if over.side.is_some() { 1e-5 } else { 1e-7 } * (1.0 + cost.abs());
         assert!(
             cost <= least + margin && (cost - merge.cost).abs() <= margin,
             "step {step}: {merge:?}, true {cost}, least {least}"
@@ -147,5 +168,5 @@ pub fn replay(values: ArrayView4<f64>, settings: &Settings, zones: Option<&[u32]
         regions.push([&regions[a][..], &regions[b]].concat());
         regions[regions.len() - 1].iter().for_each(|&pixel| owner[pixel] = Some(regions.len() - 1));
     }
-    assert!(borders(&pairs, &owner).is_empty());
+    assert!(borders(&pairs, &owner, over).is_empty());
 }
