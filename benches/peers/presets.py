@@ -14,6 +14,7 @@ from common import Array, Bench, Table, timed, times
 from PIL import Image
 from quality import achievable_accuracy, covering
 from skimage import metrics, segmentation
+from tiles import with_opencv
 
 COUNTS = [4, 6, 8, 10, 12, 16, 20, 24, 32]
 # gPb-owt-ucm, from the maps that were published with BSDS500, at the best of five fixed thresholds.
@@ -37,16 +38,6 @@ def photo(bench: Bench) -> Table:
                 seconds.append(timed(vqseg.segment, picture, 10, preset="photo")[1])
         ours, *others = (f"{row.max():.3f} at {COUNTS[row.argmax()]}" for row in np.mean(scores, axis=0))
         yield [name, ours, f"{GPB[folder]:.3f}", *others, f"{np.mean(seconds):.2f}"]
-
-
-def with_opencv(picture: Array, count: int) -> Array:
-    import cv2
-
-    side = round((picture.shape[0] * picture.shape[1] / count) ** 0.5)
-    slic = cv2.ximgproc.createSuperpixelSLIC(cv2.cvtColor(picture, cv2.COLOR_RGB2LAB), cv2.ximgproc.SLIC, side)
-    slic.iterate()
-    slic.enforceLabelConnectivity()
-    return np.asarray(slic.getLabels())
 
 
 def superpixels(bench: Bench) -> Table:

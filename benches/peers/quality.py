@@ -12,8 +12,6 @@ from PIL import Image
 from regions import FIELDS, with_higra
 from skimage import measure, segmentation
 
-PHOTO_SETTING: dict[str, Any] = {"criterion": "mumford-shah", "lab": True, "band_weights": [1, 4, 4]}
-FIELD_SETTING: dict[str, Any] = {"criterion": "mumford-shah", "min_size": 20, "refine": True}
 
 
 def squared_error(picture: Array, labels: Array) -> float:
@@ -39,10 +37,10 @@ def fields(bench: Bench) -> Table:
     picture = bench.picture(FIELDS)
     plain = vqseg.segment(picture, 1000)
     yield ["1,000 regions of Sentinel-2 fields", "error / `variance`'s", "border / `variance`'s", "smallest region"]
-    settings = {
+    settings: dict[str, Any] = {
         "`variance`": {},
         "`mumford-shah`": {"criterion": "mumford-shah"},
-        "the setting for fields": FIELD_SETTING,
+        "`--preset fields`": {"preset": "fields"},
     }
     for name, options in settings.items():
         labels = vqseg.segment(picture, 1000, **options)
@@ -104,7 +102,7 @@ def human_truth(bench: Bench) -> Table:
     for path in sorted(bench.path("bsds500").glob("*.jpg")):
         picture, truths = np.array(Image.open(path)), np.load(path.with_suffix(".npz"))["truths"]
         cutters: dict[str, Callable[[int], Array]] = {
-            "vqseg, the setting for photos": partial(vqseg.merge_tree(picture, **PHOTO_SETTING).cut, refine=True),
+            "vqseg, `--preset photo`": vqseg.merge_tree(picture, preset="photo").cut,
             "vqseg, defaults": vqseg.merge_tree(picture).cut,
             "Higra, Ward": higra_cutter(picture, "variance"),
             "Higra, Mumford-Shah": higra_cutter(picture, "mumford-shah"),

@@ -13,8 +13,9 @@ import numpy as np
 from osgeo import gdal, ogr
 
 archive, binaries = (Path(argument).resolve() for argument in sys.argv[1:])
-scene = str(Path("datasets/samples/landsat.tif").resolve())
 home = tempfile.TemporaryDirectory()
+# QGIS writes statistics beside a raster.
+scene = shutil.copy("datasets/samples/landsat.tif", home.name)
 os.chdir(home.name)
 os.environ.update(HOME=home.name, XDG_DATA_HOME=home.name, XDG_RUNTIME_DIR=home.name, QT_QPA_PLATFORM="offscreen")
 os.environ["PATH"] = os.pathsep.join([str(binaries), "/usr/bin", "/bin"])
@@ -82,4 +83,5 @@ def inside_qgis():
 
 through_qgis_process()
 inside_qgis()
+home.cleanup()
 print("The plug-in works.")
