@@ -8,8 +8,9 @@ from pathlib import Path
 import faiss
 import numpy as np
 import vqseg
-from common import ELEPHANTS, PHOTOS, Array, Bench, Missing, Table, command, timed, times
-from PIL import Image
+from common import ELEPHANTS, PHOTOS, ROOT, Array, Bench, Missing, Table, command, timed, times
+from PIL import Image, ImageDraw
+from scipy.ndimage import gaussian_filter
 
 
 def product_quantiser(bench: Bench) -> Table:
@@ -58,6 +59,53 @@ def palette_ratios(path: Path, original: Array, size: int) -> list[float]:
     return [error, theirs / ours, Path("ours.png").stat().st_size / Path("theirs.png").stat().st_size]
 
 
+def drawn_pictures() -> dict[str, Array]:
+    """A gradient with patches of other hues, a glow that fades out, and a screenshot with a photo in it."""
+    rows, columns = np.mgrid[:480, :640]
+    gradient = np.full((480, 640, 4), 255.0)
+    gradient[..., :3] = np.dstack([60 + columns / 4, rows / 6, 110 + (rows + columns) / 8])
+    gradient[400:, :80, :3], gradient[400:, 80:160, :3] = (20, 170, 40), (255, 150, 0)
+    glow = np.dstack(
+        [255 + 0 * rows, 80 + rows / 3, columns / 4, 300 * np.exp(-((np.hypot(rows - 240, columns - 320) / 130) ** 2))]
+    )
+    screen = Image.fromarray(np.where(rows[..., None] < 60, gradient, (246, 246, 248, 255)).astype(np.uint8))
+    screen.paste(Image.open(ROOT / "datasets/samples/cat.png").resize((300, 200)), (320, 100))
+    for line in range(16):
+        ImageDraw.Draw(screen).text((20, 90 + 22 * line), f"Line {line} of a list in a window", "#203040", font_size=16)
+    return {
+        "gradient": gradient.astype(np.uint8),
+        "glow": glow.clip(0, 255).astype(np.uint8),
+        "screenshot": np.array(screen),
+    }
+
+
+def dither_errors(original: Path, result: str) -> Array:
+    """On black and on white: the error after a blur of one pixel, that of the worst thousandth, and the file's size."""
+    a, b = (np.array(Image.open(file).convert("RGBA"), "f8") for file in (original, result))
+    on_black = b[..., :3] * b[..., 3:] / 255 - a[..., :3] * a[..., 3:] / 255
+    errors = np.dstack([on_black, on_black + a[..., 3:] - b[..., 3:]])
+    squares = np.sort((errors**2).mean(axis=2), axis=None)
+    blurred = (gaussian_filter(errors, (1, 1, 0)) ** 2).mean()
+    return np.array([blurred, squares[-(len(squares) // 1000) :].mean(), Path(result).stat().st_size])
+
+
+def dithering(bench: Bench) -> Table:
+    def ratios(path: Path, size: int) -> Array:
+        ours = timed(command, "palette", path, "-k", size, "--dither", "-o", "ours.png")[1]
+        theirs = timed(subprocess.run, ["pngquant", "-f", "-o", "theirs.png", str(size), path], check=True)[1]
+        return np.append(dither_errors(path, "ours.png") / dither_errors(path, "theirs.png"), theirs / ours)
+
+    if not shutil.which("pngquant"):
+        raise Missing("pngquant is not installed")
+    yield ["ours / pngquant's", "colours", "blurred error", "worst thousandth", "file size", "speed"]
+    for size in 32, 256:
+        photos = np.array([ratios(bench.path(name), size) for name in PHOTOS])
+        yield ["six photos", str(size), *(f"{column.min():.2f} to {column.max():.2f}" for column in photos.T)]
+        for name, picture in drawn_pictures().items():
+            Image.fromarray(picture).save("in.png")
+            yield [name, str(size), *(f"{ratio:.2f}" for ratio in ratios(Path("in.png"), size))]
+
+
 def palettes(bench: Bench) -> Table:
     if not shutil.which("pngquant"):
         raise Missing("pngquant is not installed")
@@ -94,4 +142,4 @@ def large_files(bench: Bench) -> Table:
         yield [name, *(f"{seconds[phase]:.2f}" for phase in ("read", "compute", "write")), versus]
 
 
-SUITES = [product_quantiser, compression, palettes, large_files]
+SUITES = [product_quantiser, compression, palettes, dithering, large_files]

@@ -20,9 +20,15 @@ def smoothing(bench: Bench) -> Table:
             ours, our_time = timed(tree.polygons, count, smooth=1)
             # This tolerance leaves about as many vertices.
             theirs, their_time = timed(shapely.coverage_simplify, stairs.geometry.values, 1.5)
-            before, *after = (shapely.get_num_coordinates(each).sum() for each in (stairs.geometry, ours.geometry, theirs))
+            before, *after = (
+                shapely.get_num_coordinates(each).sum() for each in (stairs.geometry, ours.geometry, theirs)
+            )
             # Our time is that of the whole call, with cutting, tracing and attributes.
-            yield [f"{name}, {count:,} regions", *(f"{left / before:.0%}" for left in after), times(their_time / our_time)]
+            yield [
+                f"{name}, {count:,} regions",
+                *(f"{left / before:.0%}" for left in after),
+                times(their_time / our_time),
+            ]
 
 
 def steps(bench: Bench) -> Table:
@@ -37,7 +43,10 @@ def steps(bench: Bench) -> Table:
         subprocess.run(line.split(), check=True, capture_output=True)
 
     save("farm.geojson", [shapely.Point(side / 2, side / 2).buffer(0.7 * side, 500)])
-    save("roads.gpkg", [shapely.LineString(rng.uniform(0, side, 2) + rng.normal(0, 30, (20, 2)).cumsum(0)) for _ in range(3000)])
+    save(
+        "roads.gpkg",
+        [shapely.LineString(rng.uniform(0, side, 2) + rng.normal(0, 30, (20, 2)).cumsum(0)) for _ in range(3000)],
+    )
     save("points.gpkg", list(shapely.points(rng.uniform(0, side, (50_000, 2)))))
     gdal("gdal_translate -b 1 -outsize 50% 50% -ot Byte -scale 0 3000 0 11 -co COMPRESS=DEFLATE in.tif classes.tif")
     gdal("gdalwarp -t_srs EPSG:4326 -ts 3600 3600 -ot Float32 classes.tif dem.tif")

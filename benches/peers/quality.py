@@ -13,7 +13,6 @@ from regions import FIELDS, with_higra
 from skimage import measure, segmentation
 
 
-
 def squared_error(picture: Array, labels: Array) -> float:
     flat, counts = labels.ravel(), np.maximum(np.bincount(labels.ravel()), 1)
     bands = picture.reshape(-1, picture.shape[2]).T.astype("f8")

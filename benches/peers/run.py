@@ -11,13 +11,23 @@ from pathlib import Path
 import applications
 import codebooks
 import deliverables
+import indexes
 import presets
 import quality
 import regions
 import tiles
 from common import ROOT, Bench, Missing, markdown
 
-QUICK = [*codebooks.SUITES, *regions.SUITES, *quality.SUITES, *presets.SUITES, *tiles.SUITES, *deliverables.SUITES, *applications.SUITES]
+QUICK = [
+    *codebooks.SUITES,
+    *indexes.SUITES,
+    *regions.SUITES,
+    *quality.SUITES,
+    *presets.SUITES,
+    *tiles.SUITES,
+    *deliverables.SUITES,
+    *applications.SUITES,
+]
 SLOW = [*codebooks.SLOW_SUITES, *regions.SLOW_SUITES, *tiles.SLOW_SUITES, *deliverables.SLOW_SUITES]
 SUITES = {suite.__name__.replace("_", "-"): suite for suite in QUICK + SLOW}
 

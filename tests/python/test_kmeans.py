@@ -12,11 +12,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 VECTORS = np.random.default_rng(0).normal(size=(3000, 8)).astype("f4")
-EXCUSED = {"check_sample_weight_equivalence_on_dense_data": "scikit-learn's own KMeans is excused too"}
+EXCUSED = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "scikit-learn's own KMeans is excused too"
+    for kind in ("dense", "sparse")
+}
 
 
 @parametrize_with_checks(
-    [vqseg.KMeans(2), vqseg.KMeans()], expected_failed_checks=lambda _: EXCUSED, xfail_strict=False
+    [vqseg.KMeans(2), vqseg.KMeans(), vqseg.MiniBatchKMeans(2)],
+    expected_failed_checks=lambda _: EXCUSED,
+    xfail_strict=False,
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_scikit_learns_checks(estimator, check):
@@ -53,8 +58,8 @@ def test_pipelines_frames_and_pickles():
 
 
 def test_repeats_fill_up_a_small_set():
-    with pytest.warns(ConvergenceWarning, match="only 2 distinct"):
-        model = vqseg.KMeans(5).fit([[1, 2], [3, 4], [1, 2]])
+    with pytest.warns(ConvergenceWarning, match=r"distinct clusters \(2\)"):
+        model = vqseg.KMeans(5).fit([[1, 2], [3, 4], [1, 2]] * 2)
     assert model.cluster_centers_.shape == (5, 2) and model.predict([[3, 4], [1, 2]]).tolist() == [1, 0]
 
 
@@ -62,13 +67,27 @@ def test_cosine_and_product_quantisers():
     np.testing.assert_allclose(
         np.linalg.norm(vqseg.KMeans(9, cosine=True).fit(VECTORS).cluster_centers_, axis=1), 1, 1e-6
     )
-    quantiser = vqseg.ProductQuantizer(4, 16).fit(VECTORS)
+    quantiser = vqseg.ProductQuantizer(4, 16, random_state=0).fit(VECTORS)
     codes = quantiser.transform(VECTORS)
     assert np.mean((quantiser.inverse_transform(codes) - VECTORS) ** 2) == pytest.approx(quantiser.mse_, 1e-5)
     np.save("vectors.npy", VECTORS)
     cli("train", "vectors.npy", "-k", 16, "--subspaces", 4, "-o", "pq.npy")
     cli("assign", "vectors.npy", "--codebook", "pq.npy", "-o", "codes.npy")
     np.testing.assert_array_equal(np.load("codes.npy"), codes, strict=True)
+    assert list(quantiser.set_output(transform="pandas").transform(VECTORS))[3] == "productquantizer3"
+
+
+@pytest.mark.parametrize("method", ["auto", "gla", "realloc"])
+def test_seeds_runs_steps_and_verbose_mean_the_same_under_every_method(method, capsys):
+    def fit(**options):
+        return vqseg.KMeans(20, method=method, **options).fit(VECTORS)
+
+    assert fit().inertia_ != fit().inertia_
+    errors = [fit(random_state=seed, n_init=runs).inertia_ for seed in range(4) for runs in (1, 4)]
+    assert np.less_equal(errors[1::2], errors[::2]).all() and errors[1::2] != errors[::2]
+    short, long = (fit(random_state=0, init="k-means++", max_iter=steps) for steps in (2, 300))
+    assert short.n_iter_ == 2 and short.inertia_ > long.inertia_ and not capsys.readouterr().out
+    assert f"inertia {fit(verbose=1).inertia_:.9f}"[:14] in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("truth", sorted(DATA.glob("clusters/*-gt.txt")) if DATA else [], ids=lambda path: path.stem)

@@ -98,6 +98,13 @@ def test_a_complete_graph_gives_scipys_ward_linkage():
     assert hierarchy.is_valid_linkage(ours) and leaves.tolist() == list(range(1, 41))
 
 
+@pytest.mark.parametrize("criterion", ["variance", "mumford-shah", "baatz", "speckle", "edges"])
+def test_scipy_takes_the_linkage_of_every_criterion(cat, criterion):
+    linkage, _ = vqseg.merge_tree(cat[100:130, 150:180, 1] // 8 + 1, criterion=criterion).linkage()
+    assert hierarchy.is_valid_linkage(linkage, throw=True)
+    assert len(hierarchy.dendrogram(linkage, 5, "lastp", no_plot=True)["leaves"]) == 5
+
+
 def test_a_graphs_tree_is_stored_whole():
     tree = vqseg.merge_graph([0, 10, 1], np.eye(3, k=1))
     tree.save("graph.npz")

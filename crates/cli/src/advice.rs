@@ -40,6 +40,10 @@ fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
         Remedy::Decimal => "pass --decimal comma or --decimal point".into(),
         Remedy::Header => "--header yes or --header no says which it is".into(),
         Remedy::Skip(line) => format!("mend it, or leave the line out with --skip {line}"),
+        Remedy::Missing(line) => {
+            format!("mend it, or leave out that line with --skip {line} or all such with --drop-missing")
+        }
+        Remedy::Standardize => "pass --standardize if the columns have different units".into(),
         Remedy::Totals(line) => format!("leave it out with --skip {line}, or keep it with --no-totals"),
         Remedy::Other(advice) => advice.into(),
     };

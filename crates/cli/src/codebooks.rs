@@ -10,34 +10,41 @@ use vqseg_jobs::io::vectors::TableOptions;
 use vqseg_jobs::vq_core::{Effort, Method};
 use vqseg_jobs::{Combine, Context, Result, Training, VectorOptions, assign, train};
 
-use crate::console::Summary;
+use crate::console::{Summary, printable};
 use crate::guard::Guard;
 use crate::values::{Numbers, block, numbers, positive, seconds};
 
 const TRAIN_EXAMPLES: &str = "Examples:
   vqseg train vectors.npy -k 1024 -o codebook.npy --labels labels.npy
-  vqseg train table.csv --columns height,weight -k 5 -o centres.csv
+  vqseg train customers.csv -k 2-12 --standardize --table clustered.csv --plot clusters.svg
   vqseg train picture.png --block 4x4 -k 256 --method realloc --plot rounds.svg
   vqseg train embeddings.fvecs -k 256 --subspaces 16 -o pq.npy";
 
 const ASSIGN_EXAMPLES: &str = "Examples:
   vqseg assign vectors.npy --codebook codebook.npy -o labels.npy
+  vqseg assign shard*.npy --codebook codebook.npy -o 'labels/{name}.npy'
   vqseg assign scene.tif --codebook classes.csv -o classes.tif";
 
 /// Train a codebook: k-means that escapes local minima
 #[derive(clap::Args)]
 #[command(after_help = TRAIN_EXAMPLES)]
 pub struct TrainArgs {
-    /// How many codevectors
-    #[arg(short = 'k', long, value_name = "M", value_parser = positive, required_unless_present = "init")]
-    size: Option<usize>,
+    /// How many codevectors, or a range such as 2-12 from which the silhouette picks
+    #[arg(short = 'k', long, value_name = "M", value_parser = sizes, required_unless_present = "init")]
+    size: Option<(usize, Option<usize>)>,
+    /// Let each column count by its own deviation, as columns in different units need
+    #[arg(long, alias = "standardise")]
+    standardize: bool,
     /// Write the codebook (.npy, .csv)
     #[arg(short, long, value_name = "CODEBOOK")]
     output: Option<PathBuf>,
     /// Write each vector's label (.npy, .csv), or a picture's class raster (.tif)
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
-    /// Draw the error against time, and the cells' distortions (.svg)
+    /// Write the input table with a column of clusters (.csv, .tsv)
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
+    /// Draw a table's clusters, and the error against time or against the size (.svg)
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Start from this codebook
@@ -62,9 +69,12 @@ pub struct AssignArgs {
     /// A codebook or a product quantiser
     #[arg(long, value_name = "FILE")]
     codebook: PathBuf,
-    /// Write labels from 0 (.npy, .csv), or a picture's class raster from 1 (.tif)
-    #[arg(short, long, value_name = "LABELS")]
-    output: PathBuf,
+    /// Write labels from 0 (.npy, .csv), or a picture's class raster from 1 (.tif). With {name} in it, one file for each input
+    #[arg(short, long, value_name = "LABELS", required_unless_present = "table")]
+    output: Option<PathBuf>,
+    /// Write the input table with a column of clusters (.csv, .tsv)
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -86,6 +96,9 @@ struct InputArgs {
     /// Of a table: leave out these lines, such as 2,40-42, counting from 1
     #[arg(long, value_name = "LINES", value_parser = numbers, help_heading = "Input")]
     skip: Vec<Numbers>,
+    /// Of a table: leave out the rows that have empty cells. They keep their place in the outputs, with no cluster
+    #[arg(long, help_heading = "Input")]
+    drop_missing: bool,
     /// Of a table: a row that is the sum of others is a vector too
     #[arg(long, help_heading = "Input")]
     no_totals: bool,
@@ -120,7 +133,7 @@ pub struct TrainingArgs {
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = PossibleValuesParser::new(["auto", "gla", "realloc"]).try_map(|name| name.parse::<Method>()))]
     method: Method,
     /// How much work 'auto' spends
-    #[arg(long, default_value = "normal", ignore_case = true, value_parser = PossibleValuesParser::new(["fast", "normal", "best"]).try_map(|name| name.parse::<Effort>()))]
+    #[arg(long, default_value = "normal", ignore_case = true, value_parser = PossibleValuesParser::new(["draft", "fast", "normal", "best"]).try_map(|name| name.parse::<Effort>()))]
     effort: Effort,
     /// End the search after this many seconds
     #[arg(long, value_name = "S", value_parser = seconds)]
@@ -146,7 +159,8 @@ impl From<InputArgs> for VectorOptions {
                 header: args.header.map(|answer| answer == "yes"),
                 skip: args.skip.into_iter().flat_map(|lines| lines.0).collect(),
                 no_totals: args.no_totals,
-                is_plain: false,
+                drop_missing: args.drop_missing,
+                ..TableOptions::default()
             },
             block: args.block,
             bands: args.bands.map(|bands| bands.0),
@@ -161,9 +175,12 @@ impl From<InputArgs> for VectorOptions {
 
 impl TrainArgs {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
-        let Self { size, output, labels, plot, init, weights, subspaces, input, training } = self;
+        let Self { size, standardize, output, labels, table, plot, init, weights, subspaces, input, training } = self;
         let options = train::Options {
-            size,
+            size: size.map(|sizes| sizes.0),
+            largest_size: size.and_then(|sizes| sizes.1),
+            standardize,
+            table,
             output,
             labels,
             plot,
@@ -177,13 +194,14 @@ impl TrainArgs {
         let made = train::run(&options, context)?;
         let set = format!("{} of {}", counted(made.vectors, "vector"), counted(made.dimensions, "dimension"));
         let each = subspaces.map(|count| format!(" in each of {}", counted(count, "subspace"))).unwrap_or_default();
-        Ok(summary(&made, format!("{set}\n{}{each}", counted(made.size, "codevector"))))
+        Ok(summary(&made, format!("{set}\n{}{}{each}", trials(&made), counted(made.size, "codevector"))))
     }
 }
 
 impl AssignArgs {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
-        let options = assign::Options { vectors: self.input.into(), codebook: self.codebook, output: self.output };
+        let Self { codebook, output, table, input } = self;
+        let options = assign::Options { vectors: input.into(), codebook, output: output.unwrap_or_default(), table };
         guard.watch(options.vectors.files_read().chain([&options.codebook]));
         let made = assign::run(&options, context)?;
         Ok(summary(
@@ -193,9 +211,43 @@ impl AssignArgs {
     }
 }
 
-fn summary(&train::Summary { vectors, dimensions, size, subspaces, mse }: &train::Summary, text: String) -> Summary {
+/// A size, or the two ends of a range.
+fn sizes(text: &str) -> std::result::Result<(usize, Option<usize>), String> {
+    match text.split_once('-').filter(|(least, _)| !least.is_empty()) {
+        Some((least, largest)) => Ok((positive(least)?, Some(positive(largest)?))),
+        None => Ok((positive(text)?, None)),
+    }
+}
+
+fn trials(made: &train::Summary) -> String {
+    let line = |trial: &train::Trial| {
+        let mark = if trial.size == made.size { "  kept" } else { "" };
+        format!("{:>4}  {:>10}  {:>10.3}{mark}\n", trial.size, short(trial.mse), trial.silhouette)
+    };
+    let header = if made.trials.is_empty() { "" } else { "size         MSE  silhouette\n" };
+    header.to_owned() + &made.trials.iter().map(line).collect::<String>()
+}
+
+fn summary(made: &train::Summary, text: String) -> Summary {
+    /// So many columns are named in the text.
+    const MOST_NAMED: usize = 20;
+    let list = |what: &str, names: &[String]| match names.len() {
+        0 => String::new(),
+        1..=MOST_NAMED => format!("{what}: {}\n", printable(&names.join(", "))),
+        count => format!("{what}: {} and {} more\n", printable(&names[..MOST_NAMED].join(", ")), count - MOST_NAMED),
+    };
+    let mut lines = list("columns used", &made.columns) + &list("columns left out", &made.left_out);
+    if made.incomplete > 0 {
+        lines += &format!("{} with empty cells left out\n", counted(made.incomplete, "row"));
+    }
+    let train::Summary { vectors, dimensions, size, subspaces, mse, .. } = made;
+    let trial = |trial: &train::Trial| json!({ "size": trial.size, "mse": trial.mse, "silhouette": trial.silhouette });
     Summary {
-        text: format!("{text}: MSE {}", short(mse)),
-        json: json!({ "vectors": vectors, "dimensions": dimensions, "size": size, "subspaces": subspaces, "mse": mse }),
+        text: format!("{lines}{text}: MSE {}{}", short(*mse), if made.is_estimated { " (estimated)" } else { "" }),
+        json: json!({
+            "vectors": vectors, "dimensions": dimensions, "size": size, "subspaces": subspaces, "mse": mse,
+            "estimated": made.is_estimated, "columns": made.columns, "left_out": made.left_out,
+            "incomplete_rows": made.incomplete, "sizes": made.trials.iter().map(trial).collect::<Vec<_>>(),
+        }),
     }
 }

@@ -13,16 +13,16 @@ use crate::values::{block, positive};
 
 const PALETTE_EXAMPLES: &str = "Examples:
   vqseg palette photo.png -k 64 -o small.png
-  vqseg palette *.png --dither -o folder";
+  vqseg palette *.png --shared --keep FFFFFF --dither -o folder";
 
 /// Reduce pictures to a palette, as indexed PNG
 #[derive(clap::Args)]
 #[command(after_help = PALETTE_EXAMPLES)]
 pub struct PaletteArgs {
-    /// PNG, JPEG, PNM or TIFF. Each gets a palette of its own
+    /// PNG, JPEG, PNM or TIFF
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
-    /// A .png file for each image, or one existing folder
+    /// A .png file for each image, one name with {name} in it, or one existing folder
     #[arg(short, long = "output", required = true, value_name = "FILE")]
     outputs: Vec<PathBuf>,
     /// The most colours
@@ -31,6 +31,15 @@ pub struct PaletteArgs {
     /// Spread each pixel's error to its neighbours, which hides bands in gradients
     #[arg(long)]
     dither: bool,
+    /// Make one palette for all the images
+    #[arg(long)]
+    shared: bool,
+    /// Use this palette: a picture, or a text with a colour a line (.hex, .gpl)
+    #[arg(long = "use", value_name = "FILE", conflicts_with_all = ["size", "shared", "keep"])]
+    palette: Option<PathBuf>,
+    /// Colours that the palette must hold, such as FFFFFF,1A2B3C
+    #[arg(long, value_name = "RRGGBB", value_delimiter = ',', value_parser = colour)]
+    keep: Vec<palette::Colour>,
     #[command(flatten)]
     training: TrainingArgs,
 }
@@ -65,12 +74,17 @@ pub struct DecompressArgs {
     output: PathBuf,
 }
 
+fn colour(text: &str) -> std::result::Result<palette::Colour, &'static str> {
+    vqseg_jobs::io::palette::parse_colour(text).ok_or("must be six or eight hexadecimal digits, such as 1A2B3C")
+}
+
 impl PaletteArgs {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
-        let Self { images, outputs, size, dither, training } = self;
+        let Self { images, outputs, size, dither, shared, palette, keep, training } = self;
         guard.watch(&images);
-        let made =
-            palette::run(&palette::Options { images, outputs, size, dither, training: training.into() }, context)?;
+        let options =
+            palette::Options { images, outputs, size, dither, shared, palette, keep, training: training.into() };
+        let made = palette::run(&options, context)?;
         let line = |file: &palette::Summary| {
             let name = printable(&file.output.to_string_lossy());
             format!("{name}: {}, MSE {}", counted(file.size, "colour"), short(file.mse))

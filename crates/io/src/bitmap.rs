@@ -1,9 +1,9 @@
 //! 8-bit pictures, and writing them as PNG, JPEG or PNM.
 
-use std::io::Write;
 use std::path::Path;
 
 use image::{ExtendedColorType, ImageEncoder};
+use rayon::prelude::*;
 
 use crate::Cause;
 
@@ -25,7 +25,23 @@ pub struct Bitmap {
 /// The endings that [`Bitmap::encode`] knows.
 pub const BITMAP_ENDINGS: [&str; 6] = ["png", "jpg", "jpeg", "pgm", "ppm", "pnm"];
 
+/// The chunks that say how a PNG's colours and size are to be shown, beside its profile.
+const SHOWING: [&[u8; 4]; 7] = [b"cICP", b"mDCV", b"cLLI", b"gAMA", b"cHRM", b"sRGB", b"pHYs"];
+/// Rows are compressed side by side in pieces of this many bytes. Each may refer to the window before it.
+const PIECE: usize = 1 << 17;
+const WINDOW: usize = 1 << 15;
+
 impl Bitmap {
+    /// Each pixel as RGBA. All clear pixels are one colour.
+    pub fn colours(&self) -> impl Iterator<Item = [u8; 4]> {
+        self.values.chunks_exact(self.channels).map(|pixel| match *pixel {
+            [grey] => [grey, grey, grey, 255],
+            [red, green, blue] => [red, green, blue, 255],
+            [red, green, blue, alpha] if alpha > 0 => [red, green, blue, alpha],
+            _ => [0; 4],
+        })
+    }
+
     /// The bytes of a file with this ending.
     pub fn encode(&self, ending: &str) -> Result<Vec<u8>, Cause> {
         use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, pnm};
@@ -66,22 +82,12 @@ pub fn write_indexed(
     indices: &[u8],
 ) -> Result<(), Cause> {
     let mut info = png::Info::with_size(like.columns as u32, like.rows as u32);
-    if let Ok(reader) = png::Decoder::new(std::io::BufReader::new(std::fs::File::open(source)?)).read_info() {
-        let old = reader.info();
-        (info.srgb, info.source_gamma, info.source_chromaticities) = (old.srgb, old.gama_chunk, old.chrm_chunk);
-        info.pixel_dims = old.pixel_dims;
-    }
     // A palette holds RGB colours, to which a grey or CMYK profile does not apply.
     info.icc_profile = like.profile.as_deref().filter(|profile| profile.get(16..20) == Some(b"RGB ")).map(Into::into);
-    info.srgb = info.srgb.filter(|_| info.icc_profile.is_none());
+    let has_profile = info.icc_profile.is_some();
     let bits: usize = [1, 2, 4].into_iter().find(|bits| palette.len() <= 1 << bits).unwrap_or(8);
-    (info.color_type, info.bit_depth) =
-        (png::ColorType::Indexed, png::BitDepth::from_u8(bits as u8).unwrap_or(png::BitDepth::Eight));
-    info.palette = Some(palette.iter().flat_map(|colour| &colour[..3]).copied().collect());
-    info.trns = palette
-        .iter()
-        .rposition(|colour| colour[3] < 255)
-        .map(|last| palette[..=last].iter().map(|colour| colour[3]).collect());
+    info.color_type = png::ColorType::Indexed;
+    info.bit_depth = png::BitDepth::from_u8(bits as u8).unwrap_or(png::BitDepth::Eight);
 
     // Each row starts with filter 0: differences between indices mean nothing.
     let mut rows = Vec::with_capacity(indices.len() * bits / 8 + 2 * like.rows);
@@ -94,11 +100,50 @@ pub fn write_indexed(
     let mut bytes = Vec::new();
     let mut writer =
         png::Encoder::with_info(&mut bytes, info).and_then(png::Encoder::write_header).map_err(Cause::write)?;
-    let mut deflater = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(7));
-    deflater.write_all(&rows)?;
-    for chunk in deflater.finish()?.chunks(1 << 30) {
+    let source = crate::mapped::map(source)?;
+    for (kind, data) in chunks(&source).filter(|(kind, _)| SHOWING.contains(&kind) && !(has_profile && kind == b"sRGB"))
+    {
+        writer.write_chunk(png::chunk::ChunkType(kind), data).map_err(Cause::write)?;
+    }
+    let colours: Vec<u8> = palette.iter().flat_map(|colour| &colour[..3]).copied().collect();
+    writer.write_chunk(png::chunk::PLTE, &colours).map_err(Cause::write)?;
+    if let Some(last) = palette.iter().rposition(|colour| colour[3] < 255) {
+        let alphas: Vec<u8> = palette[..=last].iter().map(|colour| colour[3]).collect();
+        writer.write_chunk(png::chunk::tRNS, &alphas).map_err(Cause::write)?;
+    }
+    for chunk in deflated(&rows)?.chunks(1 << 30) {
         writer.write_chunk(png::chunk::IDAT, chunk).map_err(Cause::write)?;
     }
     writer.finish().map_err(Cause::write)?;
     Ok(std::fs::write(path, bytes)?)
+}
+
+/// Each chunk's type and data, if the file is a PNG.
+fn chunks(file: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
+    let mut rest = file.strip_prefix(b"\x89PNG\r\n\x1a\n").unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (length, after) = rest.split_first_chunk()?;
+        let (kind, after) = after.split_first_chunk()?;
+        let (data, after) = after.split_at_checked(u32::from_be_bytes(*length) as usize)?;
+        // The checksum follows.
+        rest = after.get(4..)?;
+        Some((*kind, data))
+    })
+}
+
+/// One zlib stream, made on all threads.
+fn deflated(bytes: &[u8]) -> Result<Vec<u8>, Cause> {
+    use flate2::{Compress, Compression, FlushCompress};
+    let piece = |first: usize| {
+        let end = bytes.len().min(first + PIECE);
+        let mut deflater = Compress::new(Compression::new(7), false);
+        deflater.set_dictionary(&bytes[first.saturating_sub(WINDOW)..first])?;
+        let mut out = Vec::with_capacity(2 * PIECE);
+        let flush = if end == bytes.len() { FlushCompress::Finish } else { FlushCompress::Sync };
+        deflater.compress_vec(&bytes[first..end], &mut out, flush).map(|_| out)
+    };
+    let pieces = (0..bytes.len()).into_par_iter().step_by(PIECE).map(piece).collect::<Result<Vec<_>, _>>();
+    // The header says deflate with a full window, and the checksum is that of all the bytes.
+    let checksum = simd_adler32::adler32(&bytes).to_be_bytes();
+    Ok([&[0x78, 0xDA], &pieces.map_err(Cause::write)?.concat()[..], &checksum].concat())
 }

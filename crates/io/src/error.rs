@@ -84,6 +84,10 @@ pub enum Remedy {
     Header,
     /// Leave out this line.
     Skip(usize),
+    /// Leave out this line, or all that have empty cells.
+    Missing(usize),
+    /// Scale each column by its deviation.
+    Standardize,
     /// Leave out this line, or say that the table has no totals.
     Totals(usize),
     /// Something to do that needs no option.

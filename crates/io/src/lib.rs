@@ -34,6 +34,7 @@ pub mod memory;
 mod npy;
 pub mod output;
 #[cfg(feature = "plot")]
+pub mod palette;
 pub mod plot;
 pub mod raster;
 pub mod shapes;

@@ -26,6 +26,7 @@ mod codebook;
 pub mod compress;
 mod context;
 mod error;
+mod names;
 pub mod palette;
 pub mod segment;
 

@@ -4,51 +4,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
+    IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayDyn, PyArrayMethods, PyReadonlyArray2, PyReadonlyArrayDyn,
 };
 use pyo3::prelude::*;
 use vq_core::{CellSums, Settings, Vectors};
-use vqseg_io::bitmap::Bitmap;
 use vqseg_io::memory;
 use vqseg_jobs::Training;
-use vqseg_jobs::palette::{Options as PaletteOptions, reduce};
 
 use crate::error::{Result, invalid};
 use crate::pool::run;
+use crate::vectors::Data;
 
-macro_rules! any_matrix {
-    ($($variant:ident($type:ty)),*) => {
-        #[derive(FromPyObject)]
-        enum Matrix<'py> {
-            $($variant(PyReadonlyArray2<'py, $type>)),*
-        }
-
-        impl Matrix<'_> {
-            fn vectors(&self) -> Vectors<'_> {
-                match self {
-                    $(Self::$variant(array) => Vectors::new(array.as_array())),*
-                }
-            }
-        }
-    };
-}
-any_matrix!(F64(f64), F32(f32), U8(u8), I64(i64), I32(i32), U16(u16), I16(i16), I8(i8), U32(u32), U64(u64));
-
-/// The vectors, their weights, and whether they are compared by angle.
-#[derive(FromPyObject)]
-pub struct Data<'py>(Matrix<'py>, Option<PyReadonlyArray1<'py, f64>>, bool);
-
-impl Data<'_> {
-    fn vectors(&self) -> Result<Vectors<'_>> {
-        let vectors = if self.2 { self.0.vectors().by_angle() } else { self.0.vectors() };
-        Ok(if let Some(weights) = &self.1 { vectors.weighted(weights.as_slice()?) } else { vectors })
-    }
-}
+/// So many vectors are one task on every processor, so the calling thread searches for them itself.
+pub const FEW_VECTORS: usize = 32;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Options<'py> {
-    size: usize,
+    pub size: usize,
     method: String,
     effort: String,
     seed: u64,
@@ -56,10 +29,11 @@ pub struct Options<'py> {
     start: Option<PyReadonlyArray2<'py, f64>>,
     max_steps: Option<usize>,
     tolerance: f64,
+    labels: bool,
 }
 
 impl Options<'_> {
-    fn training(&self) -> Result<Training> {
+    pub fn training(&self) -> Result<Training> {
         let time_limit = self.time_limit.map(Duration::try_from_secs_f64).transpose();
         Ok(Training {
             method: self.method.parse()?,
@@ -69,11 +43,12 @@ impl Options<'_> {
         })
     }
 
-    fn settings(&self, vectors: &Vectors) -> Result<Settings<'_>> {
+    pub fn settings(&self, vectors: &Vectors) -> Result<Settings<'_>> {
         let settings = Settings {
             start: self.start.as_ref().map(|start| start.as_array()),
             max_steps: self.max_steps.unwrap_or(usize::MAX),
             tolerance: self.tolerance,
+            labels: self.labels,
             ..self.training()?.settings(self.size)
         };
         vqseg_jobs::train::admit(vectors, &settings, None)?;
@@ -82,28 +57,37 @@ impl Options<'_> {
 }
 
 type Labels<'py> = Bound<'py, PyArray1<u32>>;
-type Weights<'py> = Bound<'py, PyArray1<f64>>;
-type Table<'py, T = f64> = Bound<'py, PyArray2<T>>;
+pub type Weights<'py> = Bound<'py, PyArray1<f64>>;
+pub type Table<'py, T = f64> = Bound<'py, PyArray2<T>>;
 
-/// The codebook, the labels, the cells' weights, the total error, and the number of rounds.
+/// The codebook, the labels, the total error, the number of GLA's steps, and the total error after each round.
 #[pyfunction]
 pub fn train<'py>(
     py: Python<'py>,
     data: Data,
     options: Options,
-) -> Result<(Table<'py>, Labels<'py>, Weights<'py>, f64, usize)> {
+) -> Result<(Table<'py>, Labels<'py>, f64, usize, Vec<f64>)> {
     let vectors = data.vectors()?;
     let settings = options.settings(&vectors)?;
     let trained = run(py, |observer, _| Ok(vq_core::train(&vectors, &settings.observed(observer))?))?;
     let error = trained.distortions.iter().sum();
-    let rounds = trained.history.len().saturating_sub(2).max(1);
-    Ok((
-        trained.codebook.into_pyarray(py),
-        trained.labels.into_pyarray(py),
-        trained.weights.into_pyarray(py),
-        error,
-        rounds,
-    ))
+    let values = trained.weights.iter().sum::<f64>() * vectors.dimensions() as f64;
+    let history = trained.history.iter().map(|round| round.mse * values).collect();
+    Ok((trained.codebook.into_pyarray(py), trained.labels.into_pyarray(py), error, trained.steps, history))
+}
+
+/// Each row's codebook and labels.
+#[pyfunction]
+pub fn train_each_row<'py>(
+    py: Python<'py>,
+    values: PyReadonlyArray2<f64>,
+    weights: Option<PyReadonlyArray2<f64>>,
+    options: Options,
+) -> Result<Vec<(Table<'py>, Labels<'py>)>> {
+    let (values, weights) = (values.as_array(), weights.as_ref().map(|weights| weights.as_array()));
+    let settings = options.training()?.settings(options.size);
+    let rows = run(py, |observer, _| Ok(vq_core::train_each_row(values, weights, &settings.observed(observer))?))?;
+    Ok(rows.into_iter().map(|row| (row.codebook.into_pyarray(py), row.labels.into_pyarray(py))).collect())
 }
 
 #[pyfunction]
@@ -118,15 +102,6 @@ pub fn train_product<'py>(
     let quantiser =
         run(py, |observer, _| Ok(vq_core::train_product(&vectors, subspaces, &settings.observed(observer))?))?;
     Ok((quantiser.codebooks.into_pyarray(py), quantiser.mse))
-}
-
-/// The weighted vectors that stand for one block of a Dask array.
-#[pyfunction]
-pub fn summarise<'py>(py: Python<'py>, data: Data, options: Options) -> Result<(Table<'py>, Weights<'py>)> {
-    let vectors = data.vectors()?;
-    let settings = options.settings(&vectors)?;
-    let (summary, weights) = run(py, |observer, _| Ok(vq_core::summarise(&vectors, &settings.observed(observer))?))?;
-    Ok((summary.into_pyarray(py), weights.into_pyarray(py)))
 }
 
 /// The codebook, its total error and the number of passes. `sums` gives [`cell_sums`], added up over all blocks.
@@ -162,51 +137,46 @@ pub fn nearest<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>
     Ok(run(py, |observer, _| Ok(vq_core::nearest(&vectors, codebook, Some(observer))?))?.into_pyarray(py))
 }
 
+/// A prepared codebook or product quantiser.
 #[pyclass(frozen, module = "vqseg._core")]
-pub struct Codebook(vq_core::Codebook);
+pub struct Codebook(Prepared);
+
+enum Prepared {
+    Plain(Box<vq_core::Codebook>),
+    Product(vq_core::ProductCodebook),
+}
 
 #[pymethods]
 impl Codebook {
     #[new]
-    fn new(py: Python, codevectors: PyReadonlyArray2<f64>, cosine: bool) -> Result<Self> {
-        let codevectors = codevectors.as_array();
+    fn new(py: Python, codevectors: PyReadonlyArrayDyn<f64>, cosine: bool) -> Result<Self> {
+        let values = codevectors.as_array();
         let prepare = if cosine { vq_core::Codebook::by_angle } else { vq_core::Codebook::new };
-        run(py, |_, _| Ok(Self(prepare(codevectors)?)))
+        let prepared = run(py, |_, _| match values.view().into_dimensionality() {
+            Ok(rows) => Ok(Prepared::Plain(prepare(rows)?.into())),
+            Err(_) => Ok(Prepared::Product(vq_core::ProductCodebook::new(
+                values.view().into_dimensionality().map_err(invalid)?,
+            )?)),
+        })?;
+        Ok(Self(prepared))
     }
 
-    fn nearest<'py>(&self, py: Python<'py>, data: Data) -> Result<Labels<'py>> {
-        /// So many vectors are one task anyway, and handing them to another thread would take longer than they do.
-        const FEW: usize = 64;
+    /// Labels, or a row of codes for each vector.
+    fn nearest<'py>(&self, py: Python<'py>, data: Data) -> Result<Bound<'py, PyArrayDyn<i32>>> {
         let vectors = data.vectors()?;
-        let labels = if vectors.len() <= FEW {
-            py.detach(|| self.0.nearest(&vectors, None))?
-        } else {
-            run(py, |observer, _| Ok(self.0.nearest(&vectors, Some(observer))?))?
+        let search = |observer: Option<vq_core::Observer>| match &self.0 {
+            Prepared::Plain(codebook) => {
+                codebook.nearest(&vectors, observer).map(|labels| ndarray::Array1::from(labels).into_dyn())
+            }
+            Prepared::Product(codebooks) => codebooks.nearest(&vectors).map(|codes| codes.into_dyn()),
         };
-        Ok(labels.into_pyarray(py))
+        let labels = if vectors.len() <= FEW_VECTORS {
+            py.detach(|| search(None))?
+        } else {
+            run(py, |observer, _| Ok(search(Some(observer))?))?
+        };
+        Ok(labels.mapv(u32::cast_signed).into_pyarray(py))
     }
-}
-
-/// The palette as (colours, RGBA), and each pixel's place in it.
-#[pyfunction]
-pub fn palette<'py>(
-    py: Python<'py>,
-    image: PyReadonlyArray3<u8>,
-    options: Options,
-    dither: bool,
-) -> Result<(Table<'py, u8>, Bound<'py, PyArray1<u8>>)> {
-    let (rows, columns, channels) = image.as_array().dim();
-    let bitmap = Bitmap { columns, rows, channels, values: image.as_slice()?.into(), profile: None };
-    let options = PaletteOptions { size: options.size, dither, training: options.training()?, ..Default::default() };
-    let reduced = run(py, |_, _| Ok(reduce(&bitmap, &options)?))?;
-    Ok((ndarray::arr2(&reduced.palette).into_pyarray(py), reduced.indices.into_pyarray(py)))
-}
-
-#[pyfunction]
-pub fn assign_product<'py>(py: Python<'py>, data: Data, codebooks: PyReadonlyArray3<f64>) -> Result<Table<'py, u32>> {
-    let vectors = data.vectors()?;
-    let codebooks = codebooks.as_array();
-    Ok(run(py, |_, _| Ok(vq_core::assign_product(&vectors, codebooks)?))?.0.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -3,10 +3,13 @@
 mod arrays;
 mod codebooks;
 mod error;
+mod palettes;
 mod pool;
 mod regions;
+mod summary;
 mod tiles;
 mod tree;
+mod vectors;
 
 #[pyo3::pymodule]
 mod _core {
@@ -14,11 +17,16 @@ mod _core {
     use crate::arrays::{may_have_bands_first, without_nodata};
     #[pymodule_export]
     use crate::codebooks::{
-        Codebook, assign_product, cell_sums, distances, nearest, palette, summarise, train, train_in_parts,
-        train_product,
+        Codebook, cell_sums, distances, nearest, train, train_each_row, train_in_parts, train_product,
     };
     #[pymodule_export]
+    use crate::palettes::palette;
+    #[pymodule_export]
+    use crate::pool::limit_threads;
+    #[pymodule_export]
     use crate::regions::{labels, layers, merge, settle};
+    #[pymodule_export]
+    use crate::summary::{Summary, capacity};
     #[pymodule_export]
     use crate::tiles::{
         finish_pass, merge_tile, paint_tile, plan_tiles, refine_tile, refining_tiles, sample_windows, stitch_tiles,
@@ -26,6 +34,8 @@ mod _core {
     #[pymodule_export]
     use crate::tree::Tree;
 
+    #[pymodule_export]
+    const FEW_VECTORS: usize = crate::codebooks::FEW_VECTORS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

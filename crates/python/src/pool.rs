@@ -1,9 +1,11 @@
 //! Running work without the interpreter lock, on threads that survive a fork, and interruptibly.
 
+use std::cell::Cell;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::CString;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyMemoryError, PyUserWarning};
@@ -21,16 +23,33 @@ const TICK: Duration = Duration::from_millis(50);
 /// The package's public functions call the native ones directly, so the user's line is one frame further up.
 const FRAMES_TO_USER: i32 = 2;
 
-/// This process's pool. A forked child has none of its parent's threads, so it makes its own.
+thread_local! {
+    static LIMIT: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Limits the threads that work for the calling thread, and returns the limit before.
+#[pyfunction]
+pub fn limit_threads(limit: Option<usize>) -> Option<usize> {
+    LIMIT.replace(limit)
+}
+
+/// This process's pool of as many threads as are allowed. A forked child has none of its parent's threads, so it
+/// makes its own.
 fn pool(_holding_the_lock: Python) -> Result<&'static ThreadPool> {
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    let pool = match *slot {
-        Some((owner, pool)) if owner == std::process::id() => pool,
-        _ => Box::leak(ThreadPoolBuilder::new().build().map_err(invalid)?.into()),
-    };
-    *slot = Some((std::process::id(), pool));
-    Ok(pool)
+    static POOLS: Mutex<BTreeMap<(u32, usize), &ThreadPool>> = Mutex::new(BTreeMap::new());
+    static USUAL: LazyLock<usize> = LazyLock::new(|| {
+        let given =
+            |name: &str| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok().filter(|&count| count > 0);
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        given("RAYON_NUM_THREADS").unwrap_or_else(|| given("OMP_NUM_THREADS").unwrap_or(usize::MAX).min(cores()))
+    });
+    let threads = LIMIT.get().unwrap_or(usize::MAX).clamp(1, *USUAL);
+    match POOLS.lock().unwrap_or_else(PoisonError::into_inner).entry((std::process::id(), threads)) {
+        Entry::Occupied(held) => Ok(held.get()),
+        Entry::Vacant(place) => {
+            Ok(place.insert(Box::leak(ThreadPoolBuilder::new().num_threads(threads).build().map_err(invalid)?.into())))
+        }
+    }
 }
 
 /// The thread that called from Python. It alone runs Python code for the work, so that warnings name the user's line,

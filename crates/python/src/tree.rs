@@ -105,7 +105,7 @@ impl Tree {
             let mut rows = Vec::new();
             for seg_core::Merge { regions: [a, b], cost } in self.0.tree.merges() {
                 leaves.push(leaves[a as usize] + leaves[b as usize]);
-                rows.extend([a.min(b).into(), a.max(b).into(), cost, leaves[leaves.len() - 1]]);
+                rows.extend([a.min(b).into(), a.max(b).into(), cost.clamp(0.0, f64::MAX), leaves[leaves.len() - 1]]);
             }
             Ok((initial.into_labels(), rows))
         })?;

@@ -14,6 +14,7 @@ use crate::search::frame::Frame;
 use crate::search::index::Index;
 use crate::search::kernel::vectorized;
 use crate::search::nearest::{Framed, Nearest};
+use crate::sparse::{Columns, Wide};
 use crate::vectors::{BATCHES_A_TASK, normalise};
 use crate::{Error, Observer, Vectors};
 
@@ -55,6 +56,15 @@ pub struct CellSums {
     pub distortion: f64,
 }
 
+impl std::ops::AddAssign for CellSums {
+    /// Adds the sums of another part, for the same codebook.
+    fn add_assign(&mut self, more: Self) {
+        self.weights.iter_mut().zip(more.weights).for_each(|(weight, more)| *weight += more);
+        self.offsets.iter_mut().zip(more.offsets).for_each(|(offset, more)| *offset += more);
+        self.distortion += more.distortion;
+    }
+}
+
 impl Codebook {
     /// Each row is a codevector.
     pub fn new(codevectors: ArrayView2<f64>) -> Result<Self, Error> {
@@ -74,6 +84,7 @@ impl Codebook {
     }
 
     fn prepare(codevectors: ArrayView2<f64>, by_angle: bool, searches: usize) -> Result<Self, Error> {
+        Vectors::new(codevectors).check_shape().map_err(|error| Error::Codebook(error.into()))?;
         let (values, magnitude) = checked_values(codevectors, by_angle)?;
         let frame = Frame::new(&values, codevectors.ncols(), magnitude);
         let framed = Framed::new(Level::new(), &frame, values.into(), codevectors.ncols());
@@ -140,17 +151,36 @@ impl fmt::Debug for Codebook {
 
 /// [`Codebook::assign`], for a codebook that is used once.
 pub fn assign(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Assignment, Error> {
+    if let Some((wide, codebook)) = as_wide(vectors, codebook)? {
+        let (labels, errors) = wide.nearest(&Columns::of(codebook.view()));
+        return Ok(Assignment { labels, distortion: errors.iter().sum() });
+    }
     Codebook::only_for(vectors, codebook)?.assign(vectors)
 }
 
 /// [`Codebook::nearest`], for a codebook that is used once.
 pub fn nearest(vectors: &Vectors, codebook: ArrayView2<f64>, observer: Option<Observer>) -> Result<Vec<u32>, Error> {
+    if vectors.sparse.is_some() {
+        return Ok(assign(vectors, codebook)?.labels);
+    }
     Codebook::only_for(vectors, codebook)?.nearest(vectors, observer)
 }
 
 /// [`Codebook::cell_sums`], for a codebook that is used once.
 pub fn cell_sums(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<CellSums, Error> {
+    if let Some((wide, codebook)) = as_wide(vectors, codebook)? {
+        return Ok(wide.cell_sums(&codebook));
+    }
     Codebook::only_for(vectors, codebook)?.cell_sums(vectors)
+}
+
+/// Wide sparse vectors with their checked codebook, or `None` for other vectors.
+pub(crate) fn as_wide<'a>(
+    vectors: &'a Vectors<'a>,
+    codebook: ArrayView2<f64>,
+) -> Result<Option<(Wide<'a>, Array2<f64>)>, Error> {
+    let Some(wide) = Wide::of(vectors)? else { return Ok(None) };
+    Ok(Some((wide, to_array(&checked_codebook(vectors, codebook)?.0, vectors.dimensions()))))
 }
 
 /// A [`Tally`] would give it too, but takes time in proportion to the codebook, however few the vectors are.
@@ -192,7 +222,7 @@ fn checked_values(codebook: ArrayView2<f64>, by_angle: bool) -> Result<(Vec<f64>
     let mut rows = Vectors::new(codebook);
     rows.by_angle = by_angle;
     let magnitude =
-        rows.check_shape().and_then(|()| rows.check_values()).map_err(|error| Error::Codebook(error.into()))?;
+        rows.check_count().and_then(|()| rows.check_values()).map_err(|error| Error::Codebook(error.into()))?;
     let mut values = codebook.to_slice().map_or_else(|| codebook.iter().copied().collect(), <[f64]>::to_vec);
     if by_angle {
         // A stored unit codevector is left as it is, so that training and assigning give the same labels.
@@ -203,5 +233,5 @@ fn checked_values(codebook: ArrayView2<f64>, by_angle: bool) -> Result<(Vec<f64>
 }
 
 pub(crate) fn to_array(values: &[f64], dims: usize) -> Array2<f64> {
-    Array2::from_shape_fn((values.len() / dims, dims), |(row, column)| values[row * dims + column])
+    Array2::from_shape_vec((values.len() / dims, dims), values.to_vec()).unwrap_or_default()
 }

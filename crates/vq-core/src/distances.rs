@@ -5,7 +5,8 @@ use fearless_simd::{Level, Simd, dispatch, f64x8};
 use ndarray::{Array2, ArrayView2, NdFloat};
 use rayon::prelude::*;
 
-use crate::codebook::checked_codebook;
+use crate::codebook::{as_wide, checked_codebook};
+use crate::sparse::Columns;
 use crate::{Error, Vectors};
 
 /// So many codevectors lie across the lanes.
@@ -13,6 +14,12 @@ const GROUP: usize = 32;
 
 /// The Euclidean distance from every vector (rows) to every codevector (columns), computed in f64.
 pub fn distances<T: NdFloat>(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<Array2<T>, Error> {
+    let in_table = |distance: f64| T::from(distance).unwrap_or(T::infinity());
+    if let Some((wide, codebook)) = as_wide(vectors, codebook)? {
+        let row = |squares: &[f64]| squares.iter().map(|square| in_table(square.sqrt())).collect::<Vec<T>>();
+        let table = wide.map_distances(&Columns::of(codebook.view()), row).concat();
+        return Array2::from_shape_vec((vectors.len(), codebook.nrows()), table).map_err(|_| Error::SparseLayout);
+    }
     vectors.check_shape()?;
     vectors.check_values()?;
     let ((size, dims), batch) = (codebook.dim(), vectors.batch());
@@ -28,7 +35,7 @@ pub fn distances<T: NdFloat>(vectors: &Vectors, codebook: ArrayView2<f64>) -> Re
         dispatch!(Level::new(), simd => for (first, group) in (0..).step_by(GROUP).zip(groups.chunks_exact(dims)) {
             for (vector, row) in values.chunks_exact(dims).zip(table.chunks_exact_mut(size)) {
                 for (out, distance) in row[first..].iter_mut().zip(&to_group(simd, vector, group)) {
-                    *out = T::from(*distance).unwrap_or(T::infinity());
+                    *out = in_table(*distance);
                 }
             }
         })

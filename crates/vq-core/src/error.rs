@@ -28,6 +28,10 @@ pub enum Error {
     NoWeight,
     #[error("the codebook has {codebook} dimensions, but the vectors have {vectors}")]
     CodebookDimensions { codebook: usize, vectors: usize },
+    #[error("these vectors have {part} dimensions, but those before have {before}")]
+    PartDimensions { before: usize, part: usize },
+    #[error("the starts, columns and values of the sparse vectors do not agree, or their columns do not ascend")]
+    SparseLayout,
     #[error("the codebook is unusable: {0}")]
     Codebook(Box<Error>),
     #[error("the start has {start} codevectors, but the codebook size is {size}")]

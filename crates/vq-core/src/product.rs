@@ -6,7 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ndarray::{Array2, Array3, ArrayView1, ArrayView3};
 use rayon::prelude::*;
 
-use crate::{Error, Settings, Trained, Vectors, assign, train};
+use crate::{Codebook, Error, Settings, Trained, Vectors, train};
+
+/// A task searches subspaces until it has coded so many vectors, so that a few vectors stay on one thread.
+const VECTORS_A_TASK: usize = 2048;
 
 /// A product quantiser, and the codes of its training vectors.
 #[derive(Debug, Clone)]
@@ -38,7 +41,7 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
     let time_limit = settings.time_limit.map(|limit| limit / subspaces as u32);
     let train_one = |subspace: usize| {
         let part = vectors.subspace(subspace * width..(subspace + 1) * width);
-        let trained = train(&part, &Settings { time_limit, ..settings.observed(&observer) });
+        let trained = train(&part, &Settings { time_limit, labels: true, ..settings.observed(&observer) });
         done.fetch_add(1, Ordering::Relaxed);
         trained
     };
@@ -60,21 +63,51 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
     })
 }
 
-/// Each vector's codes, as (vectors, subspaces), and the total squared error.
+/// A product quantiser's codebooks, checked and packed once, to be searched often and from any thread.
+#[derive(Debug)]
+pub struct ProductCodebook(Vec<Codebook>);
+
+impl ProductCodebook {
+    /// From (subspaces, size, dimensions / subspaces).
+    pub fn new(codebooks: ArrayView3<f64>) -> Result<Self, Error> {
+        codebooks.outer_iter().map(Codebook::new).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Each vector's codes, as (vectors, subspaces), and the total squared error.
+    pub fn assign(&self, vectors: &Vectors) -> Result<(Array2<u32>, f64), Error> {
+        self.search(vectors, |codebook, part| codebook.assign(part).map(|found| (found.labels, found.distortion)))
+    }
+
+    /// Like [`assign`](Self::assign), but quicker, since it does not add up the error.
+    pub fn nearest(&self, vectors: &Vectors) -> Result<Array2<u32>, Error> {
+        Ok(self.search(vectors, |codebook, part| Ok((codebook.nearest(part, None)?, 0.0)))?.0)
+    }
+
+    fn search(&self, vectors: &Vectors, search: Search) -> Result<(Array2<u32>, f64), Error> {
+        let dimensions = self.0.iter().map(Codebook::dimensions).sum();
+        if dimensions != vectors.dimensions() {
+            return Err(Error::CodebookDimensions { codebook: dimensions, vectors: vectors.dimensions() });
+        }
+        let width = subspace_width(vectors, self.0.len())?;
+        let search = |(index, codebook)| search(codebook, &vectors.subspace(index * width..(index + 1) * width));
+        let subspaces = self.0.par_iter().enumerate().with_min_len(VECTORS_A_TASK.div_ceil(vectors.len()));
+        let mut codes = Array2::zeros((vectors.len(), self.0.len()));
+        let mut distortion = 0.0;
+        for (mut column, found) in codes.columns_mut().into_iter().zip(subspaces.map(search).collect::<Vec<_>>()) {
+            let (labels, error) = found?;
+            column.assign(&ArrayView1::from(&labels));
+            distortion += error;
+        }
+        Ok((codes, distortion))
+    }
+}
+
+/// One subspace's labels and their error.
+type Search = fn(&Codebook, &Vectors) -> Result<(Vec<u32>, f64), Error>;
+
+/// [`ProductCodebook::assign`], for codebooks that are used once.
 pub fn assign_product(vectors: &Vectors, codebooks: ArrayView3<f64>) -> Result<(Array2<u32>, f64), Error> {
-    let (subspaces, _, width) = codebooks.dim();
-    if subspaces * width != vectors.dimensions() {
-        return Err(Error::CodebookDimensions { codebook: subspaces * width, vectors: vectors.dimensions() });
-    }
-    subspace_width(vectors, subspaces)?;
-    let mut codes = Array2::zeros((vectors.len(), subspaces));
-    let mut distortion = 0.0;
-    for (subspace, codebook) in codebooks.outer_iter().enumerate() {
-        let assignment = assign(&vectors.subspace(subspace * width..(subspace + 1) * width), codebook)?;
-        codes.column_mut(subspace).assign(&ArrayView1::from(&assignment.labels));
-        distortion += assignment.distortion;
-    }
-    Ok((codes, distortion))
+    ProductCodebook::new(codebooks)?.assign(vectors)
 }
 
 fn subspace_width(vectors: &Vectors, subspaces: usize) -> Result<usize, Error> {

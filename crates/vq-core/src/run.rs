@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use crate::Error;
@@ -24,11 +25,14 @@ pub(crate) struct Run<'a> {
     observer: Option<Observer<'a>>,
     done: Mutex<f64>,
     history: Mutex<Vec<Round>>,
+    /// How many steps of GLA there have been.
+    pub steps: AtomicUsize,
 }
 
 impl<'a> Run<'a> {
     pub fn new(time_limit: Option<Duration>, observer: Option<Observer<'a>>) -> Self {
-        Self { began: Instant::now(), time_limit, observer, done: Mutex::default(), history: Mutex::default() }
+        let (done, history, steps) = Default::default();
+        Self { began: Instant::now(), time_limit, observer, done, history, steps }
     }
 
     pub fn out_of_time(&self) -> bool {

@@ -20,6 +20,8 @@ pub enum Method {
 /// How much work [`Method::Auto`] spends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Effort {
+    /// The quickest codebook that is fit for a search index. Its cells are of more even size.
+    Draft,
     /// A good codebook at once, from a sample where the data is large.
     Fast,
     /// Reallocates until the gains are small.
@@ -44,10 +46,13 @@ pub struct Settings<'a> {
     pub time_limit: Option<Duration>,
     /// A codebook of `size` rows to start from.
     pub start: Option<ArrayView2<'a, f64>>,
-    /// The most steps in one run of GLA. Default: no limit.
+    /// The most steps in one run of GLA. Below 10, [`Method::Auto`] takes only those steps from its start. Default: no
+    /// limit.
     pub max_steps: usize,
     /// GLA stops when a step lowers the error by no more than this share of it. Default: 0.
     pub tolerance: f64,
+    /// Whether labels are wanted. Without them, [`Effort::Draft`] skips its pass over all the vectors. Default: true.
+    pub labels: bool,
     /// Hears of progress, and can interrupt.
     pub observer: Option<Observer<'a>>,
 }
@@ -63,6 +68,7 @@ impl std::fmt::Debug for Settings<'_> {
             .field("start", &self.start)
             .field("max_steps", &self.max_steps)
             .field("tolerance", &self.tolerance)
+            .field("labels", &self.labels)
             .finish_non_exhaustive()
     }
 }
@@ -79,6 +85,7 @@ impl Settings<'_> {
             start: None,
             max_steps: usize::MAX,
             tolerance: 0.0,
+            labels: true,
             observer: None,
         }
     }
@@ -107,10 +114,11 @@ impl FromStr for Effort {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         match name.to_lowercase().as_str() {
+            "draft" => Ok(Self::Draft),
             "fast" => Ok(Self::Fast),
             "normal" => Ok(Self::Normal),
             "best" => Ok(Self::Best),
-            _ => Err(Error::UnknownName { what: "effort", name: name.into(), choices: "fast, normal, best" }),
+            _ => Err(Error::UnknownName { what: "effort", name: name.into(), choices: "draft, fast, normal, best" }),
         }
     }
 }

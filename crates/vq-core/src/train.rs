@@ -1,23 +1,35 @@
 //! The whole job, from vectors to a codebook.
 
-use ndarray::Array2;
+use std::sync::atomic::Ordering;
+
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
 
 use crate::codebook::{checked_codebook, labels, to_array};
-use crate::methods::auto;
 use crate::methods::gla::gla;
 use crate::methods::realloc::reallocate;
 use crate::methods::start::{distinct_vectors, in_order_of, random_codebook};
-use crate::partition::{Cells, Job};
+use crate::methods::{auto, hartigan, line};
+use crate::partition::{Cells, Job, in_f32};
 use crate::run::Run;
 use crate::search::frame::Frame;
-use crate::{Error, MAX_MAGNITUDE, Method, Round, Settings, Vectors};
+use crate::sparse::{NARROW, Wide};
+use crate::{Effort, Element, Error, MAX_MAGNITUDE, Method, Round, Settings, Vectors, nearest};
+
+/// Whoever allows fewer steps than this wants those steps from the start, and no search.
+const FEW_STEPS: usize = 10;
+/// Up to so many values, one dimension is solved exactly at every effort.
+const ALWAYS_EXACT: usize = 1 << 15;
+/// So many vectors give the error to about 1%.
+const ESTIMATED_FROM: usize = 2048;
 
 /// A codebook, and the partition of its training vectors.
 #[derive(Debug, Clone)]
 pub struct Trained {
     /// One codevector a row. It has fewer rows than were asked for only if there are fewer distinct vectors.
     pub codebook: Array2<f64>,
-    /// Each vector's nearest codevector.
+    /// Each vector's nearest codevector. It is empty if the [settings](Settings::labels) let training skip them, and
+    /// then the weights and errors are estimates.
     pub labels: Vec<u32>,
     /// Each cell's total weight: its number of vectors, if they have no weights.
     pub weights: Vec<f64>,
@@ -25,6 +37,8 @@ pub struct Trained {
     pub distortions: Vec<f64>,
     /// The total squared error, divided by total weight × dimensions.
     pub mse: f64,
+    /// How many steps of GLA ran on all the vectors.
+    pub steps: usize,
     /// The error of the start, after each round, and at the end.
     pub history: Vec<Round>,
 }
@@ -37,10 +51,18 @@ pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
 
 fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
     let run = Run::new(settings.time_limit, settings.observer);
-    vectors.check_shape()?;
     if settings.size == 0 {
         return Err(Error::NoCodevectors);
     }
+    if let Some(given) = settings.start.filter(|given| given.nrows() != settings.size) {
+        return Err(Error::StartSize { start: given.nrows(), size: settings.size });
+    }
+    if let Some(wide) = Wide::of(vectors)?.filter(|_| settings.method == Method::Auto) {
+        let start = settings.start.map(|start| checked_codebook(vectors, start)).transpose()?;
+        let start = start.map(|(values, _)| to_array(&values, vectors.dimensions()));
+        return hartigan::train(&wide, settings, start.as_ref().map(|start| start.view()), run);
+    }
+    vectors.check_shape()?;
     let dims = vectors.dimensions();
     let mut magnitude = vectors.check_values()?;
     if magnitude > 0.0 && magnitude < MAX_MAGNITUDE.recip() {
@@ -48,9 +70,6 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
     }
     let mut start = None;
     if let Some(given) = settings.start {
-        if given.nrows() != settings.size {
-            return Err(Error::StartSize { start: given.nrows(), size: settings.size });
-        }
         let (codebook, start_magnitude) = checked_codebook(vectors, given)?;
         (start, magnitude) = (Some(codebook), magnitude.max(start_magnitude));
     }
@@ -61,7 +80,22 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
     let has_few_values = distinct.len() / dims <= settings.size;
     let mut cells = match settings.method {
         _ if has_few_values => Cells::new(job, distinct)?,
-        Method::Auto => auto::train(job, settings, start.clone())?,
+        Method::Auto if settings.max_steps < FEW_STEPS => {
+            let start = start.take().map_or_else(|| auto::draft(job, settings), Ok)?;
+            train_as_in_the_paper(job, settings, Some(start))?
+        }
+        Method::Auto => match exact_codebook(job, settings)? {
+            Some(codebook) => stored_cells(job, codebook)?,
+            None if settings.effort == Effort::Draft && start.is_none() => {
+                let codebook = auto::draft(job, settings)?;
+                if !settings.labels && vectors.len() > 2 * ESTIMATED_FROM {
+                    let estimate = estimated(vectors, codebook)?;
+                    return Ok(Trained { history: run.into_history(), ..estimate });
+                }
+                stored_cells(job, codebook)?
+            }
+            None => auto::train(job, settings, start.clone())?,
+        },
         Method::Gla | Method::Realloc => train_as_in_the_paper(job, settings, start.take())?,
     };
     // The paper's methods keep each codevector in its place by themselves.
@@ -80,8 +114,71 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
         weights: tally.cells.iter().map(|cell| cell.weight).collect(),
         distortions: tally.cells.iter().map(|cell| cell.distortion).collect(),
         mse: tally.mse(),
+        steps: run.steps.load(Ordering::Relaxed),
         history: run.into_history(),
     })
+}
+
+/// The best of all codebooks, where there is one dimension and the effort allows.
+fn exact_codebook(job: Job, settings: &Settings) -> Result<Option<Vec<f64>>, Error> {
+    let is_hurried = matches!(settings.effort, Effort::Draft | Effort::Fast) && job.vectors.len() > ALWAYS_EXACT;
+    if job.vectors.dimensions() > 1 || is_hurried { Ok(None) } else { line::best_codebook(job, settings.size) }
+}
+
+/// The partition of a finished codebook. Rounding it first saves a second pass.
+fn stored_cells(job: Job, codebook: Vec<f64>) -> Result<Cells, Error> {
+    let mut cells = Cells::new(job, if job.vectors.fits_f32 { in_f32(&codebook) } else { codebook })?;
+    cells.fill_empty_cells()?;
+    Ok(cells)
+}
+
+/// A codebook with the figures that a few of the vectors give.
+fn estimated(vectors: &Vectors, codebook: Vec<f64>) -> Result<Trained, Error> {
+    let codebook = if vectors.fits_f32 { in_f32(&codebook) } else { codebook };
+    let (rows, sample) = vectors.some(ESTIMATED_FROM);
+    let scale = vectors.total_weight() / rows.iter().map(|&row| vectors.weight(row as usize)).sum::<f64>();
+    let [mut weights, mut distortions] = [(); 2].map(|()| vec![0.0; codebook.len() / vectors.dimensions()]);
+    let codebook = to_array(&codebook, vectors.dimensions());
+    let labels = nearest(&Vectors::new(sample.view()), codebook.view(), None)?;
+    for ((row, vector), label) in rows.into_iter().zip(sample.outer_iter()).zip(labels) {
+        let weight = scale * vectors.weight(row as usize);
+        weights[label as usize] += weight;
+        distortions[label as usize] += weight * (&vector - &codebook.row(label as usize)).pow2().sum();
+    }
+    let mse = distortions.iter().sum::<f64>() / (vectors.total_weight() * vectors.dimensions() as f64);
+    Ok(Trained { codebook, labels: Vec::new(), weights, distortions, mse, steps: 0, history: Vec::new() })
+}
+
+/// Trains a codebook of one dimension for each row of `values`, on all threads. `weights` has the same shape.
+pub fn train_each_row<T: Element>(
+    values: ArrayView2<T>,
+    weights: Option<ArrayView2<f64>>,
+    settings: &Settings,
+) -> Result<Vec<Trained>, Error> {
+    if let Some(weights) = weights.filter(|weights| weights.dim() != values.dim()) {
+        return Err(Error::WeightCount { weights: weights.len(), vectors: values.len() });
+    }
+    let train_row = |row: usize| {
+        let weights = weights.map(|weights| weights.row(row).to_vec());
+        let vectors = Vectors::new(values.row(row).insert_axis(Axis(1)));
+        let vectors = if let Some(weights) = &weights { vectors.weighted(weights) } else { vectors };
+        train(&vectors, settings).map_err(|error| match error {
+            Error::Value { row: column, value, .. } => Error::Value { row, column, value },
+            other => other,
+        })
+    };
+    (0..values.nrows()).into_par_iter().map(train_row).collect::<Vec<_>>().into_iter().collect()
+}
+
+impl Vectors<'_> {
+    /// [`memory_needed`] for these vectors, which is less if they are wide and sparse.
+    pub fn memory_to_train(&self, settings: &Settings) -> u64 {
+        if self.sparse.is_none() || self.dimensions() <= NARROW || settings.method != Method::Auto {
+            return memory_needed(self.len(), self.dimensions(), settings);
+        }
+        // The codebook is held three times in f64, and each vector has a few numbers.
+        (24 * self.dimensions() as u64).saturating_mul(settings.size.min(self.len()) as u64) + 64 * self.len() as u64
+    }
 }
 
 /// About how many bytes training takes at its peak, beyond the vectors themselves.
@@ -107,7 +204,7 @@ fn train_as_in_the_paper<'a>(job: Job<'a>, settings: &Settings, start: Option<Ve
     let mut cells = Cells::new(job, start)?;
     job.run.record(cells.tally.mse());
     cells.fill_empty_cells()?;
-    let share = if settings.method == Method::Gla { 1.0 } else { 0.5 };
+    let share = if settings.method == Method::Realloc { 0.5 } else { 1.0 };
     gla(&mut cells, settings.max_steps, settings.tolerance, |cells, step| {
         job.run.record(cells.tally.mse());
         // The number of steps is unknown, so progress only approaches its end.

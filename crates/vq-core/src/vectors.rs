@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
-use ndarray::{ArrayView2, s};
+use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::search::arithmetic::update_each;
 use crate::search::kernel::MAX_LANES;
+use crate::{Error, SparseRows};
 
 /// The most vectors in one set.
 pub const MAX_VECTORS: usize = u32::MAX as usize - 1;
@@ -47,7 +47,7 @@ elements!(true: u8, i8, u16, i16, f32);
 elements!(false: u32, i32, u64, i64, f64);
 
 /// Hides the element type, so that the algorithms are compiled once.
-trait Rows: Send + Sync {
+pub(crate) trait Rows: Send + Sync {
     fn read(&self, rows: &[u32], columns: Range<usize>, out: &mut [f64]);
 }
 
@@ -78,7 +78,7 @@ struct Changed<'a> {
 
 impl Rows for Changed<'_> {
     fn read(&self, rows: &[u32], _: Range<usize>, out: &mut [f64]) {
-        self.vectors.rows.read(rows, self.vectors.columns.clone(), out);
+        self.vectors.read_in_units(rows, out);
         (self.change)(out);
     }
 }
@@ -90,6 +90,9 @@ pub struct Vectors<'a> {
     len: usize,
     columns: Range<usize>,
     weights: Option<&'a [f64]>,
+    /// What each dimension is divided by.
+    units: Option<&'a [f64]>,
+    pub(crate) sparse: Option<SparseRows<'a>>,
     pub(crate) fits_f32: bool,
     pub(crate) by_angle: bool,
     pub(crate) is_subspace: bool,
@@ -107,16 +110,71 @@ impl std::fmt::Debug for Vectors<'_> {
 impl<'a> Vectors<'a> {
     /// Each row of `array` is a vector.
     pub fn new<T: Element>(array: ArrayView2<'a, T>) -> Self {
-        let (len, dims) = array.dim();
-        Self {
-            rows: Arc::new(array),
-            len,
-            columns: 0..dims,
-            weights: None,
-            fits_f32: T::FITS_F32,
-            by_angle: false,
-            is_subspace: false,
+        Self::of_rows(Arc::new(array), array.dim(), T::FITS_F32)
+    }
+
+    /// Sparse vectors, which are never made dense as a whole. With `in_f32`, codevectors are rounded to f32.
+    ///
+    /// [`Method::Auto`](crate::Method::Auto), [`assign`](crate::assign) and the functions beside it take any number of
+    /// dimensions, in time that grows only with the entries.
+    pub fn sparse(rows: SparseRows<'a>, in_f32: bool) -> Result<Self, Error> {
+        rows.check()?;
+        Ok(Self {
+            sparse: Some(rows),
+            ..Self::of_rows(Arc::new(rows), (rows.starts.len() - 1, rows.dimensions), in_f32)
+        })
+    }
+
+    fn of_rows(rows: Arc<dyn Rows + 'a>, (len, dims): (usize, usize), fits_f32: bool) -> Self {
+        let (weights, units, sparse) = (None, None, None);
+        Self { rows, len, columns: 0..dims, weights, units, sparse, fits_f32, by_angle: false, is_subspace: false }
+    }
+
+    /// Divides each dimension by its unit, such as its [deviation](Self::deviations). Codebooks are then in those units.
+    pub fn in_units(self, units: &'a [f64]) -> Self {
+        Self { units: Some(units), sparse: None, fits_f32: false, ..self }
+    }
+
+    /// Each dimension's standard deviation.
+    pub fn deviations(&self) -> Result<Vec<f64>, Error> {
+        self.check_shape()?;
+        self.check_values()?;
+        let dims = self.dimensions();
+        // Welford's running mean and sum of squares, which a large offset does not blur.
+        let mut moments = vec![(0.0, 0.0); dims];
+        let mut total = 0.0;
+        let rows: Vec<u32> = (0..self.len as u32).filter(|&row| self.weight(row as usize) > 0.0).collect();
+        for rows in rows.chunks(self.batch()) {
+            for (&row, vector) in rows.iter().zip(self.gather(rows).chunks_exact(dims)) {
+                let weight = self.weight(row as usize);
+                total += weight;
+                for ((mean, squares), value) in moments.iter_mut().zip(vector) {
+                    let step = value - *mean;
+                    *mean += step * (weight / total);
+                    *squares += weight * step * (value - *mean);
+                }
+            }
         }
+        Ok(moments.iter().map(|(_, squares): &(f64, f64)| (squares / total).max(0.0).sqrt()).collect())
+    }
+
+    /// At most `count` rows of positive weight, spread over the set, and their values.
+    pub fn some(&self, count: usize) -> (Vec<u32>, Array2<f64>) {
+        let rows = self.spaced_rows(count.max(1));
+        let values = crate::codebook::to_array(&self.gather(&rows), self.dimensions().max(1));
+        (rows, values)
+    }
+
+    /// One row from each of at most `count` equal stretches. Its place there is random, as data may have a period.
+    pub(crate) fn spaced_rows(&self, count: usize) -> Vec<u32> {
+        let mut rng = fastrand::Rng::with_seed(0);
+        let step = self.len.div_ceil(count).max(1);
+        let of_stretch = |first: usize| {
+            let end = self.len.min(first + step);
+            let from = rng.usize(first..end);
+            (from..end).chain(first..from).find(|&row| self.weight(row) > 0.0).map(|row| row as u32)
+        };
+        (0..self.len).step_by(step).filter_map(of_stretch).collect()
     }
 
     /// Gives each vector a weight, which counts like that many copies of it.
@@ -150,12 +208,13 @@ impl<'a> Vectors<'a> {
     }
 
     pub(crate) fn subspace(&self, columns: Range<usize>) -> Self {
-        Self { is_subspace: columns != self.columns, columns, ..self.clone() }
+        Self { is_subspace: columns != self.columns, columns, sparse: None, ..self.clone() }
     }
 
     /// These vectors after `change`, which is given several at a time.
     pub(crate) fn changed(&'a self, change: &'a (dyn Fn(&mut [f64]) + Sync)) -> Self {
-        Self { rows: Arc::new(Changed { vectors: self, change }), fits_f32: false, ..self.clone() }
+        let rows = Arc::new(Changed { vectors: self, change });
+        Self { rows, fits_f32: false, units: None, sparse: None, ..self.clone() }
     }
 
     #[inline(always)]
@@ -178,13 +237,20 @@ impl<'a> Vectors<'a> {
 
     pub(crate) fn read(&self, rows: &[u32], out: &mut Vec<f64>) {
         out.resize(rows.len() * self.dimensions(), 0.0);
-        self.rows.read(rows, self.columns.clone(), out);
+        self.read_in_units(rows, out);
         if self.by_angle {
             out.chunks_exact_mut(self.dimensions()).for_each(normalise);
             if self.fits_f32 {
                 // Directions that an f32 codebook cannot tell apart are one.
                 out.iter_mut().for_each(|value| *value = f64::from(*value as f32));
             }
+        }
+    }
+
+    fn read_in_units(&self, rows: &[u32], out: &mut [f64]) {
+        self.rows.read(rows, self.columns.clone(), out);
+        if let Some(units) = self.units.and_then(|units| units.get(self.columns.clone())) {
+            out.iter_mut().zip(units.iter().cycle()).for_each(|(value, unit)| *value /= unit);
         }
     }
 
@@ -196,10 +262,17 @@ impl<'a> Vectors<'a> {
 
     /// Checks everything but the values.
     pub(crate) fn check_shape(&self) -> Result<(), Error> {
-        match (self.len, self.dimensions()) {
-            (0, _) => return Err(Error::NoVectors),
-            (len, _) if len > MAX_VECTORS => return Err(Error::TooManyVectors(len)),
-            (_, dims) if dims == 0 || dims > MAX_DIMENSIONS => return Err(Error::Dimensions(dims)),
+        match self.dimensions() {
+            dims if self.len > 0 && (dims == 0 || dims > MAX_DIMENSIONS) => Err(Error::Dimensions(dims)),
+            _ => self.check_count(),
+        }
+    }
+
+    /// Checks the number of vectors, and their weights.
+    pub(crate) fn check_count(&self) -> Result<(), Error> {
+        match self.len {
+            0 => return Err(Error::NoVectors),
+            len if len > MAX_VECTORS => return Err(Error::TooManyVectors(len)),
             _ => {}
         }
         let Some(weights) = self.weights else { return Ok(()) };
@@ -234,7 +307,7 @@ impl<'a> Vectors<'a> {
     pub(crate) fn first_fault(&self) -> Error {
         let mut values = vec![0.0; self.dimensions()];
         for row in 0..self.len {
-            self.rows.read(&[row as u32], self.columns.clone(), &mut values);
+            self.read_in_units(&[row as u32], &mut values);
             if let Some(column) = values.iter().position(|&value| !is_usable(value)) {
                 return Error::Value { row, column: self.columns.start + column, value: values[column] };
             }

@@ -40,7 +40,9 @@ pub fn read_bitmap(path: &Path, notice: impl Fn(Notice)) -> Result<Bitmap, Error
     }
     let [_, rows, columns] = patch.size();
     let (channels, values) = without_needless_alpha(in_eight_bits(patch, appearance), rows * columns);
-    Ok(Bitmap { columns, rows, channels, values, profile: appearance.profile.clone() })
+    // The values are grey or RGB by now, so a profile of inks no longer describes them.
+    let profile = appearance.profile.clone().filter(|profile| profile.get(16..20) != Some(b"CMYK"));
+    Ok(Bitmap { columns, rows, channels, values, profile })
 }
 
 /// Grey or RGB, each with or without alpha.

@@ -1,11 +1,17 @@
 //! Which columns of a table hold the vectors.
 
+use super::amounts::Amount;
 use super::dialect::sample_rows;
 use super::header::{MANY_ROWS, RowShape};
 use crate::error::{doubt, refuse};
 use crate::{Cause, Notice, Remedy};
 
+/// Columns of these names are identifiers, whatever they hold.
 const IDENTIFIERS: [&str; 4] = ["id", "fid", "objectid", "unnamed: 0"];
+/// A name that ends in one of these words is an identifier's if the values are whole and all different.
+const IDENTIFYING: [&str; 10] = ["id", "no", "nr", "num", "number", "key", "code", "index", "idx", "#"];
+/// Words that only happen to end in "id".
+const NO_IDS: [&str; 10] = ["aid", "bid", "acid", "fluid", "grid", "solid", "lipid", "liquid", "valid", "covid"];
 
 /// A name for each column that a row may have. Without a header, all are empty.
 pub(super) struct Columns(pub Vec<String>);
@@ -27,14 +33,21 @@ impl Columns {
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<usize>, Cause> {
         let first_named = self.0.iter().position(|name| !name.is_empty()).unwrap_or(0);
+        let rows = sample_rows(body, shape.dialect.separator);
         let mut columns = Vec::new();
-        for (column, name) in self.0.iter().map(|name| name.to_lowercase()).enumerate() {
-            let is_identifier = IDENTIFIERS.contains(&name.as_str()) || name.ends_with("_id") || name.ends_with(" id");
+        for (column, name) in self.0.iter().enumerate() {
+            let cells: Vec<&[u8]> = rows.iter().filter_map(|row| row.get(column).copied()).collect();
+            let values: Vec<f64> = cells.iter().filter_map(|cell| shape.dialect.number(cell)).collect();
+            let may_identify = shape.width > 1 && !is_plain;
             let reason = match column {
                 _ if column >= shape.width => "is empty at the top",
-                _ if !shape.numeric.contains(&column) => "holds text",
+                _ if !shape.numeric.contains(&column) => {
+                    self.check_text(column, &cells, shape)?;
+                    "holds text"
+                }
                 _ if column < first_named => "has no name, like a row index",
-                _ if is_identifier && shape.width > 1 && !is_plain => "is named like an identifier",
+                _ if may_identify && is_identifier(name, &values) => "is named like an identifier",
+                _ if may_identify && shape.numeric.len() > 1 && counts_up(&values) => "counts up like a row number",
                 _ => {
                     columns.push(column);
                     continue;
@@ -42,15 +55,56 @@ impl Columns {
             };
             notices.push(Notice::new(format!("{} {reason}, and is left out", self.label(column))));
         }
-        let rows = sample_rows(body, shape.dialect.separator);
-        let counts_rows = |&&column: &&usize| {
-            let value = |row: &[&[u8]]| shape.dialect.number(row.get(column)?);
-            rows.windows(2).all(|pair| value(&pair[0]).is_some_and(|before| value(&pair[1]) == Some(before + 1.0)))
+        if columns.is_empty() {
+            doubt!(Remedy::Columns, "has no column of numbers to use");
+        }
+        Ok(columns)
+    }
+
+    /// Refuses to leave out as text what is mostly a number and one unit, such as `12 kg`.
+    fn check_text(&self, column: usize, cells: &[&[u8]], shape: &RowShape) -> Result<(), Cause> {
+        let unit = |cell: &&[u8]| {
+            let end = cell.iter().rposition(u8::is_ascii_digit)? + 1;
+            shape.dialect.number(&cell[..end]).map(|_| String::from_utf8_lossy(cell[end..].trim_ascii()).into_owned())
         };
-        match columns.iter().find(counts_rows).filter(|_| columns.len() > 1 && rows.len() >= MANY_ROWS && !is_plain) {
-            Some(&column) => doubt!(Remedy::Columns, "{} counts up like a row number", self.label(column)),
-            None if columns.is_empty() => refuse!("has no column of numbers"),
-            None => Ok(columns),
+        let units: Vec<String> = cells.iter().filter_map(unit).filter(|unit| !unit.is_empty()).collect();
+        if units.len() > 2 && 2 * units.iter().filter(|&unit| *unit == units[0]).count() > cells.len() {
+            doubt!(
+                Remedy::Columns,
+                "{} holds numbers with the unit {:?}, which must be removed",
+                self.label(column),
+                units[0]
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses a column in use that holds amounts in two currencies.
+    pub fn check_currencies(&self, used: &[usize], shape: &RowShape, body: &[u8]) -> Result<(), Cause> {
+        let rows = sample_rows(body, shape.dialect.separator);
+        for &column in used {
+            let signs = rows.iter().filter_map(|row| Some(Amount::of(row.get(column)?)?.sign));
+            let mut signs = signs.filter(|sign| !sign.is_empty()).map(String::from_utf8_lossy);
+            if let Some(first) = signs.next()
+                && let Some(other) = signs.find(|sign| *sign != first)
+            {
+                refuse!("{} mixes {first} and {other}; convert it to one of them", self.label(column));
+            }
+        }
+        Ok(())
+    }
+
+    /// The columns with these names, in their order. `None` if there are none of them, or if names repeat.
+    pub fn matching(&self, names: &[String]) -> Result<Option<Vec<usize>>, Cause> {
+        // A name that could be a formula was stored behind an apostrophe.
+        let spelled = |name: &String| name.trim_start_matches('\'').to_lowercase();
+        let named =
+            |name: &String| (0..self.0.len()).filter(|&column| spelled(&self.0[column]) == spelled(name)).collect();
+        let found: Vec<Vec<usize>> = names.iter().map(named).collect();
+        match found.iter().position(Vec::is_empty) {
+            _ if found.iter().all(Vec::is_empty) || found.iter().any(|columns| columns.len() > 1) => Ok(None),
+            Some(lacking) => doubt!(Remedy::Columns, "has no column {:?}", names[lacking]),
+            None => Ok(Some(found.concat())),
         }
     }
 
@@ -72,4 +126,30 @@ impl Columns {
             _ => refuse!("has several columns named {wanted:?}; choose one by its number"),
         }
     }
+}
+
+fn is_identifier(name: &str, values: &[f64]) -> bool {
+    let lower = name.to_lowercase();
+    let word = lower.trim_end_matches('.').rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
+    // As in CustomerNo.
+    let after_capital = name.rfind(char::is_uppercase).map(|capital| name[capital..].to_lowercase());
+    let sounds_so = [word, &after_capital.unwrap_or_default()].iter().any(|word| IDENTIFYING.contains(word))
+        || (word.ends_with("id") && !NO_IDS.iter().any(|other| word.ends_with(other)))
+        || lower.starts_with("id_");
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    IDENTIFIERS.contains(&lower.as_str())
+        || lower.ends_with("_id")
+        || lower.ends_with(" id")
+        || (sounds_so && rises_in_whole_numbers(&sorted))
+}
+
+/// By one, but for the gaps that deleted rows leave.
+fn counts_up(values: &[f64]) -> bool {
+    let by_one = values.windows(2).filter(|pair| pair[1] == pair[0] + 1.0).count();
+    values.len() >= MANY_ROWS && rises_in_whole_numbers(values) && 2 * by_one > values.len()
+}
+
+fn rises_in_whole_numbers(values: &[f64]) -> bool {
+    values.is_sorted_by(|a, b| a < b) && values.iter().all(|value| value.fract() == 0.0)
 }

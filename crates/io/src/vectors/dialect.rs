@@ -1,5 +1,6 @@
 //! How a text table separates its cells and spells its numbers.
 
+use super::amounts::Amount;
 use crate::error::doubt;
 use crate::{Cause, Remedy};
 
@@ -37,6 +38,8 @@ impl Dialect {
         let cells = sample_rows(sample, separator).concat();
         let [by_point, by_comma] =
             [[true, false], [false, true]].map(|only| cells.iter().filter(|cell| readings(cell) == only).count());
+        // Whoever writes $1,234 means thousands.
+        let by_point = by_point + usize::from(by_comma == 0 && cells.iter().any(|cell| cell.starts_with(b"$")));
         match cells.iter().find(|cell| cell.contains(&b',') && readings(cell) == [true; 2]) {
             Some(cell) if decimal_comma.is_none() && by_point + by_comma == 0 => {
                 doubt!(
@@ -106,8 +109,16 @@ impl Dialect {
         text.is_empty()
     }
 
-    /// A number, perhaps with a decimal comma, marks between thousands, a typographic minus, or Fortran's exponent.
+    /// A number, an amount or a percentage.
     pub fn number(self, cell: &[u8]) -> Option<f64> {
+        self.bare_number(cell).or_else(|| {
+            let amount = Amount::of(cell)?;
+            Some(amount.value(self.bare_number(amount.digits)?))
+        })
+    }
+
+    /// A number, perhaps with a decimal comma, marks between thousands, a typographic minus, or Fortran's exponent.
+    fn bare_number(self, cell: &[u8]) -> Option<f64> {
         let [decimal, other] = if self.decimal_comma { [',', '.'] } else { ['.', ','] };
         let mut buffer = [0; 64];
         let swapped = buffer.iter_mut().zip(cell).map(|(out, &byte)| {

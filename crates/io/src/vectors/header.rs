@@ -11,6 +11,11 @@ pub(super) const MANY_ROWS: usize = 20;
 /// How programs spell a missing value, in lower case. A line of nothing else is a row, and not a header.
 const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "null", "none", "?", "-", "#div/0!", "#value!"];
 
+/// Whether a cell is empty, or spells a missing value.
+pub(super) fn is_missing(cell: &[u8]) -> bool {
+    cell.is_empty() || MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing.as_bytes()))
+}
+
 /// What most rows of a table look like.
 pub(super) struct RowShape {
     pub dialect: Dialect,
@@ -23,8 +28,8 @@ pub(super) struct RowShape {
 #[derive(Default)]
 pub(super) struct Top {
     pub names: Option<Vec<String>>,
-    /// How many cells the header has.
-    pub named_cells: usize,
+    /// The header's cells, as they stand in the file.
+    pub cells: Vec<Vec<u8>>,
     /// Where the rows begin.
     pub body: usize,
     pub notice: Option<Notice>,
@@ -43,7 +48,7 @@ impl RowShape {
         widths.sort_unstable();
         let Some(&width) = widths.get(widths.len() / 2) else { refuse!("holds no numbers") };
         let is_numeric = |&column: &usize| {
-            let filled = || rows.iter().filter_map(|row| row.get(column)).filter(|cell| !cell.is_empty());
+            let filled = || rows.iter().filter_map(|row| row.get(column)).filter(|cell| !is_missing(cell));
             2 * filled().filter_map(|cell| dialect.number(cell)).count() >= filled().count().max(1)
         };
         Ok(Self { dialect, width, numeric: (0..width).filter(is_numeric).collect() })
@@ -68,9 +73,7 @@ impl RowShape {
 
     /// Whether a line has names for most of the numeric columns. R leaves out that of its row names.
     fn could_be_names(&self, cells: &[&[u8]]) -> bool {
-        let is_name = |cell: &&[u8]| {
-            !cell.is_empty() && !MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing.as_bytes()))
-        };
+        let is_name = |cell: &&[u8]| !is_missing(cell);
         let named = self.numeric.iter().filter(|&&column| cells.get(column).is_some_and(is_name)).count();
         self.numbers(cells).is_empty() && cells.len() + 1 >= self.width && 2 * named >= self.numeric.len()
     }
@@ -107,7 +110,7 @@ impl RowShape {
         let (above, comment, first) = self.first_lines(chunk, &options.skip)?;
         let headed_by = |line: &Line| Top {
             names: Some(self.names(&line.cells)),
-            named_cells: line.cells.len(),
+            cells: line.cells.iter().map(|cell| cell.to_vec()).collect(),
             body: line.end,
             notice: None,
         };

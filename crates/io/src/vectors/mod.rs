@@ -1,9 +1,11 @@
 //! Files of vectors, codebooks and labels.
 
+mod amounts;
 mod blocks;
 mod columns;
 mod dialect;
 mod header;
+mod labelled;
 mod table;
 mod text;
 mod totals;
@@ -16,9 +18,10 @@ use memmap2::Mmap;
 use ndarray::{ArrayD, ArrayView2, s};
 
 pub use self::blocks::{blocks_of_bitmap, blocks_of_patch};
+pub use self::labelled::write_labelled;
 use self::table::Table;
 pub use self::table::TableOptions;
-pub use self::write::{LabelWriter, write_codebook};
+pub use self::write::{LabelWriter, NO_LABEL, write_codebook};
 use crate::error::{at, refuse};
 use crate::mapped::map;
 use crate::npy::Npy;
@@ -72,6 +75,21 @@ impl VectorFile {
     /// The names of the columns in use, if the file has any.
     pub fn column_names(&self) -> Option<&[String]> {
         if let Source::Table(table) = &self.source { table.names.as_deref() } else { None }
+    }
+
+    /// The other columns of a table with a header.
+    pub fn left_out(&self) -> Vec<String> {
+        if let Source::Table(table) = &self.source { table.left_out() } else { Vec::new() }
+    }
+
+    /// Whether it is a text table.
+    pub fn is_table(&self) -> bool {
+        matches!(self.source, Source::Table(_))
+    }
+
+    /// Whether its empty cells are read as NaN.
+    pub fn may_have_gaps(&self) -> bool {
+        matches!(&self.source, Source::Table(table) if table.options().drop_missing)
     }
 
     /// Whether it is an array of three or more axes, and so a picture or a product quantiser.

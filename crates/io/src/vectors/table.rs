@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::columns::Columns;
 use super::dialect::{Dialect, SAMPLE_ROWS, sample_rows};
-use super::header::RowShape;
+use super::header::{RowShape, is_missing};
 use super::text::{Chunk, Text};
 use super::totals::Totals;
 use crate::error::{doubt, refuse};
@@ -27,6 +27,10 @@ pub struct TableOptions {
     pub skip: Vec<usize>,
     /// A row that is the sum of the others is a vector like any other.
     pub no_totals: bool,
+    /// An empty cell is read as NaN, so that its row can be left out.
+    pub drop_missing: bool,
+    /// The names of a codebook's columns. If the header has them, those columns are read, in that order.
+    pub matching: Option<Vec<String>>,
     /// For codebooks and weights: every number counts, and none is doubted.
     pub is_plain: bool,
 }
@@ -37,6 +41,8 @@ pub(super) struct Table {
     chunk: Chunk,
     parser: Parser,
     pub names: Option<Vec<String>>,
+    /// The cells of the header.
+    pub header: Vec<Vec<u8>>,
     pub notices: Vec<Notice>,
     totals: Totals,
     /// The first row and the latest, each with its line.
@@ -64,7 +70,7 @@ impl Table {
         all.0.resize(shape.width.max(all.0.len()), String::new());
 
         let is_split_number = |row: &Vec<&[u8]>| row.len() <= 2 && !row.concat().contains(&b'.');
-        let has_one_name = shape.width == 2 && top.named_cells == 1;
+        let has_one_name = shape.width == 2 && top.cells.len() == 1;
         if has_one_name
             && shape.dialect.separator == b','
             && options.decimal_comma.is_none()
@@ -73,22 +79,61 @@ impl Table {
             doubt!(Remedy::Decimal, "could be one column with decimal commas, or two columns")
         }
         let mut notices = Vec::from_iter(top.notice);
+        let matching =
+            options.matching.as_deref().filter(|_| top.names.is_some()).map_or(Ok(None), |names| all.matching(names));
         let used = match &options.columns {
             Some(wanted) => {
-                wanted.iter().map(|wanted| all.chosen(wanted.trim())).collect::<Result<Vec<_>, _>>()?.concat()
+                let chosen =
+                    wanted.iter().map(|wanted| all.chosen(wanted.trim())).collect::<Result<Vec<_>, _>>()?.concat();
+                let is_the_same = |matched: &Vec<usize>| {
+                    matched.len() == chosen.len() && matched.iter().all(|column| chosen.contains(column))
+                };
+                matching.ok().flatten().filter(is_the_same).unwrap_or(chosen)
             }
-            None => all.usual(&shape, &chunk.bytes, options.is_plain, &mut notices)?,
+            None => matching?.map_or_else(|| all.usual(&shape, &chunk.bytes, options.is_plain, &mut notices), Ok)?,
         };
         if used.is_empty() {
             refuse!("no column is chosen");
         }
+        all.check_currencies(&used, &shape, &chunk.bytes)?;
         if has_empty_rows(&chunk.bytes, &shape) {
             notices.push(Notice::new("rows whose cells are all empty are skipped, and get no label"));
         }
         let names = top.names.map(|_| used.iter().map(|&column| all.0[column].clone()).collect());
         let totals = Totals::new(used.len());
+        // Names that were shifted or unwrapped to fit the rows take the place of the cells.
+        let fits = top.cells.len() >= shape.width && !top.cells[0].starts_with(b"#");
+        let header = if fits { top.cells } else { all.0.iter().map(|name| name.clone().into_bytes()).collect() };
         let parser = Parser { shape, all, used, options: options.clone() };
-        Ok(Self { text, chunk, parser, names, notices, totals, ends: [None, None] })
+        Ok(Self { text, chunk, parser, names, header, notices, totals, ends: [None, None] })
+    }
+
+    pub fn options(&self) -> &TableOptions {
+        &self.parser.options
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.parser.shape.dialect
+    }
+
+    pub fn all_names(&self) -> &[String] {
+        &self.parser.all.0
+    }
+
+    pub fn left_out(&self) -> Vec<String> {
+        let unused = self.all_names().iter().enumerate().filter(|(column, _)| !self.parser.used.contains(column));
+        unused.map(|(_, name)| name.clone()).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// Calls `visit` with the cells of each row, and with whether the options skip it.
+    pub fn for_each_row(mut self, mut visit: impl FnMut(&[&[u8]], bool) -> Result<(), Cause>) -> Result<(), Cause> {
+        while !self.chunk.bytes.is_empty() {
+            for cut in self.chunk.cuts().windows(2) {
+                self.parser.rows(&self.chunk, cut[0]..cut[1], |_, cells, is_skipped| visit(cells, is_skipped))?;
+            }
+            self.chunk = self.text.read()?;
+        }
+        Ok(())
     }
 
     /// At least `wanted` values, if there are that many, or `None` at the end.
@@ -171,24 +216,17 @@ impl Parser {
     ) -> Result<Vec<f64>, Cause> {
         let Self { shape, all, used, options } = self;
         let dialect = shape.dialect;
-        let mut text = &chunk.bytes[piece.clone()];
+        let text = &chunk.bytes[piece.clone()];
         let mut values = Vec::with_capacity(text.len() / 6);
         let is_simple = starts.is_none() && options.skip.is_empty() && used.iter().copied().eq(0..shape.width);
         if is_simple && dialect.read_plain(text, shape.width, &mut values) {
             return Ok(values);
         }
         values.clear();
-        let skipped: Vec<usize> = options.skip.iter().filter_map(|&line| chunk.start_of(line)).collect();
-        let mut cells = Vec::new();
-        while !text.is_empty() {
-            let start = piece.end - text.len();
+        self.rows(chunk, piece, |start, cells, is_skipped| {
             let line = || chunk.line_at(start);
-            text = dialect.split(text, shape.width, &mut cells);
-            if cells.is_empty()
-                || shape.is_comment(&chunk.bytes[start..piece.end - text.len()], &cells)
-                || skipped.contains(&start)
-            {
-                continue;
+            if is_skipped {
+                return Ok(());
             }
             if cells.len() > all.0.len() {
                 doubt!(
@@ -204,11 +242,14 @@ impl Parser {
                 let shown = || String::from_utf8_lossy(cell).chars().take(40).collect::<String>();
                 match dialect.number(cell) {
                     Some(value) if value.is_finite() => values.push(value),
+                    number if options.drop_missing && (is_missing(cell) || number.is_some_and(f64::is_nan)) => {
+                        values.push(f64::NAN)
+                    }
                     _ if cell.is_empty() => {
-                        doubt!(Remedy::Skip(line()), "line {}, {} is empty", line(), all.label(column))
+                        doubt!(Remedy::Missing(line()), "line {}, {} is empty", line(), all.label(column))
                     }
                     _ => doubt!(
-                        Remedy::Skip(line()),
+                        if is_missing(cell) { Remedy::Missing(line()) } else { Remedy::Skip(line()) },
                         "line {}, {} holds {:?}, which is not a finite number",
                         line(),
                         all.label(column),
@@ -217,7 +258,28 @@ impl Parser {
                 }
             }
             starts.iter_mut().for_each(|starts| starts.push(start));
-        }
+            Ok(())
+        })?;
         Ok(values)
+    }
+
+    /// Calls `visit` with where each row begins, its cells, and whether the options skip it.
+    fn rows(
+        &self,
+        chunk: &Chunk,
+        piece: Range<usize>,
+        mut visit: impl FnMut(usize, &[&[u8]], bool) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
+        let skipped: Vec<usize> = self.options.skip.iter().filter_map(|&line| chunk.start_of(line)).collect();
+        let mut text = &chunk.bytes[piece.clone()];
+        let mut cells = Vec::new();
+        while !text.is_empty() {
+            let start = piece.end - text.len();
+            text = self.shape.dialect.split(text, self.shape.width, &mut cells);
+            if !cells.is_empty() && !self.shape.is_comment(&chunk.bytes[start..piece.end - text.len()], &cells) {
+                visit(start, &cells, skipped.contains(&start))?;
+            }
+        }
+        Ok(())
     }
 }

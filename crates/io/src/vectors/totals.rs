@@ -20,7 +20,7 @@ impl Totals {
 
     pub fn add(&mut self, values: &[f64]) {
         for row in values.chunks_exact(self.sums.len()) {
-            self.sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+            self.sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += if value.is_nan() { 0.0 } else { *value });
         }
         self.rows += values.len() / self.sums.len();
     }

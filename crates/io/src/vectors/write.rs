@@ -6,7 +6,17 @@ use std::path::Path;
 
 use ndarray::ArrayViewD;
 
+use super::dialect::Dialect;
 use crate::{Cause, npy};
+
+/// The label of a row that was left out. As text it is an empty cell.
+pub const NO_LABEL: u32 = u32::MAX;
+
+/// With an apostrophe before what a spreadsheet would run as a formula.
+pub(super) fn as_text(cell: &[u8]) -> Vec<u8> {
+    let is_formula = matches!(cell, [b'=' | b'+' | b'-' | b'@', _, ..]);
+    [if is_formula { &b"'"[..] } else { &[] }, cell].concat()
+}
 
 fn separator(ending: &str) -> &'static str {
     match ending {
@@ -19,14 +29,12 @@ fn separator(ending: &str) -> &'static str {
 /// Writes a header to a `.csv` or `.tsv`, unless it could be taken for a vector.
 fn write_names(file: &mut impl Write, ending: &str, names: &[String]) -> Result<(), Cause> {
     let is_word = |name: &String| name.contains(char::is_alphabetic) && name.parse::<f64>().is_err();
-    if !["csv", "tsv"].contains(&ending) || names.is_empty() || !names.iter().all(is_word) {
+    let is_number = |name: &String| Dialect { separator: b',', decimal_comma: false }.number(name.as_bytes()).is_some();
+    if !["csv", "tsv"].contains(&ending) || !names.iter().any(is_word) || names.iter().any(is_number) {
         return Ok(());
     }
-    // A spreadsheet would run these as formulas.
-    let as_text =
-        |name: &String| if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.clone() };
     let mut writer = csv::WriterBuilder::new().delimiter(separator(ending).as_bytes()[0]).from_writer(file);
-    writer.write_record(names.iter().map(as_text)).map_err(Cause::write)?;
+    writer.write_record(names.iter().map(|name| as_text(name.as_bytes()))).map_err(Cause::write)?;
     Ok(writer.flush()?)
 }
 
@@ -99,8 +107,19 @@ impl LabelWriter {
                 for (label, ends_row) in
                     labels.iter().zip((1..=self.codes.unwrap_or(1)).rev().map(|left| left == 1).cycle())
                 {
-                    write!(self.file, "{label}{}", if ends_row { "\n" } else { separator })?;
+                    let end = if ends_row { "\n" } else { separator };
+                    // In quotes, since readers skip a blank line.
+                    if *label == NO_LABEL {
+                        write!(self.file, "\"\"{end}")
+                    } else {
+                        write!(self.file, "{label}{end}")
+                    }?;
                 }
+            }
+            None if self.as_bytes && labels.contains(&NO_LABEL) => {
+                return Err(Cause::Unsuitable(
+                    "codes of one byte cannot mark rows that were left out; write a .csv".into(),
+                ));
             }
             None if self.as_bytes => {
                 self.file.write_all(&labels.iter().map(|&label| label as u8).collect::<Vec<u8>>())?

@@ -2,13 +2,17 @@
 
 use std::path::PathBuf;
 
-use ndarray::{Array3, ArrayD, Ix2};
-use vq_core::{Codebook, Vectors};
+use ndarray::{Ix2, Ix3};
+use vq_core::{Codebook, ProductCodebook, Vectors};
 
 pub use super::Summary;
-use super::input::read_numbers;
-use super::labels::{LabelTarget, check_ending};
-use super::{VectorOptions, renumber, vectors};
+use super::input::Batch;
+use super::inputs::Inputs;
+use super::labels::{LabelTarget, TABLE_ENDINGS, check_ending, write_table};
+use super::stored::Stored;
+use super::{VectorOptions, vectors};
+use crate::error::ending_among;
+use crate::names::{has_name, named_after};
 use crate::{Context, Error, Phase, Result};
 
 /// What to label.
@@ -18,73 +22,120 @@ pub struct Options {
     pub vectors: VectorOptions,
     /// A codebook or a product quantiser.
     pub codebook: PathBuf,
-    /// Labels from 0 (.npy, .csv), or a picture's class raster from 1 (.tif).
+    /// Labels from 0 (.npy, .csv), or a picture's class raster from 1 (.tif). With `{name}` in it, each input gets a
+    /// file named after it. It may be empty if there is a `table`.
     pub output: PathBuf,
+    /// Where to write the input table with a column of clusters (.csv, .tsv).
+    pub table: Option<PathBuf>,
 }
 
-enum Quantiser {
+pub(super) struct Quantiser<'a> {
+    kind: Kind,
+    units: Option<&'a [f64]>,
+    by_angle: bool,
+}
+
+enum Kind {
     Plain(Box<Codebook>),
-    Product(Array3<f64>),
+    Product(ProductCodebook),
 }
 
-impl Quantiser {
-    fn new(numbers: ArrayD<f64>, by_angle: bool) -> Result<Self> {
-        if let Ok(codevectors) = numbers.view().into_dimensionality::<Ix2>() {
-            let prepare = if by_angle { Codebook::by_angle } else { Codebook::new };
-            return Ok(Self::Plain(prepare(codevectors)?.into()));
-        }
-        let neither = |_| Error::unsuitable("a codebook has two axes, and a product quantiser three");
-        numbers.into_dimensionality().map(Self::Product).map_err(neither)
+impl<'a> Quantiser<'a> {
+    pub fn new(stored: &'a Stored, by_angle: bool) -> Result<Self> {
+        let values = || stored.values.view();
+        let kind = match (values().into_dimensionality::<Ix2>(), values().into_dimensionality::<Ix3>()) {
+            (Ok(codevectors), _) if by_angle => Kind::Plain(Codebook::by_angle(codevectors)?.into()),
+            (Ok(codevectors), _) => Kind::Plain(Codebook::new(codevectors)?.into()),
+            (_, Ok(codebooks)) => Kind::Product(ProductCodebook::new(codebooks)?),
+            _ => return Err(Error::unsuitable("a codebook has two axes, and a product quantiser three")),
+        };
+        Ok(Self { kind, units: stored.units.as_deref(), by_angle })
     }
 
     /// The labels or codes, and their total squared error.
-    fn assign(&self, vectors: &Vectors) -> Result<(Vec<u32>, f64), vq_core::Error> {
-        match self {
+    fn assign(&self, vectors: Vectors) -> Result<(Vec<u32>, f64), vq_core::Error> {
+        let vectors = if let Some(units) = self.units { vectors.in_units(units) } else { vectors };
+        match &self.kind {
             _ if vectors.is_empty() => Ok((Vec::new(), 0.0)),
-            Self::Plain(codebook) => codebook.assign(vectors).map(|found| (found.labels, found.distortion)),
-            Self::Product(codebooks) => vq_core::assign_product(vectors, codebooks.view())
-                .map(|(codes, distortion)| (codes.into_raw_vec_and_offset().0, distortion)),
+            Kind::Plain(codebook) => codebook.assign(&vectors).map(|found| (found.labels, found.distortion)),
+            Kind::Product(codebooks) => {
+                codebooks.assign(&vectors).map(|(codes, distortion)| (codes.into_raw_vec_and_offset().0, distortion))
+            }
         }
     }
 }
 
 /// Labels the vectors, and writes the labels.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
-    check_ending(&options.output)?;
-    context.outputs.check([&options.output], options.vectors.files_read().chain([&options.codebook]))?;
+    let inputs = options.vectors.inputs.iter().take(options.vectors.count());
+    let targets: Vec<PathBuf> = match &options.output {
+        output if has_name(output) => inputs.map(|input| named_after(output, input)).collect(),
+        output if output.as_os_str().is_empty() && options.table.is_some() => Vec::new(),
+        output => vec![output.clone()],
+    };
+    targets.iter().try_for_each(|target| check_ending(target).map(drop))?;
+    options.table.as_deref().map(|path| ending_among(path, &TABLE_ENDINGS)).transpose()?;
+    let read = options.vectors.files_read().chain([&options.codebook]);
+    context.outputs.check(targets.iter().chain(&options.table), read)?;
     context.stage("Assigning");
-    context.deliver(|| assign(options, context))
+    context.deliver(|| assign(options, &targets, context))
 }
 
-fn assign(options: &Options, context: &Context) -> Result<Summary> {
-    let mut inputs = context.timed(Phase::Read, || options.vectors.open(context))?;
-    let numbers = read_numbers(&options.codebook, &inputs, context)?;
-    let quantiser = Quantiser::new(numbers, options.vectors.cosine).map_err(|error| error.at(&options.codebook))?;
-    let (subspaces, size) = match &quantiser {
-        Quantiser::Plain(codebook) => (None, codebook.size()),
-        Quantiser::Product(codebooks) => (Some(codebooks.dim().0), codebooks.dim().1),
-    };
-
-    let mut sink = LabelTarget::new(&options.output, &inputs, subspaces)?.open(&context.outputs, size)?;
-    let mut count = 0;
-    let mut dimensions = 0;
-    let mut distortion = 0.0;
-    for (input, path) in inputs.iter_mut().zip(&options.vectors.inputs) {
-        let before = count;
-        while let Some(batch) = context.timed(Phase::Read, || input.read_batch())? {
-            let vectors = vectors(&batch.vectors, options.vectors.cosine)?;
-            let assigned = context.timed(Phase::Compute, || quantiser.assign(&vectors));
-            let (labels, error) =
-                assigned.map_err(|error| Error::from(renumber(error, (count - before) as isize)).at(path))?;
-            context.timed(Phase::Write, || sink.write(&labels, batch.blocks.as_ref()))?;
-            count += vectors.len();
-            dimensions = vectors.dimensions();
-            distortion += error;
+fn assign(options: &Options, targets: &[PathBuf], context: &Context) -> Result<Summary> {
+    let stored = Stored::read(&options.codebook, context)?;
+    let mut inputs = context.timed(Phase::Read, || Inputs::open(&options.vectors, stored.names.clone(), context))?;
+    let quantiser = Quantiser::new(&stored, options.vectors.cosine).map_err(|error| error.at(&options.codebook))?;
+    let subspaces = matches!(quantiser.kind, Kind::Product(_)).then(|| stored.values.shape()[0]);
+    if let Some(path) = &options.table {
+        inputs.check_one_table(path)?;
+        if subspaces.is_some() {
+            return Err(Error::option("table", "does not apply to a product quantiser"));
         }
     }
-    if count == 0 {
+
+    let mut summary = Summary { size: stored.size(), subspaces, ..inputs.summary() };
+    let mut distortion = 0.0;
+    let mut of_table = Vec::new();
+    let count = options.vectors.count();
+    let a_file = count / targets.len().max(1);
+    for first in (0..count).step_by(a_file) {
+        inputs.turn_to(first, a_file == 1, context)?;
+        let target = targets.get(first / a_file).map(|path| LabelTarget::new(path, &inputs, subspaces)).transpose()?;
+        let mut sink = target.map(|target| target.open(&context.outputs, stored.size())).transpose()?;
+        for index in first..first + a_file {
+            distortion += label(&mut inputs, index, &quantiser, context, |labels, batch| {
+                summary.count(batch);
+                if options.table.is_some() {
+                    of_table.extend(batch.with_gaps(labels, 1).iter());
+                }
+                sink.as_mut().map_or(Ok(()), |sink| sink.write(labels, batch))
+            })?;
+        }
+        context.timed(Phase::Write, || sink.map_or(Ok(()), |sink| sink.finish()))?;
+    }
+    if summary.vectors == 0 {
         return Err(Error::from(vq_core::Error::NoVectors).at(&options.vectors.inputs[0]));
     }
-    context.timed(Phase::Write, || sink.finish())?;
-    Ok(Summary { vectors: count, dimensions, size, subspaces, mse: distortion / (count * dimensions) as f64 })
+    if let Some(path) = &options.table {
+        write_table(path, &options.vectors.inputs[0], &inputs.options.table, &of_table, &context.outputs)?;
+    }
+    Ok(Summary { mse: distortion / (summary.vectors * summary.dimensions) as f64, ..summary })
+}
+
+/// Hands on the labels of each batch of one input, and returns their total squared error.
+pub(super) fn label(
+    inputs: &mut Inputs,
+    index: usize,
+    quantiser: &Quantiser,
+    context: &Context,
+    mut write: impl FnMut(&[u32], &Batch) -> Result<()>,
+) -> Result<f64> {
+    let mut distortion = 0.0;
+    inputs.for_each_batch(index, context, |batch| {
+        let vectors = vectors(&batch.vectors, quantiser.by_angle)?;
+        let (labels, error) = context.timed(Phase::Compute, || quantiser.assign(vectors))?;
+        distortion += error;
+        context.timed(Phase::Write, || write(&labels, batch))
+    })?;
+    Ok(distortion)
 }

@@ -1,15 +1,15 @@
 //! Where vectors come from.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ndarray::ArrayD;
+use ndarray::Axis;
 use vqseg_io::gdal::Resampling;
 use vqseg_io::raster::{Mosaic, PICTURE_ENDINGS, Scene, SceneOptions, Source};
-use vqseg_io::vectors::{TableOptions, VectorFile, blocks_of_patch};
-use vqseg_io::{Array, Cause, Remedy, extension, memory};
+use vqseg_io::vectors::{NO_LABEL, TableOptions, VectorFile, blocks_of_patch};
+use vqseg_io::{Array, Remedy, extension, memory};
 
-use super::check_block;
 use crate::{Context, Error, Result};
 
 /// A batch of a picture has about this many values, and a multiple of this many rows, as a file's blocks have.
@@ -52,6 +52,36 @@ pub struct VectorOptions {
 pub(super) struct Batch<'a> {
     pub vectors: Array<'a>,
     pub blocks: Option<(Range<usize>, Vec<bool>)>,
+    /// Of a table whose rows may have empty cells: which of its rows are among the vectors.
+    pub complete: Option<Vec<bool>>,
+}
+
+impl<'a> Batch<'a> {
+    fn of_rows(vectors: Array<'a>, has_gaps: bool) -> Self {
+        if !has_gaps {
+            return Self { vectors, blocks: None, complete: None };
+        }
+        let values = vectors.to_f64();
+        let complete: Vec<bool> = values.outer_iter().map(|row| !row.iter().any(|value| value.is_nan())).collect();
+        let rows: Vec<usize> = (0..complete.len()).filter(|&row| complete[row]).collect();
+        Self { vectors: values.select(Axis(0), &rows).into(), blocks: None, complete: Some(complete) }
+    }
+
+    /// From a value for each row, those of the vectors.
+    pub fn of_complete_rows<'b>(&self, values: &'b [f64]) -> Cow<'b, [f64]> {
+        match self.complete.as_ref().filter(|complete| complete.len() == values.len()) {
+            Some(complete) => values.iter().zip(complete).filter(|row| *row.1).map(|row| *row.0).collect(),
+            None => values.into(),
+        }
+    }
+
+    /// From `width` labels for each vector, as many for each row.
+    pub fn with_gaps<'b>(&self, labels: &'b [u32], width: usize) -> Cow<'b, [u32]> {
+        let Some(complete) = &self.complete else { return labels.into() };
+        let mut labels = labels.iter().copied();
+        let places = complete.iter().flat_map(|is_complete| std::iter::repeat_n(is_complete, width));
+        places.map(|is_complete| is_complete.then(|| labels.next()).flatten().unwrap_or(NO_LABEL)).collect()
+    }
 }
 
 pub(super) enum Input {
@@ -73,33 +103,16 @@ impl VectorOptions {
         self.inputs.iter().chain(&self.mask)
     }
 
-    pub(super) fn open(&self, context: &Context) -> Result<Vec<Input>> {
-        if self.inputs.is_empty() {
-            return Err(Error::option("inputs", "must name a file"));
+    /// How many sets of vectors there are.
+    pub(super) fn count(&self) -> usize {
+        if self.combine == Some(Combine::Bands) { self.inputs.len().min(1) } else { self.inputs.len() }
+    }
+
+    pub(super) fn open(&self, index: usize, context: &Context) -> Result<Input> {
+        match self.combine {
+            Some(Combine::Bands) => self.open_picture(&self.inputs, context),
+            _ => self.open_one(&self.inputs[index], context),
         }
-        self.block.map(check_block).transpose()?;
-        if self.combine == Some(Combine::Bands) {
-            return Ok(vec![self.open_picture(&self.inputs, context)?]);
-        }
-        let inputs = self.inputs.iter().map(|path| self.open_one(path, context)).collect::<Result<Vec<_>>>()?;
-        let could_be_bands = |pair: &[Input]| match pair {
-            [Input::Picture(a), Input::Picture(b)] => a.scene.bands() + b.scene.bands() == 2 && a.scene.fits(&b.scene),
-            _ => false,
-        };
-        if self.combine.is_none() && self.block.is_none() && inputs.len() > 1 && inputs.windows(2).all(could_be_bands) {
-            return Err(Cause::Doubtful("the pictures could be the bands of one scene".into(), Remedy::Combine).into());
-        }
-        let lower = |names: &[String]| names.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>();
-        let mut named =
-            inputs.iter().zip(&self.inputs).filter_map(|(input, path)| Some((lower(input.column_names()?), path)));
-        if self.table.columns.is_none()
-            && let Some((names, first)) = named.next()
-            && let Some((_, other)) = named.find(|(others, _)| *others != names)
-        {
-            let message = format!("its columns differ from those of {}", first.display());
-            return Err(Cause::Doubtful(message, Remedy::Columns).at(other).into());
-        }
-        Ok(inputs)
     }
 
     fn open_one(&self, path: &PathBuf, context: &Context) -> Result<Input> {
@@ -156,7 +169,7 @@ impl Blocks {
             patch.mask_by(&mask.read(&window)?);
         }
         let (vectors, used) = blocks_of_patch(patch, self.block);
-        Ok(Batch { vectors, blocks: Some((rows, used)) })
+        Ok(Batch { vectors, blocks: Some((rows, used)), complete: None })
     }
 }
 
@@ -165,9 +178,16 @@ impl Input {
         if let Self::Rows(file) = self { file.column_names() } else { None }
     }
 
+    pub fn is_table(&self) -> bool {
+        matches!(self, Self::Rows(file) if file.is_table())
+    }
+
     pub fn read_all(&mut self, path: &Path) -> Result<Batch<'_>> {
         match self {
-            Self::Rows(file) => Ok(Batch { vectors: file.read_all()?, blocks: None }),
+            Self::Rows(file) => {
+                let has_gaps = file.may_have_gaps();
+                Ok(Batch::of_rows(file.read_all()?, has_gaps))
+            }
             Self::Picture(blocks) => {
                 let scene = &blocks.scene;
                 let [_, rows, columns] = scene.size();
@@ -182,7 +202,10 @@ impl Input {
     /// The next few megabytes.
     pub fn read_batch(&mut self) -> Result<Option<Batch<'_>>> {
         match self {
-            Self::Rows(file) => Ok(file.read_batch()?.map(|vectors| Batch { vectors, blocks: None })),
+            Self::Rows(file) => {
+                let has_gaps = file.may_have_gaps();
+                Ok(file.read_batch()?.map(|vectors| Batch::of_rows(vectors, has_gaps)))
+            }
             Self::Picture(blocks) => {
                 let [_, height, width] = blocks.scene.size();
                 let step = BATCH_VALUES.div_ceil(width * blocks.scene.bands()).next_multiple_of(BATCH_ROWS);
@@ -192,18 +215,4 @@ impl Input {
             }
         }
     }
-}
-
-/// A small file of numbers, such as a codebook or weights. If it names the columns of `inputs`, the order must agree.
-pub(super) fn read_numbers(path: &Path, inputs: &[Input], context: &Context) -> Result<ArrayD<f64>> {
-    let mut file = VectorFile::open(path, &TableOptions { is_plain: true, ..TableOptions::default() })?;
-    file.notices().into_iter().for_each(|notice| context.notice(notice));
-    let named = inputs.iter().filter_map(Input::column_names);
-    for (theirs, own) in named.zip(file.column_names().into_iter().cycle()) {
-        if theirs != own && own.iter().all(|name| theirs.contains(name)) {
-            let message = format!("its columns are {own:?}, but the input's are {theirs:?}");
-            return Err(Cause::Doubtful(message, Remedy::Columns).at(path).into());
-        }
-    }
-    Ok(file.read_all()?.to_f64())
 }

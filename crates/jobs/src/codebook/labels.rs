@@ -1,18 +1,19 @@
 //! Where labels go: a list, or for one picture a class raster.
 
-use std::ops::Range;
 use std::path::Path;
 
-use vqseg_io::Cause;
 use vqseg_io::output::Outputs;
 use vqseg_io::raster::{Layout, RasterWriter};
-use vqseg_io::vectors::LabelWriter;
+use vqseg_io::vectors::{LabelWriter, TableOptions, write_labelled};
+use vqseg_io::{Cause, extension};
 
-use super::input::Input;
+use super::input::{Batch, Input};
+use super::inputs::Inputs;
 use crate::error::ending_among;
 use crate::{Error, Result};
 
 pub(super) const LIST_ENDINGS: [&str; 4] = ["npy", "csv", "tsv", "txt"];
+pub(super) const TABLE_ENDINGS: [&str; 2] = ["csv", "tsv"];
 
 /// A checked place for labels.
 pub(super) struct LabelTarget<'a> {
@@ -27,6 +28,8 @@ pub(super) struct LabelTarget<'a> {
 pub(super) struct LabelSink<'a> {
     path: &'a Path,
     writer: Writer,
+    /// How many labels a vector has.
+    width: usize,
 }
 
 enum Writer {
@@ -39,16 +42,16 @@ pub(super) fn check_ending(path: &Path) -> Result<String> {
 }
 
 impl<'a> LabelTarget<'a> {
-    pub fn new(path: &'a Path, inputs: &[Input], subspaces: Option<usize>) -> Result<Self> {
+    pub fn new(path: &'a Path, inputs: &Inputs, subspaces: Option<usize>) -> Result<Self> {
         let ending = check_ending(path)?;
-        let raster = match inputs {
+        let raster = match inputs.only() {
             _ if LIST_ENDINGS.contains(&ending.as_str()) => None,
-            [Input::Picture(blocks)] if subspaces.is_none() => {
+            Some(Input::Picture(blocks)) if subspaces.is_none() => {
                 Some((Layout { scalings: Vec::new(), ..blocks.scene.layout().clone() }, blocks.block))
             }
             _ => return Err(Error::usage("a class raster needs one picture as input, and a plain codebook").at(path)),
         };
-        Ok(Self { path, ending, raster, subspaces, named: inputs[0].column_names().is_some() })
+        Ok(Self { path, ending, raster, subspaces, named: inputs.names.is_some() })
     }
 
     pub fn open(self, outputs: &Outputs, size: usize) -> Result<LabelSink<'a>> {
@@ -58,14 +61,17 @@ impl<'a> LabelTarget<'a> {
                 .map(|writer| Writer::Raster { writer: writer.into(), block, columns: layout.size[2] }),
             None => LabelWriter::create(&staged, &self.ending, self.subspaces, size, self.named).map(Writer::List),
         };
-        Ok(LabelSink { path: self.path, writer: writer.map_err(|cause| cause.at(self.path))? })
+        Ok(LabelSink {
+            path: self.path,
+            width: self.subspaces.unwrap_or(1),
+            writer: writer.map_err(|cause| cause.at(self.path))?,
+        })
     }
 }
 
 impl LabelSink<'_> {
-    /// `blocks` is as in the batch that the labels belong to.
-    pub fn write(&mut self, labels: &[u32], blocks: Option<&(Range<usize>, Vec<bool>)>) -> Result<()> {
-        let written = match (&mut self.writer, blocks) {
+    pub fn write(&mut self, labels: &[u32], batch: &Batch) -> Result<()> {
+        let written = match (&mut self.writer, &batch.blocks) {
             (Writer::Raster { writer, block: [height, width], columns }, Some((rows, used))) => {
                 let mut classes = vec![0; rows.len() * *columns];
                 let across = *columns / *width;
@@ -76,7 +82,7 @@ impl LabelSink<'_> {
                 }
                 writer.write(&classes)
             }
-            (Writer::List(writer), _) => writer.write(labels),
+            (Writer::List(writer), _) => writer.write(&batch.with_gaps(labels, self.width)),
             (Writer::Raster { .. }, None) => Err(Cause::Unsuitable("a class raster needs a picture".into())),
         };
         Ok(written.map_err(|cause| cause.at(self.path))?)
@@ -89,4 +95,15 @@ impl LabelSink<'_> {
         };
         Ok(finished.map_err(|cause| cause.at(self.path))?)
     }
+}
+
+/// Writes the table at `source` again, with a label for each of its rows.
+pub(super) fn write_table(
+    target: &Path,
+    source: &Path,
+    options: &TableOptions,
+    labels: &[u32],
+    outputs: &Outputs,
+) -> Result<()> {
+    Ok(outputs.write(target, |path| write_labelled(path, &extension(target), source, options, labels))?)
 }

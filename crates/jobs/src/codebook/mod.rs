@@ -2,7 +2,9 @@
 
 pub mod assign;
 mod input;
+mod inputs;
 mod labels;
+mod stored;
 pub mod train;
 
 use std::time::Duration;
@@ -34,7 +36,7 @@ impl Training {
 }
 
 /// What a codebook made of some vectors.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Summary {
     /// The number of vectors.
     pub vectors: usize,
@@ -46,6 +48,35 @@ pub struct Summary {
     pub subspaces: Option<usize>,
     /// The mean squared error of one value.
     pub mse: f64,
+    /// Whether the error is that of a sample.
+    pub is_estimated: bool,
+    /// Of a table with a header, the columns that were used.
+    pub columns: Vec<String>,
+    /// Of such a table, the other columns.
+    pub left_out: Vec<String>,
+    /// How many rows were left out for their empty cells.
+    pub incomplete: usize,
+    /// Each size of a range.
+    pub trials: Vec<Trial>,
+}
+
+/// How well one size fits.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Trial {
+    /// The number of codevectors.
+    pub size: usize,
+    /// The mean squared error of one value.
+    pub mse: f64,
+    /// See [`vq_core::Silhouette`].
+    pub silhouette: f64,
+}
+
+impl Summary {
+    fn count(&mut self, batch: &input::Batch) {
+        self.vectors += batch.vectors.shape()[0];
+        self.dimensions = batch.vectors.shape()[1];
+        self.incomplete += batch.complete.iter().flatten().filter(|&&is_complete| !is_complete).count();
+    }
 }
 
 pub(crate) fn check_block(block: [usize; 2]) -> Result<()> {

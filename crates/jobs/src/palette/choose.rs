@@ -1,97 +1,130 @@
-//! Choosing the palette. Clear, translucent and opaque colours get separate entries, so that each stays what it is.
+//! Choosing the palette, and each colour's entry in it.
 
 use ndarray::Array2;
 use vq_core::{Effort, Settings, Vectors};
 
-use super::Colour;
-use super::histogram::Histogram;
+use super::colour::{CHANNELS, Colour, Kind, seen, squared_distance, unseen};
+use super::histogram::Counts;
 use crate::{Error, Result};
 
-/// Some of a picture's colours, scaled by their alpha so that error counts as far as it shows.
+/// So many steps of GLA let the other entries adjust to those that are kept.
+const STEPS_AROUND_KEPT: usize = 8;
+
+/// Some of a picture's colours, as they are seen.
 struct Group {
     places: Vec<usize>,
     values: Array2<f32>,
     counts: Vec<f64>,
 }
 
-fn premultiplied(colour: Colour, channel: usize) -> f32 {
-    f32::from(colour[channel]) * if channel < 3 { f32::from(colour[3]) / 255.0 } else { 1.0 }
-}
-
 impl Group {
-    fn of(histogram: &Histogram, alphas: std::ops::RangeInclusive<u8>) -> Self {
+    fn of(all: &Counts, kinds: &[Kind]) -> Self {
         let places: Vec<usize> =
-            (0..histogram.colours.len()).filter(|&place| alphas.contains(&histogram.colours[place][3])).collect();
-        let channels = if *alphas.start() == 255 { 3 } else { 4 };
-        let values = Array2::from_shape_fn((places.len(), channels), |(row, channel)| {
-            premultiplied(histogram.colours[places[row]], channel)
-        });
-        Self { counts: places.iter().map(|&place| histogram.counts[place]).collect(), places, values }
+            (0..all.colours.len()).filter(|&place| kinds.contains(&Kind::of(all.colours[place]))).collect();
+        let channels = if kinds == [Kind::Opaque] { 3 } else { CHANNELS };
+        let mut values = Array2::zeros((places.len(), channels));
+        for (row, &place) in values.as_slice_mut().unwrap_or_default().chunks_exact_mut(channels).zip(&places) {
+            row.iter_mut().zip(seen(all.colours[place])).for_each(|(out, value)| *out = value);
+        }
+        Self { counts: places.iter().map(|&place| all.counts[place]).collect(), places, values }
     }
 
     fn vectors(&self) -> Vectors<'_> {
         Vectors::new(self.values.view()).weighted(&self.counts)
     }
 
-    /// Adds up to `size` entries to the palette, and notes the nearest for each of the group's colours.
-    fn quantise(&self, settings: &Settings, palette: &mut Vec<Colour>, nearest: &mut [u8]) -> Result<()> {
-        let trained = vq_core::train(&self.vectors(), settings)?;
-        let entry = |row: ndarray::ArrayView1<f64>| -> Colour {
-            let alpha = row.get(3).map_or(255.0, |alpha| alpha.round());
-            [0, 1, 2, 3].map(
-                |channel| if channel < 3 && alpha > 0.0 { (row[channel] * 255.0 / alpha).round() } else { alpha } as u8,
-            )
-        };
-        let mut entries: Vec<Colour> = trained.codebook.outer_iter().map(entry).collect();
-        // By alpha, and then roughly by brightness, so that the PNG's filters predict the indices well.
-        entries.sort_unstable_by_key(|&[red, green, blue, alpha]| {
-            (alpha, 2 * u16::from(red) + 5 * u16::from(green) + u16::from(blue), red, green)
-        });
-        entries.dedup();
-        // Rounding can change which entry is nearest.
-        let rounded = Array2::from_shape_fn((entries.len(), self.values.ncols()), |(row, channel)| {
-            premultiplied(entries[row], channel).into()
-        });
-        for (&place, label) in self.places.iter().zip(vq_core::nearest(&self.vectors(), rounded.view(), None)?) {
-            nearest[place] = (palette.len() + label as usize) as u8;
+    fn codebook(&self, entries: &[Colour]) -> Array2<f64> {
+        Array2::from_shape_fn((entries.len(), self.values.ncols()), |(row, channel)| seen(entries[row])[channel].into())
+    }
+
+    /// Up to `settings.size` entries, among them the `kept`.
+    fn entries(&self, settings: &Settings, kept: &[Colour]) -> Result<Vec<Colour>> {
+        let mut free = Vec::new();
+        if !self.places.is_empty() {
+            let trained = vq_core::train(&self.vectors(), &Settings { labels: false, ..*settings })?;
+            free = trained.codebook.outer_iter().map(|row| unseen(&row.to_vec())).collect();
         }
-        palette.extend(entries);
-        Ok(())
+        free.retain(|entry| !kept.contains(entry));
+        // Each kept colour takes the place of its nearest entry, once there is no room beside it.
+        for &colour in kept.iter().take((free.len() + kept.len()).saturating_sub(settings.size)) {
+            let distance = |&at: &usize| squared_distance(seen(free[at]), seen(colour)).to_bits();
+            (0..free.len()).min_by_key(distance).map(|nearest| free.swap_remove(nearest));
+        }
+        for _ in (0..STEPS_AROUND_KEPT).take_while(|_| !kept.is_empty() && !self.places.is_empty()) {
+            let codebook = self.codebook(&[&free, kept].concat());
+            let sums = vq_core::cell_sums(&self.vectors(), codebook.view())?;
+            for (cell, entry) in free.iter_mut().enumerate().filter(|&(cell, _)| sums.weights[cell] > 0.0) {
+                *entry = unseen(&(&codebook.row(cell) + &sums.offsets.row(cell) / sums.weights[cell]).to_vec());
+            }
+        }
+        Ok([&free, kept].concat())
     }
 }
 
-/// The palette, with opaque entries last, and each distinct colour's entry.
-pub(super) fn palette(histogram: &Histogram, settings: &Settings) -> Result<(Vec<Colour>, Vec<u8>)> {
-    let [clear, translucent, opaque] = [0..=0, 1..=254, 255..=255].map(|alphas| Group::of(histogram, alphas));
-    let kinds = [&clear, &translucent, &opaque].iter().filter(|group| !group.places.is_empty()).count();
-    if settings.size < kinds {
-        let message =
-            format!("clear, translucent and opaque pixels each need a colour, so this picture needs {kinds} or more");
-        return Err(Error::unsuitable(message));
+/// The palette, with opaque entries last.
+pub(super) fn palette(all: &Counts, settings: &Settings, keep: &[Colour]) -> Result<Vec<Colour>> {
+    let groups = Kind::ALL.map(|kind| Group::of(all, &[kind]));
+    let kept = Kind::ALL.map(|kind| {
+        let mut own: Vec<Colour> = keep.iter().copied().filter(|&colour| Kind::of(colour) == kind).collect();
+        own.sort_unstable();
+        own.dedup();
+        own
+    });
+    let least = [0, 1, 2].map(|kind| kept[kind].len().max(groups[kind].places.len().min(1)));
+    let most = [0, 1, 2].map(|kind| kept[kind].len() + groups[kind].places.len());
+    let needed: usize = least.iter().sum();
+    if settings.size < needed {
+        let those = if keep.is_empty() { "" } else { "with those to keep, " };
+        return Err(Error::unsuitable(format!(
+            "clear, translucent and opaque pixels each need a colour, so {those}this picture needs {needed} or more"
+        )));
     }
-    let spare = settings.size - clear.places.len();
-    let for_translucent = match (translucent.places.len(), opaque.places.len()) {
+    let spare = settings.size - least[0];
+    let for_translucent = match (most[1], most[2]) {
         (0, _) => 0,
         (some, others) if some + others <= spare || others == 0 => some.min(spare),
         (some, others) => {
-            translucent_share(histogram, spare)?.max(spare.saturating_sub(others)).clamp(1, some.min(spare - 1))
+            translucent_share(all, spare)?.max(spare.saturating_sub(others)).clamp(least[1], some.min(spare - least[2]))
         }
     };
     let mut palette = Vec::new();
-    let mut nearest = vec![0; histogram.colours.len()];
-    for (group, size) in [(clear, 1), (translucent, for_translucent), (opaque, spare - for_translucent)] {
-        if !group.places.is_empty() {
-            group.quantise(&Settings { size, ..*settings }, &mut palette, &mut nearest)?;
-        }
+    for ((group, kept), size) in groups.iter().zip(&kept).zip([least[0], for_translucent, spare - for_translucent]) {
+        palette.extend(group.entries(&Settings { size, ..*settings }, kept)?);
     }
-    Ok((palette, nearest))
+    // By alpha, and then roughly by brightness.
+    palette.sort_unstable_by_key(|&[red, green, blue, alpha]| {
+        (alpha, 2 * u16::from(red) + 5 * u16::from(green) + u16::from(blue), red, green)
+    });
+    palette.dedup();
+    Ok(palette)
 }
 
 /// How many entries the translucent colours win when all visible colours compete.
-fn translucent_share(histogram: &Histogram, size: usize) -> Result<usize> {
+fn translucent_share(all: &Counts, size: usize) -> Result<usize> {
     /// An entry this close to opaque mostly stands for opaque pixels.
-    const NEARLY_OPAQUE: f64 = 250.0;
-    let visible = Group::of(histogram, 1..=255);
-    let trained = vq_core::train(&visible.vectors(), &Settings { effort: Effort::Fast, ..Settings::new(size) })?;
-    Ok(trained.codebook.column(3).iter().filter(|&&alpha| alpha < NEARLY_OPAQUE).count())
+    const NEARLY_OPAQUE: u8 = 250;
+    let visible = Group::of(all, &[Kind::Translucent, Kind::Opaque]);
+    let entries = visible.entries(&Settings { effort: Effort::Fast, ..Settings::new(size) }, &[])?;
+    Ok(entries.iter().filter(|entry| entry[3] < NEARLY_OPAQUE).count())
+}
+
+/// Each colour's nearest entry of its own kind. A translucent colour takes any, if the palette has none such.
+pub(super) fn nearest_entries(all: &Counts, palette: &[Colour]) -> Result<Vec<u8>> {
+    let mut nearest = vec![0; all.colours.len()];
+    for kind in Kind::ALL {
+        let group = Group::of(all, &[kind]);
+        let has_own = palette.iter().any(|&entry| Kind::of(entry) == kind);
+        if group.places.is_empty() {
+            continue;
+        }
+        if !has_own && kind != Kind::Translucent {
+            let kind = if kind == Kind::Clear { "clear" } else { "opaque" };
+            return Err(Error::unsuitable(format!("has {kind} pixels, but the palette has no {kind} colour")));
+        }
+        let places: Vec<usize> = (0..palette.len()).filter(|&at| !has_own || Kind::of(palette[at]) == kind).collect();
+        let entries: Vec<Colour> = places.iter().map(|&at| palette[at]).collect();
+        let labels = vq_core::nearest(&group.vectors(), group.codebook(&entries).view(), None)?;
+        group.places.iter().zip(labels).for_each(|(&place, label)| nearest[place] = places[label as usize] as u8);
+    }
+    Ok(nearest)
 }

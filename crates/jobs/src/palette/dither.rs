@@ -1,60 +1,152 @@
-//! Floyd–Steinberg error diffusion over the opaque pixels.
+//! Floyd–Steinberg error diffusion that leaves no stray dots.
+//!
+//! A pixel chooses only among the entries around its nearest one, and only among those within reach of its own colour.
+//! Error that no such entry can make good is dropped, where plain diffusion would pile it up into a dot of another hue.
 
-use ndarray::Array2;
-use vq_core::Vectors;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, f32x4, f32x16};
+use rayon::prelude::*;
 
-use super::Colour;
+use super::colour::{CHANNELS, Colour, Kind, seen, squared_distance};
 use super::histogram::Histogram;
-use crate::Result;
 
-/// Nearest entries are looked up by the top bits of each channel. What that misses is diffused like any other error.
-const BITS: usize = 6;
-/// A colour outside the palette's range would pile up error without end, and bleed.
-const LARGEST_ERROR: i32 = 48;
+/// A pixel chooses among so many entries.
+const CHOICES: usize = 16;
+/// Strips of so many rows are dithered side by side. Each first runs through a few rows above it, so no seam shows.
+const STRIP: usize = 96;
+const RUN_UP: usize = 4;
+/// A colour is that of a flat area if most of its pixels have it again this far to the right and below.
+const FLAT: usize = 12;
+/// A pixel reaches so many times as far as the worst thousandth of the pixels lie from their nearest entries, or if
+/// that is further, so many times as far as the median pixel does. A gradient needs the second to mix two entries.
+const BEYOND_WORST: f32 = 1.1;
+const BEYOND_MEDIAN: f32 = 3.0;
+/// For opaque pixels and for translucent ones, which have a fourth channel to mix in: the factor on that reach, and
+/// the share of the error that is passed on. Passing on all of it gives more noise and larger files.
+const REACH: [f32; 2] = [1.0, 1.3];
+const STRENGTH: [f32; 2] = [0.88, 0.72];
 
-/// `indices` holds each pixel's nearest entry at first.
-pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour], indices: &mut [u8]) -> Result<()> {
-    let first_opaque = palette.partition_point(|colour| colour[3] < 255);
-    if first_opaque == palette.len() {
-        return Ok(());
-    }
-    let entries = Array2::from_shape_fn((palette.len() - first_opaque, 3), |(row, channel)| {
-        palette[first_opaque + row][channel].into()
+/// The entries around one entry, nearest first.
+struct Around {
+    indices: [u8; CHOICES],
+    channels: [[f32; CHOICES]; CHANNELS],
+    /// No pixel takes an entry further than this from its colour, unless that is its nearest.
+    reach: f32,
+    strength: f32,
+}
+
+struct Ditherer<'a> {
+    histogram: &'a Histogram,
+    columns: usize,
+    /// Each colour's nearest entry, and whether it keeps that.
+    homes: Vec<(u8, bool)>,
+    entries: Vec<[f32; CHANNELS]>,
+    around: Vec<Around>,
+}
+
+/// Each pixel's entry, given each colour's `nearest`.
+pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour], nearest: &[u8]) -> Vec<u8> {
+    let entries: Vec<[f32; CHANNELS]> = palette.iter().map(|&entry| seen(entry)).collect();
+    let colours = &histogram.all.colours;
+    let (is_flat, reach) = rayon::join(|| flat_colours(histogram, columns), || reach(histogram, &entries, nearest));
+    let home = |place: usize| (nearest[place], is_flat[place] || Kind::of(colours[place]) == Kind::Clear);
+    let around = (0..palette.len()).into_par_iter().map(|home| around(home, palette, &entries, reach)).collect();
+    let ditherer = Ditherer { histogram, columns, homes: (0..colours.len()).map(home).collect(), entries, around };
+    let mut indices = vec![0; histogram.pixels.len()];
+    indices.par_chunks_mut(STRIP * columns).enumerate().for_each(|(strip, indices)| {
+        dispatch!(Level::new(), simd => ditherer.strip(simd, strip * STRIP, indices));
     });
-    let centre = |(cell, channel): (usize, usize)| ((cell >> (BITS * channel)) << (8 - BITS)) as u8 + (1 << (7 - BITS));
-    let cells = Array2::from_shape_fn((1 << (3 * BITS), 3), centre);
-    let nearest = vq_core::nearest(&Vectors::new(cells.view()), entries.view(), None)?;
+    indices
+}
 
-    // Sixteenths of the error carried to this row and the next, with a margin at each end.
-    let mut here = vec![[0_i32; 3]; columns + 2];
-    let mut below = here.clone();
-    for (pixels, indices) in histogram.pixels.chunks_exact(columns).zip(indices.chunks_exact_mut(columns)) {
-        for (column, (&pixel, index)) in pixels.iter().zip(indices).enumerate() {
-            let colour = histogram.colours[pixel as usize];
-            // A colour of the palette stays itself, and the error that reaches it ends there.
-            if colour[3] < 255 || colour == palette[usize::from(*index)] {
-                continue;
-            }
-            let wanted = [0, 1, 2]
-                .map(|channel| (i32::from(colour[channel]) + ((here[column + 1][channel] + 8) >> 4)).clamp(0, 255));
-            let cell: usize = (0..3).map(|channel| (wanted[channel] as usize >> (8 - BITS)) << (BITS * channel)).sum();
-            let distance = |entry: &usize| -> i32 {
-                (0..3).map(|channel| (wanted[channel] - i32::from(palette[*entry][channel])).pow(2)).sum()
-            };
-            // Several entries can share a cell, and then the pixel's own may be the nearer.
-            *index = std::cmp::min_by_key(usize::from(*index), first_opaque + nearest[cell] as usize, distance) as u8;
-            for channel in 0..3 {
-                let error = (wanted[channel] - i32::from(palette[usize::from(*index)][channel]))
-                    .clamp(-LARGEST_ERROR, LARGEST_ERROR);
-                here[column + 2][channel] += 7 * error;
-                [3, 5, 1]
-                    .into_iter()
-                    .zip(&mut below[column..])
-                    .for_each(|(share, carried)| carried[channel] += share * error);
-            }
+/// Flat areas stay flat, and pass on no error.
+fn flat_colours(histogram: &Histogram, columns: usize) -> Vec<bool> {
+    let pixels = &histogram.pixels;
+    let mut repeats = vec![0_u32; histogram.all.colours.len()];
+    let shifted = |by: usize| pixels.get(by..).unwrap_or_default();
+    for ((&pixel, &right), &below) in pixels.iter().zip(shifted(FLAT)).zip(shifted(FLAT * columns)) {
+        if pixel == right && pixel == below {
+            repeats[pixel as usize] += 1;
         }
-        std::mem::swap(&mut here, &mut below);
-        below.fill([0; 3]);
     }
-    Ok(())
+    repeats.iter().zip(&histogram.all.counts).map(|(&repeats, &count)| 2.0 * f64::from(repeats) > count).collect()
+}
+
+/// How far from its colour a pixel may go. Pixels that the palette holds exactly play no part.
+fn reach(histogram: &Histogram, entries: &[[f32; CHANNELS]], nearest: &[u8]) -> f32 {
+    /// Distances are counted in so many steps a level, and none is above 512 levels.
+    const STEPS: f32 = 4.0;
+    let mut counts = vec![0.0; 512 * STEPS as usize];
+    for ((&colour, count), &entry) in histogram.all.colours.iter().zip(&histogram.all.counts).zip(nearest) {
+        let distance = squared_distance(seen(colour), entries[usize::from(entry)]).sqrt();
+        counts[(STEPS * distance).ceil() as usize] += if distance > 0.0 { *count } else { 0.0 };
+    }
+    (1..counts.len()).for_each(|step| counts[step] += counts[step - 1]);
+    let quantile =
+        |share: f64| counts.partition_point(|&within| within < share * counts[counts.len() - 1]) as f32 / STEPS;
+    (BEYOND_WORST * quantile(0.999)).max(BEYOND_MEDIAN * quantile(0.5))
+}
+
+fn around(home: usize, palette: &[Colour], entries: &[[f32; CHANNELS]], reach: f32) -> Around {
+    let kind = usize::from(Kind::of(palette[home]) != Kind::Opaque);
+    let may_take = |&other: &usize| Kind::of(palette[home]) != Kind::Opaque || Kind::of(palette[other]) == Kind::Opaque;
+    let mut others: Vec<usize> = (0..palette.len()).filter(may_take).collect();
+    others.sort_by_cached_key(|&other| (other != home, squared_distance(entries[home], entries[other]).to_bits()));
+    let chosen: [usize; CHOICES] = std::array::from_fn(|rank| others.get(rank).copied().unwrap_or(home));
+    Around {
+        indices: chosen.map(|entry| entry as u8),
+        channels: std::array::from_fn(|channel| chosen.map(|entry| entries[entry][channel])),
+        reach: reach * REACH[kind],
+        strength: STRENGTH[kind],
+    }
+}
+
+impl Ditherer<'_> {
+    #[inline(always)]
+    fn strip<S: Simd>(&self, simd: S, first_row: usize, indices: &mut [u8]) {
+        let columns = self.columns;
+        let nothing = f32x4::splat(simd, 0.0);
+        // Each pixel's error in the row above, with a margin at each end.
+        let mut above = vec![nothing; columns + 2];
+        let mut here = above.clone();
+        for row in first_row.saturating_sub(RUN_UP)..first_row + indices.len() / columns {
+            let indices = &mut indices[row.saturating_sub(first_row) * columns..][..columns];
+            let mut left = nothing;
+            for (column, (&pixel, index)) in self.histogram.pixels[row * columns..].iter().zip(indices).enumerate() {
+                let (home, stays) = self.homes[pixel as usize];
+                (*index, left) = if stays {
+                    (home, nothing)
+                } else {
+                    let sixteenths = above[column] + above[column + 1] * 5.0 + above[column + 2] * 3.0 + left * 7.0;
+                    self.choose(simd, pixel, home, sixteenths)
+                };
+                here[column + 1] = left;
+            }
+            std::mem::swap(&mut here, &mut above);
+        }
+    }
+
+    /// A pixel's entry, and the error that it passes on.
+    #[inline(always)]
+    fn choose<S: Simd>(&self, simd: S, pixel: u32, home: u8, sixteenths: f32x4<S>) -> (u8, f32x4<S>) {
+        let colour = seen(self.histogram.all.colours[pixel as usize]);
+        let around = &self.around[usize::from(home)];
+        let carried = sixteenths * (around.strength / 16.0);
+        // With d from the colour to an entry, the squared distance from (colour + carried) is |d|² − 2 d·carried + const.
+        let mut distances = f32x16::splat(simd, 0.0);
+        let mut pulls = distances;
+        for channel in 0..CHANNELS {
+            let step = f32x16::from_slice(simd, &around.channels[channel]) - colour[channel];
+            distances = step.mul_add(step, distances);
+            pulls = step.mul_add(carried[channel], pulls);
+        }
+        let is_within = distances.simd_le(f32x16::splat(simd, around.reach.powi(2).max(distances[0])));
+        let scores = is_within.select(distances, f32x16::splat(simd, f32::INFINITY)) - pulls * 2.0;
+        let best = scores.simd_eq(f32x16::splat(simd, scores.reduce_min())).to_bitmask().trailing_zeros() as usize;
+        let index = around.indices[best % CHOICES];
+        let error =
+            f32x4::from_slice(simd, &colour) + carried - f32x4::from_slice(simd, &self.entries[usize::from(index)]);
+        let most = around.reach;
+        (index, error.min(f32x4::splat(simd, most)).max(f32x4::splat(simd, -most)))
+    }
 }

@@ -8,11 +8,31 @@ use super::Colour;
 /// From this many pixels on, a table of all opaque colours is quicker than hashing.
 const MANY_PIXELS: usize = 1 << 21;
 
-pub(super) struct Histogram {
-    /// All clear pixels count as one colour.
+/// Distinct colours, and how often each occurs.
+#[derive(Default)]
+pub(super) struct Counts {
     pub colours: Vec<Colour>,
     pub counts: Vec<f64>,
-    /// Each pixel's place in `colours`.
+}
+
+impl Counts {
+    /// Takes in the colours of another picture.
+    pub fn add(&mut self, more: &Self) {
+        let mut places: FxHashMap<Colour, usize> = self.colours.iter().copied().zip(0..).collect();
+        for (&colour, count) in more.colours.iter().zip(&more.counts) {
+            let place = *places.entry(colour).or_insert(self.colours.len());
+            if place == self.colours.len() {
+                self.colours.push(colour);
+                self.counts.push(0.0);
+            }
+            self.counts[place] += count;
+        }
+    }
+}
+
+pub(super) struct Histogram {
+    pub all: Counts,
+    /// Each pixel's place among the colours.
     pub pixels: Vec<u32>,
 }
 
@@ -24,13 +44,7 @@ impl Histogram {
         // Both hold a colour's place plus one.
         let mut table = vec![0_u32; if count >= MANY_PIXELS { 1 << 24 } else { 0 }];
         let mut map = FxHashMap::<u32, u32>::with_capacity_and_hasher(count.min(MANY_PIXELS) / 8, Default::default());
-        let place = |pixel: &[u8]| {
-            let colour = match *pixel {
-                [grey] => [grey, grey, grey, 255],
-                [red, green, blue] => [red, green, blue, 255],
-                [red, green, blue, alpha] if alpha > 0 => [red, green, blue, alpha],
-                _ => [0; 4],
-            };
+        let place = |colour: Colour| {
             // With alpha inverted, the opaque colours are the numbers below 2^24.
             let key = u32::from_le_bytes(colour) ^ 0xFF00_0000;
             let slot = table.get_mut(key as usize).unwrap_or_else(|| map.entry(key).or_default());
@@ -42,7 +56,7 @@ impl Histogram {
             counts[*slot as usize - 1] += 1.0;
             *slot - 1
         };
-        let pixels = bitmap.values.chunks_exact(bitmap.channels).map(place).collect();
-        Self { colours, counts, pixels }
+        let pixels = bitmap.colours().map(place).collect();
+        Self { all: Counts { colours, counts }, pixels }
     }
 }

@@ -1,53 +1,65 @@
 //! A codebook of colours, as an indexed PNG.
 
 mod choose;
+mod colour;
 mod dither;
 mod histogram;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+use vqseg_io::Notice;
 use vqseg_io::bitmap::{Bitmap, write_indexed};
+pub use vqseg_io::palette::MAX_SIZE;
+use vqseg_io::palette::read_palette;
 use vqseg_io::raster::read_bitmap;
 
-use self::histogram::Histogram;
+pub use self::colour::Colour;
+use self::colour::{seen, squared_distance};
+use self::histogram::{Counts, Histogram};
 use crate::error::ending_among;
+use crate::names::{has_name, named_after};
 use crate::{Context, Error, Phase, Result, Training};
 
-/// Red, green, blue and alpha.
-pub type Colour = [u8; 4];
-
-/// The most colours of an indexed PNG.
-pub const MAX_SIZE: usize = 256;
+/// The error is summed in pieces of this many pixels, so that the thread count changes nothing.
+const PIECE: usize = 1 << 16;
 
 /// Which pictures to reduce, and how.
 #[derive(Debug, Clone)]
 pub struct Options {
-    /// Each gets a palette of its own.
+    /// The pictures.
     pub images: Vec<PathBuf>,
-    /// A .png file for each image, or one existing folder.
+    /// A .png file for each image, one name with `{name}` in it, or one existing folder.
     pub outputs: Vec<PathBuf>,
     /// The most colours. Default: 256.
     pub size: usize,
     /// Spreads each pixel's error to its neighbours.
     pub dither: bool,
+    /// One palette serves all the pictures.
+    pub shared: bool,
+    /// A file with the palette to use. See [`read_palette`].
+    pub palette: Option<PathBuf>,
+    /// Colours that the palette must hold.
+    pub keep: Vec<Colour>,
     /// How the colours are chosen.
     pub training: Training,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { images: Vec::new(), outputs: Vec::new(), size: MAX_SIZE, dither: false, training: Training::default() }
+        let (images, outputs, palette, keep, training) = Default::default();
+        Self { images, outputs, size: MAX_SIZE, dither: false, shared: false, palette, keep, training }
     }
 }
 
 /// A picture in few colours.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Indexed {
-    /// The colours, with the opaque ones last.
+    /// The colours. Unless they were given, the opaque ones are last.
     pub palette: Vec<Colour>,
     /// Each pixel's place in the palette, in raster order.
     pub indices: Vec<u8>,
-    /// The mean squared error of a channel.
+    /// The mean squared error of red, green and blue, as they show on black and on white.
     pub mse: f64,
 }
 
@@ -58,7 +70,7 @@ pub struct Summary {
     pub output: PathBuf,
     /// Its number of colours.
     pub size: usize,
-    /// The mean squared error of a channel.
+    /// The mean squared error of red, green and blue, as they show on black and on white.
     pub mse: f64,
 }
 
@@ -68,11 +80,13 @@ pub fn run(options: &Options, context: &Context) -> Result<Vec<Summary>> {
         |folder: &PathBuf, image: &PathBuf| folder.join(image.file_name().unwrap_or_default()).with_extension("png");
     let targets: Vec<PathBuf> = match &options.outputs[..] {
         [folder] if folder.is_dir() => options.images.iter().map(|image| in_folder(folder, image)).collect(),
+        [pattern] if has_name(pattern) => options.images.iter().map(|image| named_after(pattern, image)).collect(),
         files if files.len() == options.images.len() => files.to_vec(),
         _ => return Err(Error::option("output", "needs an existing folder, or must be given once for each image")),
     };
     targets.iter().try_for_each(|target| ending_among(target, &["png"]).map(drop))?;
-    context.outputs.check(&targets, &options.images)?;
+    context.outputs.check(&targets, options.images.iter().chain(&options.palette))?;
+    let palette = common_palette(options, context)?;
     let progress = context.progress("Choosing colours");
     let mut summaries = Vec::new();
     context.deliver(|| {
@@ -81,36 +95,105 @@ pub fn run(options: &Options, context: &Context) -> Result<Vec<Summary>> {
                 return Err(vq_core::Error::Interrupted.into());
             }
             let bitmap = context.timed(Phase::Read, || read_bitmap(image, |notice| context.notice(notice)))?;
-            let reduced = context.timed(Phase::Compute, || reduce(&bitmap, options));
+            let reduced = context.timed(Phase::Compute, || match &palette {
+                Some(palette) => apply(&bitmap, palette, options.dither),
+                None => reduce(&bitmap, options),
+            });
             let Indexed { palette, indices, mse } = reduced.map_err(|error| error.at(image))?;
-            let write = |path: &_| write_indexed(path, &bitmap, image, &palette, &indices);
+            let mut bytes = 0;
+            let write = |path: &Path| {
+                write_indexed(path, &bitmap, image, &palette, &indices)?;
+                path.metadata().map(|file| bytes = file.len()).map_err(Into::into)
+            };
             context.timed(Phase::Write, || context.outputs.write(target, write))?;
+            if let Some(before) = image.metadata().ok().map(|file| file.len()).filter(|&before| bytes > before) {
+                context.notice(
+                    Notice::new(format!("is larger than its input: {bytes} bytes against {before}")).at(target),
+                );
+            }
             summaries.push(Summary { output: target.clone(), size: palette.len(), mse });
         }
         Ok(summaries)
     })
 }
 
-/// Reduces a picture in memory. The options' files play no part.
-pub fn reduce(bitmap: &Bitmap, options: &Options) -> Result<Indexed> {
-    if !(1..=MAX_SIZE).contains(&options.size) {
-        return Err(Error::option("size", format!("must be from 1 to {MAX_SIZE}")));
+/// The palette that serves all the pictures, if one does.
+fn common_palette(options: &Options, context: &Context) -> Result<Option<Vec<Colour>>> {
+    match &options.palette {
+        Some(_) if !options.keep.is_empty() => Err(Error::option("keep", "does not apply to a given palette")),
+        Some(path) => Ok(Some(read_palette(path)?)),
+        None if options.shared => {
+            let mut all = Counts::default();
+            for image in &options.images {
+                all.add(&histogram(&context.timed(Phase::Read, || read_bitmap(image, |_| ()))?)?.all);
+            }
+            context.timed(Phase::Compute, || choose(&all, options)).map(Some)
+        }
+        None => Ok(None),
     }
+}
+
+/// Reduces a picture in memory to a palette of its own. The options' files play no part.
+pub fn reduce(bitmap: &Bitmap, options: &Options) -> Result<Indexed> {
+    let histogram = histogram(bitmap)?;
+    indexed(&histogram, bitmap.columns, choose(&histogram.all, options)?, options.dither)
+}
+
+/// One palette for several pictures in memory.
+pub fn shared(bitmaps: &[Bitmap], options: &Options) -> Result<Vec<Colour>> {
+    let mut all = Counts::default();
+    bitmaps.iter().try_for_each(|bitmap| histogram(bitmap).map(|histogram| all.add(&histogram.all)))?;
+    choose(&all, options)
+}
+
+/// Reduces a picture in memory to a given palette.
+pub fn apply(bitmap: &Bitmap, palette: &[Colour], dither: bool) -> Result<Indexed> {
+    check_size(palette.len())?;
+    indexed(&histogram(bitmap)?, bitmap.columns, palette.to_vec(), dither)
+}
+
+fn check_size(size: usize) -> Result<()> {
+    if (1..=MAX_SIZE).contains(&size) {
+        Ok(())
+    } else {
+        Err(Error::option("size", format!("must be from 1 to {MAX_SIZE}")))
+    }
+}
+
+fn choose(all: &Counts, options: &Options) -> Result<Vec<Colour>> {
+    check_size(options.size)?;
+    choose::palette(all, &options.training.settings(options.size), &options.keep)
+}
+
+fn histogram(bitmap: &Bitmap) -> Result<Histogram> {
     let values = bitmap.rows * bitmap.columns * bitmap.channels;
     if ![1, 3, 4].contains(&bitmap.channels) || values == 0 || values != bitmap.values.len() {
         return Err(Error::unsuitable("a grey, RGB or RGBA picture of at least one pixel is needed"));
     }
-    let histogram = Histogram::of(bitmap);
-    let (palette, nearest) = choose::palette(&histogram, &options.training.settings(options.size))?;
-    let mut indices: Vec<u8> = histogram.pixels.iter().map(|&colour| nearest[colour as usize]).collect();
-    if options.dither && histogram.colours.len() > palette.len() {
-        dither::diffuse(&histogram, bitmap.columns, &palette, &mut indices)?;
-    }
-    let squared = |(&colour, &index): (&u32, &u8)| -> u64 {
-        let channels = histogram.colours[colour as usize].into_iter().zip(palette[usize::from(index)]);
-        channels.map(|(old, new)| u64::from(old.abs_diff(new)).pow(2)).sum()
+    Ok(Histogram::of(bitmap))
+}
+
+fn indexed(histogram: &Histogram, columns: usize, palette: Vec<Colour>, dither: bool) -> Result<Indexed> {
+    let Histogram { all, pixels } = histogram;
+    let nearest = choose::nearest_entries(all, &palette)?;
+    let entries: Vec<_> = palette.iter().map(|&entry| seen(entry)).collect();
+    let error = |colour: Colour, index: u8| f64::from(squared_distance(seen(colour), entries[usize::from(index)]));
+    let mut total: f64 = all
+        .colours
+        .iter()
+        .zip(&nearest)
+        .zip(&all.counts)
+        .map(|((&colour, &index), count)| count * error(colour, index))
+        .sum();
+    let indices = if dither && total > 0.0 {
+        let indices = dither::diffuse(histogram, columns, &palette, &nearest);
+        let of_piece = |(pixels, indices): (&[u32], &[u8])| -> f64 {
+            pixels.iter().zip(indices).map(|(&pixel, &index)| error(all.colours[pixel as usize], index)).sum()
+        };
+        total = pixels.par_chunks(PIECE).zip(indices.par_chunks(PIECE)).map(of_piece).collect::<Vec<_>>().iter().sum();
+        indices
+    } else {
+        pixels.iter().map(|&pixel| nearest[pixel as usize]).collect()
     };
-    let error: u64 = histogram.pixels.iter().zip(&indices).map(squared).sum();
-    let mse = error as f64 / (indices.len() * bitmap.channels.max(3)) as f64;
-    Ok(Indexed { palette, indices, mse })
+    Ok(Indexed { mse: total / (3 * indices.len()) as f64, palette, indices })
 }

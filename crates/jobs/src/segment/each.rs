@@ -8,10 +8,8 @@ use vqseg_io::raster::PICTURE_ENDINGS;
 use vqseg_io::{Cause, extension};
 
 use super::{Options, Summary, check, stage};
+use crate::names::{NAME, has_name, named_after};
 use crate::{Context, Error, Phase, Result};
-
-/// In the name of a file, this stands for an input's name without its ending.
-const NAME: &str = "{name}";
 
 impl Options {
     /// Whether the outputs are named after each input, so that the options are for [`run_each`].
@@ -20,10 +18,7 @@ impl Options {
     }
 
     fn for_one(&self, input: &Path) -> Self {
-        let name = input.file_stem().unwrap_or_default().to_string_lossy();
-        let named = |path: &PathBuf| {
-            if has_name(path) { path.to_string_lossy().replace(NAME, &name).into() } else { path.clone() }
-        };
+        let named = |path: &PathBuf| named_after(path, input);
         let mut options =
             Self { inputs: vec![input.into()], outputs: self.outputs.iter().map(named).collect(), ..self.clone() };
         options.layers_mut().for_each(|path| *path = named(path));
@@ -33,10 +28,6 @@ impl Options {
         // The command as it was typed would run all the pictures.
         Self { command: Vec::new(), ..options }
     }
-}
-
-fn has_name(path: &Path) -> bool {
-    path.to_string_lossy().contains(NAME)
 }
 
 /// Segments each input on its own, on all threads. A folder stands for the pictures in it. `{name}` in the name of any

@@ -9,11 +9,14 @@ import numpy as np
 
 from . import _core
 from ._inputs import Array, aligned
-from ._vectors import to_data
+from ._vectors import codebook_type, to_data
 
 
-def _summarise(block: Array, weights: Array | None, cosine: bool, options: dict[str, Any]) -> tuple[Array, Array]:
-    return _core.summarise(to_data(block, weights, cosine), options)
+def _summarise(block: Array, weights: Array | None, cosine: bool, capacity: int, seed: int) -> tuple[Array, Array]:
+    summary = _core.Summary(capacity, seed)
+    summary.add(to_data(block, weights, cosine))
+    points, point_weights = summary.arrays()
+    return points.astype(codebook_type(block)).reshape(-1, block.shape[1]), point_weights
 
 
 def _sums(block: Array, weights: Array | None, cosine: bool, codebook: Array) -> Array:
@@ -41,8 +44,14 @@ def total_sums(vectors: Any, weights: Any, cosine: bool, codebook: Array) -> tup
 
 def train(vectors: Any, weights: Any, cosine: bool, options: dict[str, Any], kind: Any) -> tuple[Array, float, int]:
     """The codebook, whose values fit the type `kind`, its total error, and the number of passes."""
+    blocks, sizes = _blocks(vectors, weights), np.nan_to_num(vectors.chunks[0], nan=1)
+    # Each block has its share of the room.
+    rooms = np.ceil(_core.capacity(options, vectors.shape[1]) * sizes / max(sizes.sum(), 1))
     summaries = dask.compute(
-        *(dask.delayed(_summarise)(*block, cosine, options) for block in _blocks(vectors, weights))
+        *(
+            dask.delayed(_summarise)(*block, cosine, int(room), options["seed"] ^ index << 16)
+            for index, (block, room) in enumerate(zip(blocks, rooms))
+        )
     )
     points, point_weights = (np.concatenate(part) for part in zip(*summaries))
     sums = functools.partial(total_sums, vectors, weights, cosine)

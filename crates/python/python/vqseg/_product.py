@@ -3,16 +3,16 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._estimators import checked, options
+from ._estimators import checked, nearest, options, within_thread_limit
 from ._inputs import Array, computed
 from ._vectors import codebook_type, to_data, whole_number
 
 
-class ProductQuantizer(TransformerMixin, BaseEstimator):
+class ProductQuantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """One codebook for each of `n_subspaces` equal runs of dimensions. The other arguments are as in `KMeans`.
 
     Attributes:
@@ -37,6 +37,11 @@ class ProductQuantizer(TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.time_limit = time_limit
 
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.codebooks_)
+
+    @within_thread_limit()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "ProductQuantizer":
         """Trains the codebooks."""
         X = computed(checked(self, X, reset=True))
@@ -47,10 +52,11 @@ class ProductQuantizer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Array:
         """The codes, as (vectors, n_subspaces). They are uint8 for up to 256 codevectors."""
-        check_is_fitted(self)
-        data = to_data(computed(checked(self, X, reset=False)), None, False)
-        codes = _core.assign_product(data, self.codebooks_.astype(np.float64))
-        return codes.astype(np.uint8) if self.codebooks_.shape[1] <= 256 else codes
+        if "codebooks_" not in vars(self):
+            check_is_fitted(self)
+        X = computed(checked(self, X, reset=False))
+        codes = nearest(self, self.codebooks_, False, to_data(X, None, False))
+        return codes.astype(np.uint8) if self.codebooks_.shape[1] <= 256 else codes.view(np.uint32)
 
     def inverse_transform(self, codes: Any) -> Array:
         """The vectors that the codes stand for."""

@@ -148,7 +148,8 @@ class Tree:
     def linkage(self) -> tuple[Array, Array]:
         """A SciPy linkage matrix, and the initial partition. The matrix's leaf `k` is the region with label `k + 1`.
 
-        Heights are the merges' costs. They do not always rise, so use `cut` rather than SciPy's `fcluster`.
+        Heights are the merges' costs, raised to 0 where a criterion's can be negative. Under "variance", Ward's height
+        in SciPy is `sqrt(2 * cost)`. Costs do not always rise, so use `cut` rather than SciPy's `fcluster`.
         """
         if self.counts[0] > 1:
             raise ValueError(f"the picture is in {self.counts[0]} pieces, and a linkage matrix needs one")

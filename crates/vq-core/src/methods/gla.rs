@@ -1,5 +1,7 @@
 //! The generalised Lloyd algorithm.
 
+use std::sync::atomic::Ordering;
+
 use crate::Error;
 use crate::partition::Cells;
 
@@ -50,6 +52,7 @@ impl Partition for Cells<'_> {
     }
 
     fn step(&mut self) -> Result<(), Error> {
+        self.job.run.steps.fetch_add(1, Ordering::Relaxed);
         Cells::step(self)
     }
 }

@@ -4,23 +4,11 @@ use ndarray::{Array2, Axis};
 
 use super::gla::{Partition, gla};
 use crate::partition::put_on_sphere;
-use crate::{CellSums, Effort, Error, Method, Settings, Vectors, train};
+use crate::{CellSums, Effort, Error, Settings, Vectors, train};
 
-/// A part's summary has this many codevectors for each that is asked for, and at least the second figure.
-const SUMMARY_FACTOR: usize = 8;
-const LEAST_SUMMARY: usize = 256;
 /// A pass reads all the parts, so unless the settings say otherwise, passes end sooner than GLA's steps do.
-const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 1.5e-3;
 const MAX_PASSES: usize = 50;
-
-/// A few weighted vectors that stand for one part. It has no rows if the part has no weight.
-pub fn summarise(part: &Vectors, settings: &Settings) -> Result<(Array2<f64>, Vec<f64>), Error> {
-    let size = settings.size.saturating_mul(SUMMARY_FACTOR).max(LEAST_SUMMARY);
-    match train(part, &Settings { size, method: Method::Auto, effort: Effort::Fast, start: None, ..*settings }) {
-        Err(Error::NoVectors | Error::NoWeight) => Ok((Array2::zeros((0, part.dimensions())), Vec::new())),
-        trained => trained.map(|trained| (trained.codebook, trained.weights)),
-    }
-}
 
 /// What [`train_in_parts`] returns.
 #[derive(Debug, Clone)]
@@ -33,7 +21,7 @@ pub struct TrainedInParts {
     pub passes: usize,
 }
 
-/// Trains on the [summaries](summarise) of all parts, and then runs GLA on the parts themselves.
+/// Trains on a [summary](crate::Summary) of all parts, and then runs GLA on the parts themselves.
 ///
 /// `pass` must return the [`cell_sums`](crate::cell_sums) of all parts, added up. With `in_f32`, codevectors are
 /// rounded to f32.
@@ -43,10 +31,15 @@ pub fn train_in_parts<E: From<Error>>(
     in_f32: bool,
     mut pass: impl FnMut(&Array2<f64>) -> Result<CellSums, E>,
 ) -> Result<TrainedInParts, E> {
-    let codebook = rounded(train(summaries, settings)?.codebook, in_f32);
+    let codebook = rounded(train(summaries, &Settings { labels: false, ..*settings })?.codebook, in_f32);
     let sums = pass(&codebook)?;
     let mut parts = Parts { codebook, sums, pass, in_f32, by_angle: summaries.by_angle, passes: 1 };
-    let passes = if settings.max_steps == usize::MAX { MAX_PASSES } else { settings.max_steps };
+    let passes = match (settings.max_steps, settings.effort) {
+        (usize::MAX, Effort::Draft) => 1,
+        (usize::MAX, Effort::Fast) => 2,
+        (usize::MAX, _) => MAX_PASSES,
+        (given, _) => given,
+    };
     let tolerance = if settings.tolerance > 0.0 { settings.tolerance } else { TOLERANCE };
     gla(&mut parts, passes.saturating_sub(1), tolerance, |_, _| Ok(()))?;
     Ok(TrainedInParts { codebook: parts.codebook, distortion: parts.sums.distortion, passes: parts.passes })

@@ -2,6 +2,8 @@
 
 pub(crate) mod auto;
 pub(crate) mod gla;
+pub(crate) mod hartigan;
 pub(crate) mod in_parts;
+pub(crate) mod line;
 pub(crate) mod realloc;
 pub(crate) mod start;

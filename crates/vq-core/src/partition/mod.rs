@@ -151,7 +151,7 @@ impl<'a> Cells<'a> {
     }
 }
 
-fn in_f32(codebook: &[f64]) -> Vec<f64> {
+pub(crate) fn in_f32(codebook: &[f64]) -> Vec<f64> {
     codebook.iter().map(|&value| f64::from(value as f32)).collect()
 }
 

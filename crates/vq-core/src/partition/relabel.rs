@@ -50,7 +50,7 @@ impl Drift {
 /// Searches the whole codebook for every vector.
 pub(crate) fn label_all(vectors: &Vectors, all: &Index, run: &Run) -> Result<Vec<Nearest>, Error> {
     let mut nearest = vec![Nearest::default(); vectors.len()];
-    for_each_chunk(vectors, run, all.chunk(), &mut nearest, |reader, first, nearest| {
+    for_each_chunk(vectors, run, all.chunk(vectors.len()), &mut nearest, |reader, first, nearest| {
         let rows: Vec<u32> = (first..first + nearest.len() as u32).collect();
         all.search(reader, vectors, &rows, |row, found| nearest[(row - first) as usize] = found)
     })?;
@@ -62,7 +62,7 @@ pub(crate) fn relabel(job: Job, codebook: &[f64], drift: &Drift, nearest: &mut [
     let framed = Framed::new(Level::new(), job.frame, codebook.into(), job.vectors.dimensions());
     let all = Index::new(framed, if drift.most_of_the_rest > 0.0 { nearest.len() / OPEN_ONE_IN } else { 0 });
     let movers = all.framed.searcher(drift.movers.iter().copied());
-    let changed = for_each_chunk(job.vectors, job.run, all.chunk(), nearest, |reader, first, nearest| {
+    let changed = for_each_chunk(job.vectors, job.run, all.chunk(nearest.len()), nearest, |reader, first, nearest| {
         let (near_movers, mut open) = loosen_bounds(drift, first, nearest);
         reader.search(job.vectors, &all.framed, &movers, &near_movers, |row, mover| {
             let held = &mut nearest[(row - first) as usize];
@@ -121,6 +121,10 @@ fn for_each_chunk<T: Send>(
         run.check().map_err(Some)?;
         work(reader, (index * chunk) as u32, nearest).map_err(|Unusable| None)
     };
-    let results: Result<_, _> = nearest.par_chunks_mut(chunk).enumerate().map_init(Reader::default, work).collect();
+    let results: Result<_, _> = if nearest.len() <= chunk {
+        work(&mut Reader::default(), (0, nearest)).map(|result| vec![result])
+    } else {
+        nearest.par_chunks_mut(chunk).enumerate().map_init(Reader::default, work).collect()
+    };
     results.map_err(|error| error.unwrap_or_else(|| vectors.first_fault()))
 }

@@ -1,7 +1,10 @@
 //! Arithmetic on single vectors, in blocks: a compiler's own unrolling never starts on rows this short.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, f32x8};
+use fearless_simd::{Simd, f32x8, f32x16};
+
+/// From this length on, blocks of 16 pay for summing their lanes.
+const WIDE: usize = 32;
 
 /// Sums `term` over the coordinates of equally long vectors.
 macro_rules! sum_over {
@@ -9,13 +12,22 @@ macro_rules! sum_over {
         let len = $len;
         let mut total = 0.0;
         $(let $x = &$x[..len];)*
-        if len >= 8 {
-            let mut sums = [f32x8::splat($simd, 0.0); 2];
-            for block in 0..len / 8 {
-                $(let $x = f32x8::from_slice($simd, &$x.as_chunks::<8>().0[block]);)*
+        if len >= WIDE {
+            let mut sums = [f32x16::splat($simd, 0.0); 2];
+            for block in 0..len / 16 {
+                $(let $x = f32x16::from_slice($simd, &$x.as_chunks::<16>().0[block]);)*
                 sums = [sums[1], sums[0] + $term];
             }
             total = (sums[0] + sums[1]).reduce_sum();
+        }
+        let done = if len >= WIDE { len / 16 * 2 } else { 0 };
+        if len / 8 > done {
+            let mut sums = f32x8::splat($simd, 0.0);
+            for block in done..len / 8 {
+                $(let $x = f32x8::from_slice($simd, &$x.as_chunks::<8>().0[block]);)*
+                sums += $term;
+            }
+            total += sums.reduce_sum();
         }
         for dim in len / 8 * 8..len {
             $(let $x = $x[dim];)*
@@ -34,6 +46,22 @@ pub(crate) fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
 #[inline(always)]
 pub(crate) fn projection<S: Simd>(simd: S, vector: &[f32], origin: &[f32], direction: &[f32]) -> f32 {
     sum_over!(simd, vector.len(), |vector, origin, direction| (vector - origin) * direction)
+}
+
+/// Adds `share` × (vector − origin) to the sums, and returns the squared length of that offset.
+#[inline(always)]
+pub(crate) fn add_offset<S: Simd>(simd: S, sums: &mut [f32], share: f32, vector: &[f32], origin: &[f32]) -> f32 {
+    let (blocks, tail) = sums.as_chunks_mut::<16>();
+    let done = 16 * blocks.len();
+    let mut squares = f32x16::splat(simd, 0.0);
+    for ((sums, vector), origin) in blocks.iter_mut().zip(vector.as_chunks::<16>().0).zip(origin.as_chunks::<16>().0) {
+        let offset = f32x16::from_slice(simd, vector) - f32x16::from_slice(simd, origin);
+        squares = offset.mul_add(offset, squares);
+        offset.mul_add(share, f32x16::from_slice(simd, sums)).store_slice(sums);
+    }
+    let (vector, origin) = (&vector[done..], &origin[done..]);
+    update_each(tail, vector, origin, |sum, value, origin| sum + share * (value - origin));
+    squared_distance(simd, vector, origin) + if done > 0 { squares.reduce_sum() } else { 0.0 }
 }
 
 /// Sets each `out[i]` to `update(out[i], a[i], b[i])`.

@@ -18,6 +18,8 @@ const VECTORS_A_PIVOT: usize = 64;
 /// A task should outweigh handing it to a thread, and be short enough to share the work evenly.
 const PRODUCTS_A_TASK: usize = 1 << 22;
 const VECTORS_A_TASK: [usize; 2] = [512, 4096];
+/// Fewer vectors than would fill so many tasks are cut finer.
+const LEAST_TASKS: usize = 16;
 
 pub(crate) struct Index<'a> {
     pub framed: Framed<'a>,
@@ -47,9 +49,10 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// How many vectors make one task.
-    pub fn chunk(&self) -> usize {
-        let plain = (PRODUCTS_A_TASK / self.framed.values.len()).clamp(VECTORS_A_TASK[0], VECTORS_A_TASK[1]);
+    /// How many of `count` vectors make one task.
+    pub fn chunk(&self, count: usize) -> usize {
+        let least = VECTORS_A_TASK[0].min(count / LEAST_TASKS);
+        let plain = (PRODUCTS_A_TASK / self.framed.values.len()).clamp(least.max(1), VECTORS_A_TASK[1]);
         plain.max(VECTORS_A_PIVOT * self.shortlists.len()).next_multiple_of(MAX_LANES)
     }
 

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use crate::search::arithmetic::exact_distance;
+use crate::search::arithmetic::{exact_distance, squared_distance};
 use crate::search::frame::Frame;
-use crate::search::kernel::{Block, Candidates, MAX_LANES, Minima, lanes, vectorized, whole};
+use crate::search::kernel::single::Single;
+use crate::search::kernel::{Block, Candidates, MAX_LANES, Minima, lanes, single, vectorized, whole};
 use crate::vectors::is_usable;
 
 /// A vector's cell, with bounds on distances in the frame's units.
@@ -52,6 +53,7 @@ pub(crate) struct Scratch {
     left: Vec<u32>,
     minima: Minima,
     contenders: Vec<usize>,
+    single: Single,
 }
 
 /// A codebook in its own units and in the frame's.
@@ -117,6 +119,9 @@ impl Searcher {
         scratch.left.clear();
         scratch.left.extend(0..found.len() as u32);
         if let Some(rounded) = &self.rounded {
+            if single::pays(found.len(), dims) {
+                dispatch!(level, simd => framed.one_by_one(simd, rounded, vectors, scratch, found));
+            }
             dispatch!(level, simd => framed.filter::<_, true>(simd, dims, rounded, vectors, scratch, found))?;
         }
         let candidates = &self.candidates;
@@ -126,6 +131,28 @@ impl Searcher {
 }
 
 impl Framed<'_> {
+    /// Settles each row on its own, except those that f32 cannot hold.
+    #[inline(always)]
+    fn one_by_one<S: Simd>(
+        &self,
+        simd: S,
+        rounded: &Candidates,
+        vectors: &[f64],
+        scratch: &mut Scratch,
+        found: &mut [Found],
+    ) {
+        scratch.left.clear();
+        let rows = scratch.framed.chunks_exact(self.dims()).zip(vectors.chunks_exact(self.dims()));
+        for (row, (framed, vector)) in rows.enumerate() {
+            if squared_distance(simd, framed, &self.origin) < MAX_NORM {
+                found[row] =
+                    self.decide(vector, rounded, &scratch.single.contenders(simd, framed, &self.origin, rounded));
+            } else {
+                scratch.left.push(row as u32);
+            }
+        }
+    }
+
     /// Settles the rows that are left, except those with so many close calls in whole numbers that f32 is quicker.
     #[inline(always)]
     fn filter<S: Simd, const WHOLE: bool>(
@@ -137,7 +164,7 @@ impl Framed<'_> {
         scratch: &mut Scratch,
         found: &mut [Found],
     ) -> Result<(), Unusable> {
-        let Scratch { block, framed, open, left, minima, contenders } = scratch;
+        let Scratch { block, framed, open, left, minima, contenders, .. } = scratch;
         std::mem::swap(open, left);
         left.clear();
         for rows in open.chunks(lanes(simd)) {
@@ -147,7 +174,8 @@ impl Framed<'_> {
             }
             let two = block.best_two::<S, WHOLE>(simd, dims, candidates, None, minima);
             let error = |lane: usize, distance: f32| {
-                let blur = if WHOLE { candidates.blur_error(block, lane, distance) } else { 0.0 };
+                let blur =
+                    if WHOLE { candidates.blur_error(block.norms[lane], block.blurs[lane], distance) } else { 0.0 };
                 candidates.rounding_error(dims, block.norms[lane], distance) + blur
             };
             let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
@@ -219,10 +247,10 @@ mod tests {
 
     #[test]
     fn labels_are_the_nearest_and_bounds_hold_at_every_simd_level() {
-        for seed in 0..300 {
+        for seed in 0..500 {
             let mut rng = fastrand::Rng::with_seed(seed);
             let dims = [1, 2, 3, 4, 7, 16, 35, 130][rng.usize(..8)];
-            let (count, size) = (rng.usize(1..70), rng.usize(1..100));
+            let (count, size) = (rng.usize(1..[4, 70][seed as usize % 2]), rng.usize(1..100));
             // Few values make ties; a far offset on some vectors leaves f32 unable to tell them apart.
             let (values, offset) = ([3, 1000][rng.usize(..2)], [0.0, 1e4, 1e12][rng.usize(..3)]);
             let mut draw = |count: usize| -> Vec<f64> {

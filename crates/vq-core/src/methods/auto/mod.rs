@@ -5,6 +5,7 @@
 //! where the data is large ([`sample`]). Exact GLA steps on all the data end it.
 
 mod best;
+mod draft;
 mod gaps;
 mod link;
 mod moves;
@@ -19,6 +20,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use self::best::keep_searching;
+pub(crate) use self::draft::draft;
 use self::gaps::Gaps;
 use self::rounds::Reallocation;
 use self::sample::Sample;
@@ -183,9 +185,10 @@ fn improve<'a>(
 fn finish(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
     cells.job.run.record(cells.tally.mse());
     let by_angle = cells.job.vectors.by_angle;
-    if !by_angle && (settings.effort == Effort::Fast || is_light(cells.job, settings)) {
+    if !by_angle && (matches!(settings.effort, Effort::Draft | Effort::Fast) || is_light(cells.job, settings)) {
         return cells.last_step();
     }
     let is_small = !by_angle && cells.size() <= FEW_CELLS;
-    gla(cells, LAST_STEPS, LAST_TOLERANCE[usize::from(is_small)], |_, _| Ok(()))
+    let tolerance = LAST_TOLERANCE[usize::from(is_small)].max(settings.tolerance);
+    gla(cells, LAST_STEPS.min(settings.max_steps), tolerance, |_, _| Ok(()))
 }

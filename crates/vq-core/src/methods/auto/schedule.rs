@@ -58,7 +58,7 @@ pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> 
         patience: 1,
         least_work: 0,
     };
-    if effort == Effort::Fast {
+    if matches!(effort, Effort::Draft | Effort::Fast) {
         // No larger sample follows to undo what was fitted to chance.
         return (Stage { vectors: quick.vectors.max(size * (16 * dims).min(128)), ..quick }, None);
     }
@@ -82,9 +82,9 @@ pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> 
 
 pub(crate) fn largest_sample(effort: Effort, size: usize, count: usize, dims: usize) -> usize {
     let (first, second) = stages(effort, size, count, dims);
-    if effort == Effort::Best {
-        count
-    } else {
-        count.min((2 * first.vectors).max(second.map_or(0, |stage| stage.vectors)))
-    }
+    count.min(match effort {
+        Effort::Draft => super::draft::VECTORS_A_CELL * size,
+        Effort::Fast | Effort::Normal => (2 * first.vectors).max(second.map_or(0, |stage| stage.vectors)),
+        Effort::Best => count,
+    })
 }

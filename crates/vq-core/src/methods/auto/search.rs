@@ -5,8 +5,11 @@ use rayon::prelude::*;
 
 use super::sample::Sample;
 use crate::partition::{Cells, Job};
-use crate::search::arithmetic::{squared_distance, update_each};
+use crate::search::arithmetic::{add_offset, update_each};
 use crate::search::kernel::vectorized;
+
+/// So many offsets add up in f32 with no loss that matters.
+const SUMMED_IN_F32: usize = 32;
 
 /// Vectors with their centroid and distortion.
 #[derive(Default)]
@@ -25,12 +28,16 @@ impl Group {
         let mut weight = 0.0;
         let mut distortion = 0.0;
         let mut mean = vec![0.0; dims];
-        for &member in &members {
-            let vector = sample.vector(member, dims);
-            let share = sample.weights[member as usize];
-            weight += f64::from(share);
-            distortion += f64::from(share * squared_distance(simd, vector, near));
-            update_each(&mut mean[..dims], vector, near, |sum, value, near| sum + f64::from(share * (value - near)));
+        let mut sums = vec![0.0_f32; dims];
+        for some in members.chunks(SUMMED_IN_F32) {
+            sums.fill(0.0);
+            for &member in some {
+                let share = sample.weights[member as usize];
+                weight += f64::from(share);
+                distortion +=
+                    f64::from(share * add_offset(simd, &mut sums[..dims], share, sample.vector(member, dims), near));
+            }
+            update_each(&mut mean[..dims], &sums, &sums, |total, sum, _| total + f64::from(sum));
         }
         for (mean, &near) in mean.iter_mut().zip(near) {
             let offset = *mean / weight.max(f64::MIN_POSITIVE);
@@ -69,12 +76,14 @@ pub(super) struct Search<'a> {
     pub clock: u32,
     /// A count of the multiplications so far, by which effort is measured the same on every run.
     pub work: u64,
+    /// A split's gain is multiplied by its cell's weight to this power. Above 0, cells come out of more even size.
+    pub evenness: f64,
 }
 
 impl<'a> Search<'a> {
     fn empty(job: Job<'a>, sample: &'a Sample) -> Self {
         let (cells, members, neighbours, means, centres, anchors) = Default::default();
-        Self { job, sample, cells, members, neighbours, means, centres, anchors, clock: 1, work: 0 }
+        Self { job, sample, cells, members, neighbours, means, centres, anchors, clock: 1, work: 0, evenness: 0.0 }
     }
 
     /// One cell that holds the whole sample.

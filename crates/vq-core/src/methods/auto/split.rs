@@ -1,5 +1,7 @@
 //! Splitting cells in two, which both starts the search and spends the codevectors that reallocation frees.
 
+use std::hint::select_unpredictable;
+
 use fastrand::Rng;
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
@@ -7,12 +9,14 @@ use rayon::prelude::*;
 use super::sample::Sample;
 use super::search::{Group, Search};
 use crate::Error;
-use crate::search::arithmetic::{projection, squared_distance, update_each};
+use crate::search::arithmetic::{add_offset, projection, squared_distance};
 use crate::search::kernel::vectorized;
 
 /// The plane is fitted by this many 2-means steps, on at most this many vectors.
 const STEPS: usize = 3;
 const PROBE: usize = 48;
+/// Vectors below this length are added sooner than a store is read back.
+const SHORT: usize = 32;
 
 pub(super) struct Split {
     cell: u32,
@@ -32,7 +36,8 @@ impl Search<'_> {
             planned.sort_by(|a, b| a.gain.total_cmp(&b.gain));
             let Some(best) = planned.last() else { break };
             // A batch keeps the threads busy. Half the best gain is about what its children will offer.
-            let worthwhile = planned.iter().rev().take_while(|split| split.gain >= 0.5 * best.gain).count();
+            let share = 0.5_f64.powf(1.0 + self.evenness);
+            let worthwhile = planned.iter().rev().take_while(|split| split.gain >= share * best.gain).count();
             let batch = worthwhile.max(count / 16).min((size - count).div_ceil(2)).min(planned.len());
             fresh = self.split(planned.split_off(planned.len() - batch));
             count += batch;
@@ -53,7 +58,8 @@ impl Search<'_> {
             })?;
             let [a, b] = &halves;
             let apart: f64 = a.mean.iter().zip(&b.mean).map(|(a, b)| (a - b) * (a - b)).sum();
-            Some(Split { cell, gain: apart * a.weight * b.weight / (a.weight + b.weight), halves })
+            let weight = a.weight + b.weight;
+            Some(Split { cell, gain: apart * a.weight * b.weight / weight * weight.powf(self.evenness), halves })
         };
         cells.par_iter().with_min_len(self.cells_per_task()).filter_map(plan).collect()
     }
@@ -105,10 +111,21 @@ impl<'a> Side<'a> {
         for &member in probe {
             let vector = sample.vector(member, dims);
             let weight = sample.weights[member as usize];
-            // Both sums are updated, one by nothing, so that no step waits for the last one's side.
-            let share = weight * f32::from(u8::from(self.holds(simd, vector)));
-            update_each(inside, vector, self.centre, |sum, value, centre| sum + share * (value - centre));
-            update_each(outside, vector, self.centre, |sum, value, centre| sum + (weight - share) * (value - centre));
+            let is_inside = self.holds(simd, vector);
+            let share = weight * f32::from(u8::from(is_inside));
+            if dims < SHORT {
+                // Both sums are updated, one by nothing, so that no step waits for the last one's side.
+                add_offset(simd, inside, share, vector, self.centre);
+                add_offset(simd, outside, weight - share, vector, self.centre);
+            } else {
+                add_offset(
+                    simd,
+                    select_unpredictable(is_inside, &mut *inside, &mut *outside),
+                    weight,
+                    vector,
+                    self.centre,
+                );
+            }
             (inside_weight, total_weight) = (inside_weight + share, total_weight + weight);
         }
         if inside_weight > 0.0 && total_weight > inside_weight {

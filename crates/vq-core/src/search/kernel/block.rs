@@ -16,7 +16,7 @@ pub(crate) struct Block {
     /// Once [rounded](super::whole): what 1 stands for in each vector.
     pub(super) units: [f32; MAX_LANES],
     /// The share of its length by which rounding moved each vector.
-    pub(super) blurs: [f32; MAX_LANES],
+    pub blurs: [f32; MAX_LANES],
 }
 
 impl Block {

@@ -6,9 +6,11 @@ use super::TILE;
 use crate::search::arithmetic::{squared_distance, update_each};
 
 /// −2c and |c|², relative to an origin, padded to whole tiles.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Candidates {
     pub(super) rows: Vec<f32>,
+    /// Where the rows begin. Once rounded, that is at a cache line, so that no load spans two.
+    pub(super) start: usize,
     pub(super) norms: Vec<f32>,
     pub ids: Vec<u32>,
     pub(super) largest_norm: f32,

@@ -5,6 +5,7 @@
 
 mod block;
 mod candidates;
+pub(crate) mod single;
 pub(crate) mod whole;
 
 use fearless_simd::Simd;
@@ -123,7 +124,8 @@ impl Block {
     ) {
         let words = if WHOLE { dims.div_ceil(2) } else { dims };
         let columns = &self.buffer[self.start..][..words * lanes(simd)];
-        let tiles = candidates.rows.chunks_exact(TILE * words).zip(candidates.norms.as_chunks::<TILE>().0);
+        let tiles =
+            candidates.rows[candidates.start..].chunks_exact(TILE * words).zip(candidates.norms.as_chunks::<TILE>().0);
         for (tile, ((rows, norms), item)) in tiles.zip(each_tile).enumerate() {
             let row = |index: usize| &rows[index * words..][..words];
             let rows: [&[f32]; TILE] = [row(0), row(1), row(2), row(3), row(4), row(5)];

@@ -1,0 +1,45 @@
+//! A sample that stands for vectors which arrive in blocks.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use vq_core::Settings;
+
+use crate::codebooks::{Options, Table, Weights};
+use crate::error::Result;
+use crate::pool::run;
+use crate::vectors::Data;
+
+/// How many vectors a summary needs.
+#[pyfunction]
+pub fn capacity(options: Options, dimensions: usize) -> Result<usize> {
+    Ok(vq_core::Summary::capacity_for(&options.training()?.settings(options.size), dimensions))
+}
+
+#[pyclass(module = "vqseg._core")]
+pub struct Summary(vq_core::Summary);
+
+#[pymethods]
+impl Summary {
+    #[new]
+    fn new(capacity: usize, seed: u64) -> Self {
+        Self(vq_core::Summary::new(capacity, seed))
+    }
+
+    fn add(&mut self, py: Python, data: Data) -> Result<()> {
+        let vectors = data.vectors()?;
+        run(py, |_, _| Ok(self.0.add(&vectors)?))
+    }
+
+    /// The vectors and their weights.
+    fn arrays<'py>(&self, py: Python<'py>) -> (Table<'py>, Weights<'py>) {
+        let (vectors, weights) = self.0.to_arrays();
+        (vectors.into_pyarray(py), weights.into_pyarray(py))
+    }
+
+    fn train<'py>(&self, py: Python<'py>, options: Options) -> Result<Table<'py>> {
+        let vectors = self.0.vectors();
+        let settings = Settings { labels: false, ..options.settings(&vectors)? };
+        let trained = run(py, |observer, _| Ok(vq_core::train(&vectors, &settings.observed(observer))?))?;
+        Ok(trained.codebook.into_pyarray(py))
+    }
+}
