@@ -1,4 +1,4 @@
-//! The two cores on the project's samples: `cargo bench`.
+//! The two cores on the project's samples: `cargo bench -p vqseg-benches`.
 #![allow(missing_docs, reason = "criterion's macros make public functions")]
 
 use std::path::Path;
@@ -9,15 +9,12 @@ use seg_core::criterion::Variance;
 use seg_core::stepwise::Stepwise;
 use seg_core::{Cut, Picture, merge_tree};
 use vq_core::{Codebook, Effort, Method, Vectors, assign, train};
-use vqseg_jobs::io::bitmap::Bitmap;
-use vqseg_jobs::io::vectors::blocks_of_bitmap;
+use vqseg_io::bitmap::Bitmap;
+use vqseg_io::vectors::blocks_of_bitmap;
 
 fn sample(name: &str) -> Bitmap {
-    vqseg_jobs::io::raster::read_bitmap(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/samples").join(name),
-        drop,
-    )
-    .unwrap()
+    vqseg_io::raster::read_bitmap(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../datasets/samples").join(name), drop)
+        .unwrap()
 }
 
 fn regions(criterion: &mut Criterion) {

@@ -1,4 +1,4 @@
-//! Fuzzes the reader that `ENDING` names: vq, npz, fvecs, csv, tif or npy.
+//! Fuzzes the reader that `ENDING` names: vq, npz, fvecs, csv, hex, geojson, tif or npy.
 #![no_main]
 
 #[path = "../crates/io/tests/readers/mod.rs"]

@@ -10,6 +10,7 @@ from bkmeans import BKMeans
 from common import PHOTOS, ROOT, Array, Bench, Table, blocks, command, mse, timed, times
 from PIL import Image
 from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits
 from superkmeans import SuperKMeans
 
 Sets = Iterator[tuple[str, Array, int]]
@@ -25,15 +26,21 @@ def with_superkmeans(vectors: Array, size: int) -> Array:
     return np.asarray(SuperKMeans(size, vectors.shape[1], False, iters=25, sampling_fraction=1.0).train(vectors))
 
 
+def in_two_levels(vectors: Array, size: int) -> Array:
+    return np.asarray(SuperKMeans(size, vectors.shape[1], hierarchical=True).train(vectors))
+
+
 def estimator(kind: Any, **options: Any) -> Callable[[Array, int], Array]:
     return lambda vectors, size: kind(n_clusters=size, random_state=0, **options).fit(vectors).cluster_centers_
 
 
 TRAINERS = {
+    "vqseg draft": estimator(vqseg.KMeans, effort="draft", compute_labels=False),
     "vqseg fast": estimator(vqseg.KMeans, effort="fast"),
     "vqseg normal": estimator(vqseg.KMeans),
     "faiss": with_faiss,
     "SuperKMeans": with_superkmeans,
+    "SuperKMeans, two levels": in_two_levels,
     "scikit-learn": estimator(KMeans),
     "bkmeans": estimator(BKMeans),
 }
@@ -65,6 +72,7 @@ def tuning_sets(bench: Bench) -> Sets:
 def other_sets(bench: Bench) -> Sets:
     rng = np.random.default_rng(1)
     yield "cat blocks", single(blocks(np.array(Image.open(ROOT / "datasets/samples/cat.png").convert("L")))), 128
+    yield "digits", single(load_digits().data), 100
     yield "13 bands", single(bench.picture("scenes/sentinel2_spain_13band.tif").reshape(-1, 13)[::4]), 64
     yield "log-normal", single(rng.lognormal(0, 1.5, (50_000, 8))), 200
     yield "Student's t", single(rng.standard_t(2, (100_000, 3))), 100
@@ -92,13 +100,13 @@ def training(bench: Bench) -> Table:
     figure = Figure(figsize=(10, 7.5), layout="constrained")
     for axes, (name, found) in zip(figure.subplots(3, 3).ravel(), results.items()):
         least = min(error for _, error in found.values())
-        for (tool, (seconds, error)), marker in zip(found.items(), "oosD^v"):
+        for (tool, (seconds, error)), marker in zip(found.items(), "ooosDP^v"):
             axes.semilogx(seconds, 100 * (error / least - 1), marker, label=tool)
         axes.set_title(name)
         axes.tick_params(which="minor", labelbottom=False)
     figure.supxlabel("seconds")
     figure.supylabel("error above the lowest, %")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     figure.savefig(ROOT / "docs/images/error-against-time.png", dpi=90)
 
 
@@ -117,7 +125,7 @@ def small(bench: Bench) -> Table:
 
 def best(bench: Bench) -> Table:
     yield ["`--effort best` on Bridge", "MSE", "seconds"]
-    for limit in [], ["--time-limit", "1"], ["--time-limit", "10"]:
+    for limit in [], ["--time-limit", "1"], ["--time-limit", "55" if bench.slow else "10"]:
         run = command("train", bench.path("paper/bridge.pgm"), "--block", "4x4", "-k", 256, "--effort", "best", *limit)
         yield [" ".join(limit) or "no limit", f"{run['mse']:.2f}", f"{run['seconds']['compute']:.1f}"]
 

@@ -119,4 +119,25 @@ def human_truth(bench: Bench) -> Table:
         yield [name, best, f"{at_200:.4f}", f"{at_600:.4f}"]
 
 
-SUITES = [refining, fields, human_truth]
+def land_cover(bench: Bench) -> Table:
+    from sklearn.ensemble import RandomForestClassifier
+
+    picture = np.load(bench.path("scenes/indian_pines/Indian_pines_corrected.npy"))
+    truth = np.load(bench.path("scenes/indian_pines/Indian_pines_gt.npy")).ravel()
+    pixels = picture.reshape(len(truth), -1)
+    tree = vqseg.merge_tree(picture, preset="fields")
+    table = tree.attributes("auto")
+    regions = np.column_stack([table[name] for name in table if name.startswith(("mean_", "std_"))])
+    yield ["labelled points a class", "accuracy from pixels", f"from {len(regions)} regions"]
+    for count in 5, 20:
+        scores = []
+        for rng in map(np.random.default_rng, range(5)):
+            points = np.concatenate([rng.choice(np.flatnonzero(truth == c), count, False) for c in range(1, 17)])
+            others = np.setdiff1d(np.flatnonzero(truth), points)
+            for features in pixels, regions[tree.cut("auto").ravel() - 1]:
+                forest = RandomForestClassifier(random_state=0).fit(features[points], truth[points])
+                scores.append(forest.score(features[others], truth[others]))
+        yield [str(count), f"{np.mean(scores[::2]):.0%}", f"{np.mean(scores[1::2]):.0%}"]
+
+
+SUITES = [refining, fields, human_truth, land_cover]

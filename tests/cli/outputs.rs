@@ -7,12 +7,11 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use crate::scratch::Scratch;
 
 /// `assign` streams, so an open pipe holds it in the middle of writing. `shell` runs before it.
-fn held_while_writing(scratch: &Scratch, shell: &str, more_inputs: &str) -> (Child, ChildStdin) {
+fn held_while_writing(scratch: &Scratch, shell: &str) -> (Child, ChildStdin) {
     scratch.write("codebook.csv", "1\n2\n");
     scratch.write("labels.csv", "old");
     let before = scratch.files();
-    let script =
-        format!("{shell} exec \"$0\" assign /dev/stdin {more_inputs} --codebook codebook.csv -o labels.csv -f -q");
+    let script = format!("{shell} exec \"$0\" assign /dev/stdin --codebook codebook.csv -o labels.csv -f -q");
     let mut command = Command::new("sh");
     command.args(["-c", &script, env!("CARGO_BIN_EXE_vqseg")]).current_dir(scratch.path(""));
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -34,7 +33,7 @@ fn hidden(scratch: &Scratch) -> usize {
 fn a_signal_leaves_the_old_output_and_nothing_else() {
     for name in ["INT", "TERM", "HUP"] {
         let scratch = Scratch::new();
-        let (mut child, _pipe) = held_while_writing(&scratch, "", "");
+        let (mut child, _pipe) = held_while_writing(&scratch, "");
         signal(&child, name);
         let status = child.wait().unwrap();
         assert_eq!((status.code(), scratch.read("labels.csv"), hidden(&scratch)), (Some(130), b"old".into(), 0));
@@ -44,7 +43,7 @@ fn a_signal_leaves_the_old_output_and_nothing_else() {
 #[test]
 fn a_signal_that_was_ignored_stays_ignored() {
     let scratch = Scratch::new();
-    let (mut child, pipe) = held_while_writing(&scratch, "trap '' HUP INT;", "");
+    let (mut child, pipe) = held_while_writing(&scratch, "trap '' HUP INT;");
     ["HUP", "INT"].iter().for_each(|name| signal(&child, name));
     drop(pipe);
     assert!(child.wait().unwrap().success());
@@ -54,7 +53,7 @@ fn a_signal_that_was_ignored_stays_ignored() {
 #[test]
 fn a_later_run_clears_what_a_killed_one_left_but_not_a_live_ones_folder() {
     let scratch = Scratch::new();
-    let (mut child, _pipe) = held_while_writing(&scratch, "", "");
+    let (mut child, _pipe) = held_while_writing(&scratch, "");
     scratch.json("segment cat.png -n 3 -o out.npy");
     assert_eq!(hidden(&scratch), 1);
     child.kill().unwrap();
@@ -67,7 +66,13 @@ fn a_later_run_clears_what_a_killed_one_left_but_not_a_live_ones_folder() {
 fn an_input_that_is_cut_short_meanwhile_is_named() {
     let scratch = Scratch::new();
     scratch.save("more.npy", &ndarray::Array2::<f64>::ones((100_000, 1)));
-    let (child, pipe) = held_while_writing(&scratch, "", "more.npy");
+    scratch.write("labels.csv", "old");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_vqseg"));
+    command.args("train more.npy /dev/stdin -k 1 --labels labels.csv -f -q".split(' ')).current_dir(scratch.path(""));
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    // The pipe takes this only once the file before it is mapped.
+    pipe.write_all("1.5\n".repeat(300_000).as_bytes()).unwrap();
     std::fs::File::options().write(true).open(scratch.path("more.npy")).unwrap().set_len(4096).unwrap();
     drop(pipe);
     let output = child.wait_with_output().unwrap();

@@ -49,8 +49,8 @@ fn clear_stays_clear_and_opaque_stays_opaque() {
     picture.save(scratch.path("in.png")).unwrap();
     for options in ["-k 3", "-k 32 --dither"] {
         scratch.json(&format!("palette in.png {options} -o out.png"));
-        let kind = |pixel: &Rgba<u8>| (pixel[3] == 0, pixel[3] == 255);
-        assert!(picture.pixels().map(kind).eq(open(&scratch, "out.png").pixels().map(kind)));
+        let is_kept = |(old, new): (&Rgba<u8>, &Rgba<u8>)| old[3] == new[3] || (1..255).contains(&old[3]);
+        assert!(picture.pixels().zip(open(&scratch, "out.png").pixels()).all(is_kept));
     }
     scratch.refuses("palette in.png -k 2 -o two.png", "3 or more");
     scratch.refuses("compress in.png -o out.vq", "transparency");

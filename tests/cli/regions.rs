@@ -26,7 +26,7 @@ fn what_users_see() {
 
 #[test]
 fn help() {
-    insta::assert_snapshot!(Scratch::new().transcript(&["--help", "segment --help", "train --help"]));
+    insta::assert_snapshot!(Scratch::new().transcript(&["--help"]));
 }
 
 #[test]

@@ -15,8 +15,8 @@ pub struct Scratch(tempfile::TempDir);
 impl Scratch {
     pub fn new() -> Self {
         let scratch = Self(tempfile::tempdir().unwrap());
-        for name in ["cat.png", "camera.png", "landsat.tif", "nuclei.tif"] {
-            std::fs::copy(root().join("datasets/samples").join(name), scratch.path(name)).unwrap();
+        for sample in root().join("datasets/samples").read_dir().unwrap().map(Result::unwrap) {
+            std::fs::copy(sample.path(), scratch.path(sample.file_name().to_str().unwrap())).unwrap();
         }
         scratch
     }

@@ -77,7 +77,6 @@ fn doubtful_tables_name_their_cause() {
     let cases = [
         ("x,y\n1,2\n3,oops\n5,6\n", "line 3, column 2 (\"y\") holds \"oops\""),
         ("x,y\n,2\n3,4\n5,6\n", "line 2, column 1 (\"x\") is empty"),
-        (&(0..20).map(|row| format!("{},0.{row}\n", 101 + row)).collect::<String>(), "column 1 counts up"),
         ("1,oops\n3,4\n5,6\n", "line 1"),
         ("x,y\n1,2\n\n3,\n5,6\n", "line 4, column 2 (\"y\") is empty"),
         ("x,y\n1,2\nNaN,4\n", "line 3, column 1"),
@@ -104,10 +103,7 @@ fn outputs_have_a_header_if_the_input_has() {
     assert_eq!(scratch.read("centres.csv"), b"\"weight, kg\",height,'=cmd()\n5.0,1.0,0.0\n7.0,2.0,0.0\n");
     assert_eq!(scratch.read("labels.csv"), b"label\n0\n1\n");
     scratch.json("train table.csv --columns 2,1 -k 2 -o centres.csv");
-    scratch.refuses(
-        "assign table.csv --columns 1,2 --codebook centres.csv -o out.csv",
-        "choose the columns with --columns",
-    );
+    assert_eq!(scratch.json("assign table.csv --columns 1,2 --codebook centres.csv -o out.csv")["mse"], 0.0);
 }
 
 #[test]

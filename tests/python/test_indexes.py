@@ -80,7 +80,7 @@ def test_wide_sparse_vectors_are_never_made_dense():
     rng = np.random.default_rng(0)
     topics = np.arange(4000) % 5
     words = topics[:, None] * 200_000 + rng.zipf(1.3, (4000, 30)) % 200_000
-    texts = sparse.csr_array((np.ones(words.size), words.ravel(), np.arange(4001) * 30), (4000, 1_000_000))
+    texts = sparse.csr_array((np.ones(words.size), words.ravel().astype("i4"), np.arange(4001, dtype="i4") * 30), (4000, 1_000_000))
     model = vqseg.KMeans(5, random_state=0).fit(texts)
     assert len(set(zip(topics, model.labels_))) == 5
     texts.sum_duplicates()

@@ -82,7 +82,7 @@ def test_rows_with_empty_cells_keep_their_place():
     table = customers()
     table.loc[[0, 7], "Age"] = table.loc[299, "Online"] = np.nan
     table.to_csv("in.csv", index=False)
-    assert "--drop-missing" in refusal("train", "in.csv", "-k", 4)
+    assert "--drop-missing" in refusal("train", "in.csv", "-k", 4, "--quiet")
     outputs = "--table", "out.csv", "--labels", "labels.csv"
     assert cli("train", "in.csv", "-k", 4, "--standardize", "--drop-missing", *outputs)["incomplete_rows"] == 3
     clusters = pd.read_csv("out.csv").cluster

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -89,14 +89,11 @@ impl Store {
             (Some(derivation), ..) => self.derive(derivation),
             (_, Some(source), _) => Ok(fs::read(source.join(&entry.path))?),
             (.., Some(url)) => {
-                let request = ureq::get(url).config().timeout_connect(Some(Duration::from_secs(10))).build();
-                Ok(request
-                    .call()
-                    .with_context(|| url.clone())?
-                    .body_mut()
-                    .with_config()
-                    .limit(1 << 28)
-                    .read_to_vec()?)
+                // curl comes with every system, and a client of our own would add a minute to each first build.
+                let options = ["--fail", "--location", "--silent", "--show-error", "--connect-timeout", "10", "--url"];
+                let fetched = Command::new("curl").args(options).arg(url).output().context("could not start curl")?;
+                ensure!(fetched.status.success(), "{url}: {}", String::from_utf8_lossy(&fetched.stderr).trim());
+                Ok(fetched.stdout)
             }
             _ => bail!("it has no address"),
         }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod datasets;
+mod portable;
 mod reproduce;
 
 use std::path::{Path, PathBuf};
@@ -37,6 +38,8 @@ enum Task {
     },
     /// Test the QGIS plug-in with qgis_process, and pack it as target/vqseg_qgis.zip
     Qgis,
+    /// Check the command for Windows and macOS, and test the cores on emulated Arm
+    Portable,
 }
 
 fn root() -> &'static Path {
@@ -62,6 +65,7 @@ fn main() -> Result<()> {
             Ok(())
         }
         Task::Reproduce => reproduce::run(&store, &root().join("target/reproduce")),
+        Task::Portable => portable::run(),
         Task::Qgis => {
             execute(Command::new(env!("CARGO")).args(["build", "--package", "vqseg"]))?;
             // The system's Python is the one that has QGIS's modules.

@@ -67,6 +67,12 @@ fn no_reader_panics() {
         ("npz", made("tree", &|path| tree_file::write(path, &tree).unwrap())),
         ("fvecs", [2, 0, 0, 0, 0, 0, 128, 63, 0, 0, 0, 64].repeat(3)),
         ("csv", b"Title\nname;x;y\n\"a\";1,5;2\nb;3;4\nc;5;6e2\n".into()),
+        ("csv", "OrderNo,sum,share\n7,\"$1,200.50\",5%\n3,($4),-1%\n9,$-2,0.5%\n".into()),
+        ("hex", b"GIMP Palette\n#\n1 2 3 x\n#A0b1C2\n00000000\n".into()),
+        (
+            "geojson",
+            br#"{"type":"Feature","geometry":{"type":"Polygon","coordinates":[[[1,1],[5,1e0],[4,6],[1,1]]]}}"#.into(),
+        ),
         ("tif", raster("tif", false)),
         ("tif", raster("tif", true)),
         ("npy", raster("npy", false)),

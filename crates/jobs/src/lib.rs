@@ -35,3 +35,8 @@ pub use context::{Context, Phase, Reporter};
 pub use error::{Error, Result};
 pub use seg_core::{Cut, Recipe};
 pub use {seg_core, vq_core, vqseg_io as io};
+
+/// The examples of the manual's Rust guide run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct RustGuide;

@@ -30,6 +30,10 @@ impl Summary {
         run(py, |_, _| Ok(self.0.add(&vectors)?))
     }
 
+    fn is_empty(&self) -> bool {
+        self.0.vectors().is_empty()
+    }
+
     /// The vectors and their weights.
     fn arrays<'py>(&self, py: Python<'py>) -> (Table<'py>, Weights<'py>) {
         let (vectors, weights) = self.0.to_arrays();

@@ -176,8 +176,8 @@ impl Vectors<'_> {
         if self.sparse.is_none() || self.dimensions() <= NARROW || settings.method != Method::Auto {
             return memory_needed(self.len(), self.dimensions(), settings);
         }
-        // The codebook is held three times in f64, and each vector has a few numbers.
-        (24 * self.dimensions() as u64).saturating_mul(settings.size.min(self.len()) as u64) + 64 * self.len() as u64
+        // The codebook is held up to four times in f64, and each vector has a few numbers.
+        (32 * self.dimensions() as u64).saturating_mul(settings.size.min(self.len()) as u64) + 64 * self.len() as u64
     }
 }
 

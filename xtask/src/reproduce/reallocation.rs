@@ -64,7 +64,7 @@ fn figure_1(report: &mut Report, runs: &[[Trained; 2]]) -> Result<()> {
             report.compare(name, mean(runs, |run| ArrayView1::from(&run[method].distortions).std(0.0)), paper, 0.15);
         report.line(format!("| {name} | {cell} |"));
         let marks = Marks::Histogram(runs[0][method].distortions.clone(), reach);
-        charts.push(Chart { title: name.into(), axes: ["distortion", "cells"], marks });
+        charts.push(Chart { title: name.into(), axes: ["distortion", "cells"].map(Into::into), marks });
     }
     let figure = report.figure("distortions.svg", svg(&charts)?)?;
     report.line(format!("\n{figure}"));

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use vqseg_io::compressed::Compressed;
+use vqseg_io::palette::read_palette;
 use vqseg_io::raster::{Scene, SceneOptions, Source};
-use vqseg_io::vectors::VectorFile;
+use vqseg_io::shapes::Shapes;
+use vqseg_io::vectors::{TableOptions, VectorFile, write_labelled};
 use vqseg_io::{memory, tree_file};
 
 /// Larger pictures are sound but slow, so they are not decoded.
@@ -23,6 +25,10 @@ pub fn read(folder: &Path, ending: &str, bytes: &[u8]) -> bool {
         })
     };
     let as_vectors = || VectorFile::open(&path, &Default::default()).is_ok_and(|mut file| file.read_all().is_ok());
+    let with_clusters = || {
+        let options = TableOptions { drop_missing: true, ..TableOptions::default() };
+        write_labelled(&folder.join("output"), "csv", &path, &options, &[0; 3]).is_ok() && as_vectors()
+    };
     match ending {
         "vq" => {
             // With its checksum mended, damage reaches the code behind it.
@@ -34,6 +40,9 @@ pub fn read(folder: &Path, ending: &str, bytes: &[u8]) -> bool {
         "npz" => tree_file::read(&path).is_ok_and(|saved| saved.tree.merges().len() < saved.tree.initial().regions()),
         "tif" => as_scene(false) | as_scene(true),
         "npy" => as_scene(false) | as_vectors(),
+        "hex" => read_palette(&path).is_ok(),
+        "geojson" => Shapes::read(&path, &Default::default()).is_ok_and(|shapes| shapes.window([9, 9])[0].end <= 9),
+        "csv" => with_clusters() || as_vectors(),
         _ => as_vectors(),
     }
 }

@@ -48,10 +48,12 @@ struct Ditherer<'a> {
 pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour], nearest: &[u8]) -> Vec<u8> {
     let entries: Vec<[f32; CHANNELS]> = palette.iter().map(|&entry| seen(entry)).collect();
     let colours = &histogram.all.colours;
-    let (is_flat, reach) = rayon::join(|| flat_colours(histogram, columns), || reach(histogram, &entries, nearest));
+    let is_flat = flat_colours(histogram, columns);
     let home = |place: usize| (nearest[place], is_flat[place] || Kind::of(colours[place]) == Kind::Clear);
+    let homes: Vec<(u8, bool)> = (0..colours.len()).map(home).collect();
+    let reach = reach(histogram, &entries, &homes);
     let around = (0..palette.len()).into_par_iter().map(|home| around(home, palette, &entries, reach)).collect();
-    let ditherer = Ditherer { histogram, columns, homes: (0..colours.len()).map(home).collect(), entries, around };
+    let ditherer = Ditherer { histogram, columns, homes, entries, around };
     let mut indices = vec![0; histogram.pixels.len()];
     indices.par_chunks_mut(STRIP * columns).enumerate().for_each(|(strip, indices)| {
         dispatch!(Level::new(), simd => ditherer.strip(simd, strip * STRIP, indices));
@@ -72,14 +74,14 @@ fn flat_colours(histogram: &Histogram, columns: usize) -> Vec<bool> {
     repeats.iter().zip(&histogram.all.counts).map(|(&repeats, &count)| 2.0 * f64::from(repeats) > count).collect()
 }
 
-/// How far from its colour a pixel may go. Pixels that the palette holds exactly play no part.
-fn reach(histogram: &Histogram, entries: &[[f32; CHANNELS]], nearest: &[u8]) -> f32 {
+/// How far from its colour a pixel may go. Pixels that are flat or exact play no part.
+fn reach(histogram: &Histogram, entries: &[[f32; CHANNELS]], homes: &[(u8, bool)]) -> f32 {
     /// Distances are counted in so many steps a level, and none is above 512 levels.
     const STEPS: f32 = 4.0;
     let mut counts = vec![0.0; 512 * STEPS as usize];
-    for ((&colour, count), &entry) in histogram.all.colours.iter().zip(&histogram.all.counts).zip(nearest) {
+    for ((&colour, count), &(entry, stays)) in histogram.all.colours.iter().zip(&histogram.all.counts).zip(homes) {
         let distance = squared_distance(seen(colour), entries[usize::from(entry)]).sqrt();
-        counts[(STEPS * distance).ceil() as usize] += if distance > 0.0 { *count } else { 0.0 };
+        counts[(STEPS * distance).ceil() as usize] += if distance > 0.0 && !stays { *count } else { 0.0 };
     }
     (1..counts.len()).for_each(|step| counts[step] += counts[step - 1]);
     let quantile =

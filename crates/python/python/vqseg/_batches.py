@@ -97,6 +97,8 @@ class MiniBatchKMeans(Centres):
     @within_thread_limit()
     def _train(self) -> None:
         self._check_count(self._count)
+        if self._summary.is_empty():
+            raise ValueError("all weights are zero")
         start = None if self._centres is None else np.array(self._centres, np.float64, ndmin=2)
         self._centres = self._filled_up(self._summary.train(self._settings | {"start": start}), self._kind)
         self._is_stale = False

@@ -1,7 +1,7 @@
 //! What a merge costs.
 //!
 //! Implement [`Criterion`] and pass it to [`merge_tree_with`](crate::merge_tree_with) to merge by a rule of your own.
-//! `examples/range_criterion.rs` shows one.
+//! The manual's Rust guide shows one.
 
 mod baatz;
 mod border;

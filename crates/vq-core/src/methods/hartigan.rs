@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 use fearless_simd::{Level, dispatch};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use crate::run::Run;
 use crate::sparse::{Columns, Wide};
@@ -13,6 +13,9 @@ use crate::vectors::normalise;
 use crate::{Effort, Error, Settings, Trained};
 
 const MAX_SWEEPS: usize = 100;
+/// The start has twice as many cells as are asked for, but no more than so many extra, and gets so many sweeps.
+const MOST_SPARE: usize = 24;
+const FIRST_SWEEPS: usize = 2;
 
 /// Sweeps end when one gains less than this share of the error.
 fn tolerance(effort: Effort) -> f64 {
@@ -42,22 +45,19 @@ pub(crate) fn train(
     let mut order: Vec<usize> = (0..vectors.len()).filter(|&row| vectors.weight(row) > 0.0).collect();
     Rng::with_seed(settings.seed).shuffle(&mut order);
     let size = settings.size.min(order.len());
+    let labels = match start.filter(|start| start.nrows() == size) {
+        Some(start) => wide.nearest(&Columns::of(start)).0,
+        None => first_labels(wide, &order, size, &run)?,
+    };
     let mut cells = Sums::new(wide, size);
-    let mut products = vec![0.0; size];
-    // Without a start the cells begin empty. Joining an empty cell costs nothing, so the first vectors found them.
-    if let Some(start) = start.filter(|start| start.nrows() == size) {
-        let (labels, _) = wide.nearest(&Columns::of(start));
-        for &row in &order {
-            wide.dot(row, &cells.sums, &mut products);
-            cells.shift(row, labels[row] as usize, 1.0, &products);
-        }
-    }
+    order.iter().for_each(|&row| cells.shift(row, labels[row] as usize, 1.0, 0.0));
+    cells.measure();
     let values = vectors.total_weight() * vectors.dimensions() as f64;
     let squares: f64 = order.iter().map(|&row| vectors.weight(row) * wide.norms[row]).sum();
     let mut before = f64::INFINITY;
     let mut steps = 0;
     while steps < MAX_SWEEPS.min(settings.max_steps).max(1) {
-        dispatch!(Level::new(), _ => for &row in &order { cells.offer_move(row, &mut products) });
+        cells.sweep(&order);
         steps += 1;
         let error = (squares - cells.explained()).max(0.0);
         run.record(error / values);
@@ -89,6 +89,43 @@ pub(crate) fn train(
     Ok(Trained { codebook, labels, weights, distortions, mse, steps, history: run.into_history() })
 }
 
+/// Too many cells, of which the pairs that cost least are merged. Chance then leaves no cluster without a cell.
+fn first_labels(wide: &Wide, order: &[usize], size: usize, run: &Run) -> Result<Vec<u32>, Error> {
+    let count = order.len().min(size + size.min(MOST_SPARE));
+    // Joining an empty cell costs nothing, so the first vectors found the cells.
+    let mut cells = Sums::new(wide, count);
+    for _ in 0..FIRST_SWEEPS {
+        run.check()?;
+        cells.sweep(order);
+    }
+    let label = |row: usize| cells.labels[row].unwrap_or(0) as usize;
+    // The dot products between the cells' sums.
+    let mut between = Array2::<f64>::zeros((count, count));
+    let mut products = vec![0.0; count];
+    dispatch!(Level::new(), _ => for &row in order {
+        wide.dot(row, &cells.sums, &mut products);
+        between.row_mut(label(row)).scaled_add(wide.vectors.weight(row), &ArrayView1::from(&products));
+    });
+    let mut weights = cells.weights.clone();
+    let mut live: Vec<usize> = (0..count).collect();
+    let mut heirs = live.clone();
+    while live.len() > size {
+        let loss = |&(a, b): &(usize, usize)| {
+            let apart = between[[a, a]] / weights[a] + between[[b, b]] / weights[b];
+            let together = (between[[a, a]] + 2.0 * between[[a, b]] + between[[b, b]]) / (weights[a] + weights[b]);
+            (apart - together).max(0.0).to_bits()
+        };
+        let pairs = live.iter().enumerate().flat_map(|(rank, &a)| live[rank + 1..].iter().map(move |&b| (a, b)));
+        let Some((kept, freed)) = pairs.min_by_key(loss) else { break };
+        (0..count).for_each(|other| between[[kept, other]] += between[[freed, other]]);
+        (0..count).for_each(|other| between[[other, kept]] += between[[other, freed]]);
+        weights[kept] += weights[freed];
+        live.retain(|&cell| cell != freed);
+        heirs.iter_mut().filter(|heir| **heir == freed).for_each(|heir| *heir = kept);
+    }
+    Ok((0..wide.vectors.len()).map(|row| live.partition_point(|&cell| cell < heirs[label(row)]) as u32).collect())
+}
+
 impl<'a> Sums<'a> {
     fn new(wide: &'a Wide<'a>, size: usize) -> Self {
         let sums = Columns { size, values: vec![0.0; size * wide.vectors.dimensions()], norms: vec![0.0; size] };
@@ -98,6 +135,21 @@ impl<'a> Sums<'a> {
     /// How much of the sum of squares the centroids explain.
     fn explained(&self) -> f64 {
         self.sums.norms.iter().zip(&self.weights).map(|(norm, weight)| norm / weight.max(f64::MIN_POSITIVE)).sum()
+    }
+
+    /// Takes the sums' squared lengths anew.
+    fn measure(&mut self) {
+        self.sums.norms.fill(0.0);
+        for values in self.sums.values.chunks_exact(self.sums.size) {
+            self.sums.norms.iter_mut().zip(values).for_each(|(norm, value)| *norm += value * value);
+        }
+    }
+
+    fn sweep(&mut self, order: &[usize]) {
+        let mut products = vec![0.0; self.sums.size];
+        dispatch!(Level::new(), _ => for &row in order {
+            self.offer_move(row, &mut products);
+        });
     }
 
     /// Moves a vector to the cell where it adds the least error.
@@ -124,18 +176,18 @@ impl<'a> Sums<'a> {
             }
         }
         if let Some(best) = best {
-            own.into_iter().for_each(|own| self.shift(row, own, -1.0, products));
-            self.shift(row, best, 1.0, products);
+            own.into_iter().for_each(|own| self.shift(row, own, -1.0, products[own]));
+            self.shift(row, best, 1.0, products[best]);
         }
     }
 
-    /// A vector joins a cell (`sign` 1) or leaves it (−1). `products` are its own with the sums before that.
-    fn shift(&mut self, row: usize, cell: usize, sign: f64, products: &[f64]) {
+    /// A vector joins a cell (`sign` 1) or leaves it (−1). `product` is its own with the cell's sum before that.
+    fn shift(&mut self, row: usize, cell: usize, sign: f64, product: f64) {
         let weight = sign * self.wide.vectors.weight(row);
         for (dim, value) in self.wide.entries(row) {
             self.sums.values[dim * self.sums.size + cell] += weight * value;
         }
-        self.sums.norms[cell] += weight * (2.0 * products[cell] + weight * self.wide.norms[row]);
+        self.sums.norms[cell] += weight * (2.0 * product + weight * self.wide.norms[row]);
         self.weights[cell] += weight;
         self.counts[cell] = self.counts[cell].saturating_add_signed(sign as isize);
         self.labels[row] = Some(cell as u32);

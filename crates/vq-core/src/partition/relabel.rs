@@ -97,7 +97,9 @@ fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32
         let from_any = (held.rival - drift.most) * DOWN;
         let from_rest = (held.rival - drift.most_of_the_rest) * DOWN;
         let safe = held.own < from_any;
-        let safe_from_rest = held.own < from_rest;
+        // A label is exact among the codevectors that stayed, even where it was too close a call for the bounds.
+        let nothing_else_moved = (drift.most_of_the_rest == 0.0) & (drift.each[held.label as usize] == 0.0);
+        let safe_from_rest = (held.own < from_rest) | nothing_else_moved;
         held.rival = if safe { from_any } else { from_rest };
         // Counted without branches, which would be mispredicted.
         (near_movers[near_count], open[open_count]) = (row, row);

@@ -12,6 +12,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use crate::partition::{Cells, Job};
 use crate::search::kernel::vectorized;
 
+/// A sample of no more values stays in the second cache.
+const CACHED_VALUES: usize = 1 << 18;
+
 pub(super) struct Sample {
     pub dims: usize,
     /// Rows in the frame's coordinates.
@@ -64,6 +67,20 @@ impl Sample {
     #[inline(always)]
     pub fn vector(&self, index: u32, dims: usize) -> &[f32] {
         &self.values[index as usize * dims..][..dims]
+    }
+
+    /// Touches each cache line of some scattered vectors, so that the memory fetches them all at once.
+    #[inline(always)]
+    pub fn fetch(&self, members: &[u32], dims: usize) {
+        /// So many values fill a cache line.
+        const LINE: usize = 16;
+        if dims >= 2 * LINE && self.values.len() > CACHED_VALUES {
+            let mut bits = 0;
+            for &member in members {
+                (0..dims / LINE).for_each(|line| bits ^= self.vector(member, dims)[line * LINE].to_bits());
+            }
+            std::hint::black_box(bits);
+        }
     }
 
     fn copy(job: Job, rows: Vec<u32>, weights: Vec<f32>, count: usize) -> Self {

@@ -73,6 +73,7 @@ impl Search<'_> {
 
         let mut scan = Scan { cell, ..Scan::default() };
         for (index, members) in members[first..members.len().min(first + PIECE)].chunks(lanes(simd)).enumerate() {
+            self.sample.fetch(members, dims);
             block.load(simd, &self.sample.values, centre, members);
             let rival = block.best_two::<S, false>(simd, dims, candidates, Some(factors), minima);
             let mut distortion = 0.0;

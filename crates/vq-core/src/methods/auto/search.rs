@@ -8,8 +8,8 @@ use crate::partition::{Cells, Job};
 use crate::search::arithmetic::{add_offset, update_each};
 use crate::search::kernel::vectorized;
 
-/// So many offsets add up in f32 with no loss that matters.
-const SUMMED_IN_F32: usize = 32;
+/// So many vectors stay in the first cache, and add up in f32 with no loss that matters.
+pub(super) const AT_A_TIME: usize = 32;
 
 /// Vectors with their centroid and distortion.
 #[derive(Default)]
@@ -21,30 +21,52 @@ pub(super) struct Group {
 }
 
 impl Group {
-    /// Sums are taken relative to `near`, a point close to the members, which keeps them precise.
     #[inline(always)]
     pub fn of<S: Simd>(simd: S, sample: &Sample, members: Vec<u32>, near: &[f32]) -> Self {
-        let dims = near.len();
-        let mut weight = 0.0;
-        let mut distortion = 0.0;
-        let mut mean = vec![0.0; dims];
-        let mut sums = vec![0.0_f32; dims];
-        for some in members.chunks(SUMMED_IN_F32) {
-            sums.fill(0.0);
-            for &member in some {
-                let share = sample.weights[member as usize];
-                weight += f64::from(share);
-                distortion +=
-                    f64::from(share * add_offset(simd, &mut sums[..dims], share, sample.vector(member, dims), near));
-            }
-            update_each(&mut mean[..dims], &sums, &sums, |total, sum, _| total + f64::from(sum));
+        let mut sums = Sums::new(near.len());
+        for some in members.chunks(AT_A_TIME) {
+            sample.fetch(some, near.len());
+            sums.add(simd, sample, some, near);
         }
+        sums.into_group(members, near)
+    }
+}
+
+/// Sums relative to `near`, a point close to the vectors, which keeps them precise.
+pub(super) struct Sums {
+    weight: f64,
+    squares: f64,
+    offsets: Vec<f64>,
+    recent: Vec<f32>,
+}
+
+impl Sums {
+    pub fn new(dims: usize) -> Self {
+        Self { weight: 0.0, squares: 0.0, offsets: vec![0.0; dims], recent: vec![0.0; dims] }
+    }
+
+    /// Adds up to [`AT_A_TIME`] vectors.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, simd: S, sample: &Sample, members: &[u32], near: &[f32]) {
+        let dims = near.len();
+        let recent = &mut self.recent[..dims];
+        recent.fill(0.0);
+        for &member in members {
+            let share = sample.weights[member as usize];
+            self.weight += f64::from(share);
+            self.squares += f64::from(share * add_offset(simd, recent, share, sample.vector(member, dims), near));
+        }
+        update_each(&mut self.offsets[..dims], recent, recent, |total, sum, _| total + f64::from(sum));
+    }
+
+    pub fn into_group(self, members: Vec<u32>, near: &[f32]) -> Group {
+        let Self { weight, squares: mut distortion, offsets: mut mean, .. } = self;
         for (mean, &near) in mean.iter_mut().zip(near) {
             let offset = *mean / weight.max(f64::MIN_POSITIVE);
             distortion -= weight * offset * offset;
             *mean = f64::from(near) + offset;
         }
-        Self { members, weight, mean, distortion: distortion.max(0.0) }
+        Group { members, weight, mean, distortion: distortion.max(0.0) }
     }
 }
 

@@ -7,7 +7,7 @@ use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
 
 use super::sample::Sample;
-use super::search::{Group, Search};
+use super::search::{AT_A_TIME, Group, Search, Sums};
 use crate::Error;
 use crate::search::arithmetic::{add_offset, projection, squared_distance};
 use crate::search::kernel::vectorized;
@@ -139,17 +139,31 @@ impl<'a> Side<'a> {
         }
     }
 
+    /// The outside and the inside, if both have members. Each vector is read from memory once.
     #[inline(always)]
-    fn divide<S: Simd>(&self, simd: S, sample: &Sample, dims: usize, members: &[u32]) -> Option<[Vec<u32>; 2]> {
-        let mut outside = vec![0; members.len()];
-        let mut inside = vec![0; members.len()];
-        let mut count = 0;
-        for (seen, &member) in members.iter().enumerate() {
-            (inside[count], outside[seen - count]) = (member, member);
-            count += usize::from(self.holds(simd, sample.vector(member, dims)));
+    fn divide<S: Simd>(&self, simd: S, sample: &Sample, dims: usize, members: &[u32]) -> Option<[Group; 2]> {
+        let mut halves = [(); 2].map(|()| (Vec::with_capacity(members.len() / 2 + AT_A_TIME), Sums::new(dims)));
+        for some in members.chunks(AT_A_TIME) {
+            sample.fetch(some, dims);
+            // Each member is written to both sides, but counted on one, which takes no branch.
+            let [mut outside, mut inside] = [[0; AT_A_TIME]; 2];
+            let mut count = 0;
+            for (seen, &member) in some.iter().enumerate() {
+                (inside[count], outside[seen - count]) = (member, member);
+                count += usize::from(self.holds(simd, sample.vector(member, dims)));
+            }
+            for ((all, sums), new) in halves.iter_mut().zip([&outside[..some.len() - count], &inside[..count]]) {
+                all.extend_from_slice(new);
+                if !new.is_empty() {
+                    sums.add(simd, sample, new, sample.vector(all[0], dims));
+                }
+            }
         }
-        (count > 0 && count < members.len())
-            .then(|| [outside[..members.len() - count].to_vec(), inside[..count].to_vec()])
+        let [outside, inside] = halves.map(|(all, sums)| {
+            let near = sample.vector(*all.first()?, dims);
+            Some(sums.into_group(all, near))
+        });
+        Some([outside?, inside?])
     }
 }
 
@@ -162,6 +176,7 @@ fn bisect<S: Simd>(simd: S, sample: &Sample, members: &[u32], centre: &[f32], rn
     let few: [u32; 4] = std::array::from_fn(|_| members[rng.usize(..members.len())]);
     let mut side = Side::towards(simd, centre, furthest(simd, sample, &few, centre), 0.0);
     let probe: Vec<u32> = members.iter().copied().step_by(members.len().div_ceil(PROBE + 2 * dims)).collect();
+    sample.fetch(&probe, dims);
     let mut sums = vec![0.0; 2 * dims];
     for _ in 0..STEPS {
         side.refit(simd, sample, dims, &probe, &mut sums);
@@ -172,9 +187,7 @@ fn bisect<S: Simd>(simd: S, sample: &Sample, members: &[u32], centre: &[f32], rn
         side = Side::towards(simd, centre, furthest(simd, sample, members, centre), 0.5);
         halves = side.divide(simd, sample, dims, members);
     }
-    let [outside, inside] = halves?;
-    let near = [sample.vector(outside[0], dims), sample.vector(inside[0], dims)];
-    Some([Group::of(simd, sample, outside, near[0]), Group::of(simd, sample, inside, near[1])])
+    halves
 }
 
 #[inline(always)]
