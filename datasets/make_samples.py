@@ -49,7 +49,11 @@ pd.DataFrame(customers).to_csv(FOLDER / "customers.csv", index=False, linetermin
 
 shape = 16, 96, 96
 voxels = np.indices(shape).reshape(3, -1).T
-apart = np.sort(np.linalg.norm(voxels[:, None] - rng.random((30, 3)) * shape, axis=2), axis=1)
-walls = np.exp(-((apart[:, 1] - apart[:, 0]) ** 2) / 4).reshape(shape)
+centres = rng.random((30, 3)) * shape
+squares = ((voxels[:, None] - centres) ** 2).sum(axis=2)
+between = np.linalg.norm(centres[squares.argmin(axis=1), None] - centres, axis=2)
+beyond = (squares - squares.min(axis=1, keepdims=True)) / (2 * between.clip(1e-9))
+to_wall = np.where(between > 0, beyond, np.inf).min(axis=1)
+walls = np.exp(-(to_wall**2) / 1.5).reshape(shape)
 noisy = 200 * walls + 30 + ndimage.gaussian_filter(rng.normal(0, 110, shape), 1)
 tifffile.imwrite(FOLDER / "membranes.tif", noisy.clip(0, 255).astype(np.uint8), imagej=True, metadata={"axes": "ZYX"})

@@ -13,8 +13,8 @@ from regions import FIELDS
 def smoothing(bench: Bench) -> Table:
     yield ["`--smooth 1`", "vertices left", "by `coverage_simplify`", "its time / ours"]
     scene = np.pad(bench.picture(FIELDS), [(0, 1100), (0, 900), (0, 0)], "symmetric")
-    for name, picture, options in [("fields", scene, {"preset": "fields"}), ("a photo", bench.megapixel(), {})]:
-        tree = vqseg.merge_tree(picture, **options)
+    for name, picture, preset in [("fields", scene, "fields"), ("a photo", bench.megapixel(), None)]:
+        tree = vqseg.merge_tree(picture, preset=preset)
         for count in 1000, 10_000:
             stairs = tree.polygons(count)
             ours, our_time = timed(tree.polygons, count, smooth=1)

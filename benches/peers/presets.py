@@ -30,7 +30,8 @@ def photo(bench: Bench) -> Table:
     yield ["pictures", "`--preset photo`", "gPb-owt-ucm", "colour alone", "the defaults", "seconds a picture"]
     settings: list[dict[str, Any]] = [{"preset": "photo"}, {"preset": "photo", "edges": "none", "texture": 0}, {}]
     for folder, name in [("bsds500-train", "100 that were tuned on"), ("bsds500", "30 others")]:
-        scores, seconds = [], []
+        scores = []
+        seconds: list[float] = []
         for picture, truths in labelled_photos(bench, folder):
             trees = [vqseg.merge_tree(picture, **options) for options in settings]
             scores.append([[covering(truths, tree.cut(count)) for count in COUNTS] for tree in trees])
@@ -86,7 +87,7 @@ def with_waterz(affinities: Array, thresholds: list[float]) -> list[Array]:
     import waterz
 
     with silenced():
-        return [labels.copy() for labels in waterz.agglomerate(affinities, thresholds)]
+        return [np.array(labels) for labels in waterz.agglomerate(affinities, thresholds)]
 
 
 def with_bioimage(membranes: Array, counts: list[int]) -> list[Array]:

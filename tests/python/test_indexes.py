@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask.array as da
 import numpy as np
 import pytest
 import vqseg
@@ -28,6 +29,12 @@ def test_one_codebook_serves_many_threads_and_any_number_of_vectors():
     np.testing.assert_array_equal(np.concatenate(found), nearest(vectors, codevectors))
     with pytest.raises(ValueError, match="NaN"):
         book.assign(np.full((1, 70), np.nan))
+
+
+def test_an_empty_chunk_has_no_distances():
+    vectors = np.random.default_rng(0).normal(size=(300, 4))
+    model = vqseg.KMeans(3).fit(vectors)
+    np.testing.assert_array_equal(model.transform(da.from_array(vectors, ((100, 0, 200), 4))), model.transform(vectors))
 
 
 def test_predict_follows_centres_that_were_changed_in_place():
@@ -80,7 +87,9 @@ def test_wide_sparse_vectors_are_never_made_dense():
     rng = np.random.default_rng(0)
     topics = np.arange(4000) % 5
     words = topics[:, None] * 200_000 + rng.zipf(1.3, (4000, 30)) % 200_000
-    texts = sparse.csr_array((np.ones(words.size), words.ravel().astype("i4"), np.arange(4001, dtype="i4") * 30), (4000, 1_000_000))
+    texts = sparse.csr_array(
+        (np.ones(words.size), words.ravel().astype("i4"), np.arange(4001, dtype="i4") * 30), (4000, 1_000_000)
+    )
     model = vqseg.KMeans(5, random_state=0).fit(texts)
     assert len(set(zip(topics, model.labels_))) == 5
     texts.sum_duplicates()

@@ -44,7 +44,10 @@ def drawing(page):
 
 
 def row_of_map(page, y):
-    script = "y => { const map = document.getElementById('map'); return [...map.getContext('2d').getImageData(0, y, map.width, 1).data] }"
+    script = """y => {
+        const map = document.getElementById('map');
+        return [...map.getContext('2d').getImageData(0, y, map.width, 1).data];
+    }"""
     return np.reshape(page.evaluate(script, y), (-1, 4))
 
 

@@ -7,7 +7,7 @@ import pytest
 import rasterio
 import rasterio.shutil
 import tifffile
-from conftest import cli, refusal
+from conftest import cli
 from gdal_checks import as_gdal_reads, noise, write
 from PIL import Image
 

@@ -105,3 +105,24 @@ def test_identifiers_are_left_out_unless_named(name, values, is_used):
     pd.DataFrame({name: values, "x": np.sin(np.arange(30))}).to_csv("in.csv", index=False)
     assert (name in cli("train", "in.csv", "-k", 2)["columns"]) == is_used
     assert cli("train", "in.csv", "-k", 2, "--columns", f"{name},x")["dimensions"] == 2
+
+
+@pytest.mark.parametrize("column", [0, 1, 2])
+def test_line_breaks_within_quotes_stay_in_their_cell(column):
+    table = pd.DataFrame({"a": [1.5, 7, 3, 9], "b": [2, 0.5, 8, 1]})
+    table.insert(column, "note", ["called\n3,4,twice", "1 Main\nTown", "a\nb", 'say "x"\n'])
+    table.to_csv("in.csv", index=False)
+    assert cli("train", "in.csv", "-k", 2, "--table", "out.csv")["vectors"] == 4
+    assert pd.read_csv("out.csv").note.equals(table.note.str.strip())
+
+
+def test_what_could_be_misread_is_refused_or_left_out():
+    Path("in.csv").write_text("Age;Income\n25;950\n40;1.650\n60;2.657\n")
+    assert "--decimal" in refusal("train", "in.csv", "-k", 2)
+    Path("in.csv").write_text("Age,Debt,Area,cluster\n25,$-,02134,0\n40,$7,90210,1\n61,$9,10001,1\n")
+    assert cli("train", "in.csv", "-k", 2, "-o", "centres.csv")["columns"] == ["Age", "Debt"]
+    Path("new.csv").write_text("Owed,Years\n7,40\n0,25\n")
+    assert "--columns" in refusal("assign", "new.csv", "--codebook", "centres.csv", "-o", "labels.csv")
+    Path("in.csv").write_text("x\n1.5\n2\n9\n")
+    cli("train", "in.csv", "-k", 2, "--table", "out.csv")
+    assert Path("out.csv").read_text() == "x,cluster\n1.5,0\n2,0\n9,1\n"

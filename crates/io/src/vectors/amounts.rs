@@ -45,8 +45,16 @@ impl<'a> Amount<'a> {
             .iter()
             .fold(rest, |rest, space| rest.strip_prefix(*space).or(rest.strip_suffix(*space)).unwrap_or(rest));
         let (is_negative, digits) = unsigned(rest.trim_ascii());
+        if is_negative && digits.is_empty() && !sign.is_empty() {
+            // An accountant's zero.
+            return Some(Self { digits: b"0", sign, is_negative: false });
+        }
         let is_single = !(was_negative && is_negative) && digits.last().is_some_and(u8::is_ascii_digit);
         is_single.then_some(Self { digits, sign, is_negative: was_negative || is_negative })
+    }
+
+    pub fn is_in_euros(&self) -> bool {
+        ["€".as_bytes(), b"EUR", b"\x80"].contains(&self.sign)
     }
 
     /// Given the number that the digits spell.

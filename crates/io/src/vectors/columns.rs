@@ -10,6 +10,7 @@ use crate::{Cause, Notice, Remedy};
 const IDENTIFIERS: [&str; 4] = ["id", "fid", "objectid", "unnamed: 0"];
 /// A name that ends in one of these words is an identifier's if the values are whole and all different.
 const IDENTIFYING: [&str; 10] = ["id", "no", "nr", "num", "number", "key", "code", "index", "idx", "#"];
+const CODES: [&str; 7] = ["zip", "zipcode", "postcode", "postalcode", "plz", "phone", "phonenumber"];
 /// Words that only happen to end in "id".
 const NO_IDS: [&str; 10] = ["aid", "bid", "acid", "fluid", "grid", "solid", "lipid", "liquid", "valid", "covid"];
 
@@ -33,7 +34,7 @@ impl Columns {
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<usize>, Cause> {
         let first_named = self.0.iter().position(|name| !name.is_empty()).unwrap_or(0);
-        let rows = sample_rows(body, shape.dialect.separator);
+        let rows = whole_rows(body, shape);
         let mut columns = Vec::new();
         for (column, name) in self.0.iter().enumerate() {
             let cells: Vec<&[u8]> = rows.iter().filter_map(|row| row.get(column).copied()).collect();
@@ -47,6 +48,8 @@ impl Columns {
                 }
                 _ if column < first_named => "has no name, like a row index",
                 _ if may_identify && is_identifier(name, &values) => "is named like an identifier",
+                _ if may_identify && is_cluster(name) => "holds earlier clusters",
+                _ if may_identify && !name.is_empty() && are_codes(name, &cells) => "holds codes, not amounts",
                 _ if may_identify && shape.numeric.len() > 1 && counts_up(&values) => "counts up like a row number",
                 _ => {
                     columns.push(column);
@@ -81,7 +84,7 @@ impl Columns {
 
     /// Refuses a column in use that holds amounts in two currencies.
     pub fn check_currencies(&self, used: &[usize], shape: &RowShape, body: &[u8]) -> Result<(), Cause> {
-        let rows = sample_rows(body, shape.dialect.separator);
+        let rows = whole_rows(body, shape);
         for &column in used {
             let signs = rows.iter().filter_map(|row| Some(Amount::of(row.get(column)?)?.sign));
             let mut signs = signs.filter(|sign| !sign.is_empty()).map(String::from_utf8_lossy);
@@ -94,7 +97,7 @@ impl Columns {
         Ok(())
     }
 
-    /// The columns with these names, in their order. `None` if there are none of them, or if names repeat.
+    /// The columns with these names, in their order. `None` if they are only numbered, or if names repeat.
     pub fn matching(&self, names: &[String]) -> Result<Option<Vec<usize>>, Cause> {
         // A name that could be a formula was stored behind an apostrophe.
         let spelled = |name: &String| name.trim_start_matches('\'').to_lowercase();
@@ -102,7 +105,8 @@ impl Columns {
             |name: &String| (0..self.0.len()).filter(|&column| spelled(&self.0[column]) == spelled(name)).collect();
         let found: Vec<Vec<usize>> = names.iter().map(named).collect();
         match found.iter().position(Vec::is_empty) {
-            _ if found.iter().all(Vec::is_empty) || found.iter().any(|columns| columns.len() > 1) => Ok(None),
+            _ if names.iter().all(|name| name.starts_with("column ")) && found.iter().all(Vec::is_empty) => Ok(None),
+            _ if found.iter().any(|columns| columns.len() > 1) => Ok(None),
             Some(lacking) => doubt!(Remedy::Columns, "has no column {:?}", names[lacking]),
             None => Ok(Some(found.concat())),
         }
@@ -135,13 +139,29 @@ fn is_identifier(name: &str, values: &[f64]) -> bool {
     let after_capital = name.rfind(char::is_uppercase).map(|capital| name[capital..].to_lowercase());
     let sounds_so = [word, &after_capital.unwrap_or_default()].iter().any(|word| IDENTIFYING.contains(word))
         || (word.ends_with("id") && !NO_IDS.iter().any(|other| word.ends_with(other)))
-        || lower.starts_with("id_");
+        || lower.starts_with("id_")
+        || word.ends_with("nr");
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     IDENTIFIERS.contains(&lower.as_str())
         || lower.ends_with("_id")
         || lower.ends_with(" id")
         || (sounds_so && rises_in_whole_numbers(&sorted))
+}
+
+/// As a table that was written with its clusters names it.
+fn is_cluster(name: &str) -> bool {
+    name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_') == "cluster"
+}
+
+/// Postal codes and telephone numbers, by their name or by a first 0 or + that no amount has.
+fn are_codes(name: &str, cells: &[&[u8]]) -> bool {
+    let is_code = |cell: &&[u8]| match cell {
+        [b'0', rest @ ..] => rest.len() >= 4 && rest.iter().all(u8::is_ascii_digit),
+        [b'+', rest @ ..] => rest.len() >= 9 && rest.iter().all(u8::is_ascii_digit),
+        _ => false,
+    };
+    CODES.contains(&name.to_lowercase().replace([' ', '_'], "").as_str()) || cells.iter().any(is_code)
 }
 
 /// By one, but for the gaps that deleted rows leave.
@@ -152,4 +172,9 @@ fn counts_up(values: &[f64]) -> bool {
 
 fn rises_in_whole_numbers(values: &[f64]) -> bool {
     values.is_sorted_by(|a, b| a < b) && values.iter().all(|value| value.fract() == 0.0)
+}
+
+/// Those of the first rows whose cells are surely in their own columns.
+fn whole_rows<'a>(body: &'a [u8], shape: &RowShape) -> Vec<Vec<&'a [u8]>> {
+    sample_rows(body, shape.dialect.separator).into_iter().filter(|row| row.len() >= shape.width).collect()
 }

@@ -40,11 +40,16 @@ impl Dialect {
             [[true, false], [false, true]].map(|only| cells.iter().filter(|cell| readings(cell) == only).count());
         // Whoever writes $1,234 means thousands.
         let by_point = by_point + usize::from(by_comma == 0 && cells.iter().any(|cell| cell.starts_with(b"$")));
-        match cells.iter().find(|cell| cell.contains(&b',') && readings(cell) == [true; 2]) {
+        // Semicolons and euros are most at home where a point marks thousands.
+        let has_semicolons = separator == b';' && sample_rows(sample, separator).iter().any(|row| row.len() > 1);
+        let doubts_point = |cell: &[u8]| has_semicolons || Amount::of(cell).is_some_and(|amount| amount.is_in_euros());
+        let has_doubtful_mark = |cell: &[u8]| cell.contains(&b',') || (cell.contains(&b'.') && doubts_point(cell));
+        match cells.iter().find(|cell| has_doubtful_mark(cell) && readings(cell) == [true; 2]) {
             Some(cell) if decimal_comma.is_none() && by_point + by_comma == 0 => {
                 doubt!(
                     Remedy::Decimal,
-                    "the comma in '{}' could mark decimals or thousands",
+                    "the {} in '{}' could mark decimals or thousands",
+                    if cell.contains(&b',') { "comma" } else { "point" },
                     String::from_utf8_lossy(cell)
                 )
             }
@@ -53,7 +58,7 @@ impl Dialect {
     }
 
     /// Splits the first row of `text` into `cells`, without their quotes, and returns the rest. A quote runs on into
-    /// the next line only if its own line has fewer than `width` cells, so a stray one swallows no row.
+    /// the next line, unless it stands alone in a row that has its `width` cells, as a ditto mark does.
     pub fn split<'a>(self, text: &'a [u8], width: usize, cells: &mut Vec<&'a [u8]>) -> &'a [u8] {
         let is_separator = |byte: &u8| *byte == self.separator || (self.separator == BLANKS && *byte == b'\t');
         let line_end = |text: &[u8]| memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len());
@@ -67,7 +72,8 @@ impl Dialect {
             let mut cell = rest[..end].trim_ascii_end();
             if rest.starts_with(b"\"") {
                 let line = &rest[..line_end(rest)];
-                let may_run_on = cells.len() + line.split(is_separator).count() < width;
+                let is_alone = line.get(1).is_none_or(is_separator);
+                let may_run_on = !is_alone || cells.len() + line.split(is_separator).count() < width;
                 if let Some(close) = closing_quote(if may_run_on { rest } else { line }) {
                     let after = close
                         + 1

@@ -21,9 +21,10 @@ pub fn write_labelled(
 ) -> Result<(), Cause> {
     let table = Table::open(source, options)?;
     let dialect = table.dialect();
+    let has_semicolons = dialect.separator == b';' && table.all_names().len() > 1;
     let separator = match ending {
         "tsv" => b'\t',
-        _ if dialect.separator == b',' || !(dialect.decimal_comma || dialect.separator == b';') => b',',
+        _ if dialect.separator == b',' || !(dialect.decimal_comma || has_semicolons) => b',',
         _ => b';',
     };
     let mut file = BufWriter::new(File::create(path)?);

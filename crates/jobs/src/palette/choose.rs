@@ -74,10 +74,12 @@ pub(super) fn palette(all: &Counts, settings: &Settings, keep: &[Colour]) -> Res
     let most = [0, 1, 2].map(|kind| kept[kind].len() + groups[kind].places.len());
     let needed: usize = least.iter().sum();
     if settings.size < needed {
-        let those = if keep.is_empty() { "" } else { "with those to keep, " };
-        return Err(Error::unsuitable(format!(
-            "clear, translucent and opaque pixels each need a colour, so {those}this picture needs {needed} or more"
-        )));
+        let cause = if keep.is_empty() {
+            "clear, translucent and opaque pixels each need a colour"
+        } else {
+            "colours are to be kept"
+        };
+        return Err(Error::unsuitable(format!("{cause}, so this picture needs {needed} or more")));
     }
     let spare = settings.size - least[0];
     let for_translucent = match (most[1], most[2]) {

@@ -69,7 +69,7 @@ class MiniBatchKMeans(Centres):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "MiniBatchKMeans":
         """Starts anew, with `X` as the first block."""
-        vars(self).pop("_summary", None)
+        self.__dict__.pop("_summary", None)
         self.partial_fit(X, sample_weight=sample_weight)
         self._train()
         self.n_iter_ = 1

@@ -22,6 +22,8 @@ def _assign(X: Any, codebook: Array, cosine: bool) -> Array:
 
 
 def _distances(X: Any, codebook: Array, cosine: bool) -> Array:
+    if X.shape[0] == 0:
+        return np.empty((0, len(codebook)), result_type(X))
     return _core.distances(to_data(X, None, cosine), aligned(codebook, np.float64), result_type(X) == np.float32)
 
 

@@ -50,6 +50,8 @@ def cluster_1d(
     array = np.asarray(unmasked(values), np.float64)
     if array.ndim not in (1, 2) or array.size == 0:
         raise ValueError(f"values must have one or two axes and not be empty, but they have shape {array.shape}")
+    if array.ndim == 2 and array.shape[1] == 1:
+        raise ValueError("each row is divided on its own, but these rows have one value; pass values.ravel()")
     rows, size = aligned(np.atleast_2d(array)), whole_number("n_clusters", n_clusters)
     weights = None if sample_weight is None else aligned(np.broadcast_to(sample_weight, rows.shape), np.float64)
     centres, labels = np.empty((len(rows), size)), np.empty(rows.shape, np.int32)

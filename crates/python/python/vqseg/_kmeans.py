@@ -134,7 +134,11 @@ class KMeans(Centres):
         """Trains the codebook."""
         X = checked(self, X, reset=True)
         steps = None if self.max_iter is None else whole_number("max_iter", self.max_iter)
-        settings = options(self) | {"max_steps": steps, "tolerance": self.tol, "labels": bool(self.compute_labels)}
+        settings: dict[str, Any] = options(self) | {
+            "max_steps": steps,
+            "tolerance": self.tol,
+            "labels": bool(self.compute_labels),
+        }
         self._check_count(X.shape[0])
         seed = settings["seed"]
         # Seeding a generator takes longer than a small fit, so it is done only for a start that needs one.
@@ -144,7 +148,7 @@ class KMeans(Centres):
         self.inertia_, codebook, labels, self.n_iter_ = min(runs, key=lambda run: run[0])
         self.cluster_centers_ = self._filled_up(codebook, result_type(X))
         self._n_features_out = self.n_clusters
-        vars(self).pop("labels_", None)
+        self.__dict__.pop("labels_", None)
         if self.compute_labels:
             self.labels_ = self.predict(X) if labels is None else labels.view(np.int32)
         return self

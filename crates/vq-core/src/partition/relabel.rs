@@ -38,7 +38,8 @@ impl Drift {
         let mut movers: Vec<u32> = (0..each.len() as u32).filter(|&cell| each[cell as usize] > 0.0).collect();
         movers.sort_by(|&a, &b| each[b as usize].total_cmp(&each[a as usize]));
         let drift_at = |rank: usize| movers.get(rank).map_or(0.0, |&cell| each[cell as usize]);
-        let few = each.len().div_ceil(MOVERS_ONE_IN);
+        // If all that moved count as movers, the other cells' vectors need no whole search.
+        let few = if 3 * movers.len() <= each.len() { movers.len() } else { each.len().div_ceil(MOVERS_ONE_IN) };
         let most = drift_at(0);
         let most_of_the_rest = drift_at(few);
         movers.truncate(few);
