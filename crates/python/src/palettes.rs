@@ -10,6 +10,8 @@ use crate::codebooks::{self, Table};
 use crate::error::{Result, invalid};
 use crate::pool::run;
 
+type Indices<'py> = Bound<'py, PyArray1<u8>>;
+
 /// One palette as (colours, RGBA), and for each picture each pixel's place in it.
 #[pyfunction]
 pub fn palette<'py>(
@@ -19,7 +21,7 @@ pub fn palette<'py>(
     dither: bool,
     keep: Vec<String>,
     given: Option<Vec<String>>,
-) -> Result<(Table<'py, u8>, Vec<Bound<'py, PyArray1<u8>>>)> {
+) -> Result<(Table<'py, u8>, Vec<Indices<'py>>)> {
     let bitmap = |image: &PyReadonlyArray3<u8>| {
         let (rows, columns, channels) = image.as_array().dim();
         Ok(Bitmap { columns, rows, channels, values: image.as_slice()?.into(), profile: None })

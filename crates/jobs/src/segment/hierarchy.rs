@@ -26,6 +26,7 @@ pub struct Hierarchy<'a> {
     pub(super) scores: Vec<Score>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a job has only one")]
 enum Merges<'a> {
     Exact { tree: Cow<'a, Tree>, whole: Piece<'a> },
     Tiled(TiledTree),

@@ -84,7 +84,7 @@ impl Options {
             if self.init.is_some() || self.subspaces.is_some() {
                 return Err(Error::option("size", "can be a range only for a plain codebook without a start"));
             }
-            if !self.size.is_some_and(|least| least < largest) {
+            if self.size.is_none_or(|least| least >= largest) {
                 return Err(Error::option("size", "must go from a smaller number to a larger one"));
             }
         }
