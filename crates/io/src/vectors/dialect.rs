@@ -58,7 +58,7 @@ impl Dialect {
     }
 
     /// Splits the first row of `text` into `cells`, without their quotes, and returns the rest. A quote runs on into
-    /// the next line, unless it stands alone in a row that has its `width` cells, as a ditto mark does.
+    /// the next line, unless its row has `width` cells and it could be a ditto mark or a word vector's token.
     pub fn split<'a>(self, text: &'a [u8], width: usize, cells: &mut Vec<&'a [u8]>) -> &'a [u8] {
         let is_separator = |byte: &u8| *byte == self.separator || (self.separator == BLANKS && *byte == b'\t');
         let line_end = |text: &[u8]| memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len());
@@ -72,8 +72,8 @@ impl Dialect {
             let mut cell = rest[..end].trim_ascii_end();
             if rest.starts_with(b"\"") {
                 let line = &rest[..line_end(rest)];
-                let is_alone = line.get(1).is_none_or(is_separator);
-                let may_run_on = !is_alone || cells.len() + line.split(is_separator).count() < width;
+                let may_be_stray = self.separator == BLANKS || line.get(1).is_none_or(is_separator);
+                let may_run_on = !may_be_stray || cells.len() + line.split(is_separator).count() < width;
                 if let Some(close) = closing_quote(if may_run_on { rest } else { line }) {
                     let after = close
                         + 1
