@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::execute;
+use crate::{execute, root};
 
 const CHECKED: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 const EMULATED: &str = "aarch64-unknown-linux-gnu";
@@ -15,8 +15,8 @@ const EMULATED: &str = "aarch64-unknown-linux-gnu";
 pub fn run() -> Result<()> {
     let cargo = || Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     for target in CHECKED {
-        // Checking links nothing, so SQLite is not compiled, which would need that system's C compiler.
-        let without_c = [("LIBSQLITE3_SYS_USE_PKG_CONFIG", "1"), ("SQLITE3_LIB_DIR", ".")];
+        // Checking links nothing, so the few C files of the dependencies need no compiler for that system.
+        let without_c = [("TARGET_CC", "true".into()), ("TARGET_AR", root().join("xtask/empty-archive"))];
         execute(cargo().args(["check", "--package", "vqseg", "--tests", "--target", target]).envs(without_c))?;
     }
     execute(

@@ -2,7 +2,6 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use vq_core::Settings;
 
 use crate::codebooks::{Options, Table, Weights};
 use crate::error::Result;
@@ -42,8 +41,8 @@ impl Summary {
 
     fn train<'py>(&self, py: Python<'py>, options: Options) -> Result<Table<'py>> {
         let vectors = self.0.vectors();
-        let settings = Settings { labels: false, ..options.settings(&vectors)? };
-        let trained = run(py, |observer, _| Ok(vq_core::train(&vectors, &settings.observed(observer))?))?;
-        Ok(trained.codebook.into_pyarray(py))
+        let settings = options.settings(&vectors)?;
+        Ok(run(py, |observer, _| Ok(vq_core::train_on_summary(&vectors, &settings.observed(observer))?))?
+            .into_pyarray(py))
     }
 }

@@ -40,7 +40,7 @@ mod vectors;
 pub use codebook::{Assignment, CellSums, Codebook, assign, cell_sums, nearest};
 pub use distances::distances;
 pub use error::Error;
-pub use methods::in_parts::{TrainedInParts, train_in_parts};
+pub use methods::in_parts::{TrainedInParts, train_in_parts, train_on_summary};
 pub use ndarray;
 pub use product::{ProductCodebook, ProductQuantizer, assign_product, train_product};
 pub use run::{Observer, Round};

@@ -1,10 +1,12 @@
 //! Training on a set that is held in parts, such as on several machines.
 
+use std::ops::ControlFlow;
+
 use ndarray::{Array2, Axis};
 
 use super::gla::{Partition, gla};
 use crate::partition::put_on_sphere;
-use crate::{CellSums, Effort, Error, Settings, Vectors, train};
+use crate::{CellSums, Effort, Error, Method, Settings, Vectors, train};
 
 /// A pass reads all the parts, so unless the settings say otherwise, passes end sooner than GLA's steps do.
 const TOLERANCE: f64 = 1.5e-3;
@@ -21,6 +23,19 @@ pub struct TrainedInParts {
     pub passes: usize,
 }
 
+/// The codebook for the set that a [summary](crate::Summary) stands for.
+pub fn train_on_summary(summary: &Vectors, settings: &Settings) -> Result<Array2<f64>, Error> {
+    let is_thorough = settings.method == Method::Auto && settings.effort == Effort::Normal;
+    let has_two_stages = is_thorough && settings.start.is_none() && settings.time_limit.is_none();
+    let first = train(summary, &Settings { labels: false, ..*settings })?.codebook;
+    if !has_two_stages || first.nrows() < settings.size {
+        return Ok(first);
+    }
+    // A summary is small enough to get one stage, but the set that it stands for deserves the closer search of a second.
+    let observer = |_: f64| settings.observer.map_or(ControlFlow::Continue(()), |observer| observer(1.0));
+    Ok(train(summary, &Settings { start: Some(first.view()), ..settings.observed(&observer) })?.codebook)
+}
+
 /// Trains on a [summary](crate::Summary) of all parts, and then runs GLA on the parts themselves.
 ///
 /// `pass` must return the [`cell_sums`](crate::cell_sums) of all parts, added up. With `in_f32`, codevectors are
@@ -31,7 +46,7 @@ pub fn train_in_parts<E: From<Error>>(
     in_f32: bool,
     mut pass: impl FnMut(&Array2<f64>) -> Result<CellSums, E>,
 ) -> Result<TrainedInParts, E> {
-    let codebook = rounded(train(summaries, &Settings { labels: false, ..*settings })?.codebook, in_f32);
+    let codebook = rounded(train_on_summary(summaries, settings)?, in_f32);
     let sums = pass(&codebook)?;
     let mut parts = Parts { codebook, sums, pass, in_f32, by_angle: summaries.by_angle, passes: 1 };
     let passes = match (settings.max_steps, settings.effort) {
