@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use crate::scratch::Scratch;
 
 #[test]
@@ -77,7 +75,7 @@ fn absurd_headers_are_refused_before_any_allocation() {
 #[cfg(unix)]
 fn limited(scratch: &Scratch, limit: &str, line: &str) -> std::process::Output {
     let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" {line}");
-    Command::new("sh")
+    std::process::Command::new("sh")
         .args(["-c", &script, env!("CARGO_BIN_EXE_vqseg")])
         .current_dir(scratch.path(""))
         .output()

@@ -33,8 +33,8 @@ mod mapped;
 pub mod memory;
 mod npy;
 pub mod output;
-#[cfg(feature = "plot")]
 pub mod palette;
+#[cfg(feature = "plot")]
 pub mod plot;
 pub mod raster;
 pub mod shapes;
