@@ -38,7 +38,7 @@ pub struct Recipe {
     pub edges: Option<EdgeSource>,
     /// See [`Settings::affinities`].
     pub affinities: Option<bool>,
-    /// See [`Settings::blur`].
+    /// How many pixels to blur the picture by, or under `edges` the map whose basins are found.
     pub blur: Option<f64>,
     /// Whether the picture has depth.
     pub volume: Option<bool>,
