@@ -108,7 +108,9 @@ def test_one_dimension_row_by_row():
 @pytest.mark.parametrize(
     "limit", ["os.environ['OMP_NUM_THREADS'] = '1'", "fit; threadpoolctl.threadpool_limits(1)", "0"]
 )
-def test_thread_limits_hold(limit):
+def test_thread_limits_hold(limit, monkeypatch):
+    # A Dask cluster sets this in the process that starts it.
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     code = f"""import os, threadpoolctl, numpy, vqseg
 {limit.replace("fit", "vqseg.KMeans")}
 model = vqseg.KMeans(8)
