@@ -9,6 +9,7 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::search::arithmetic::exact_distance;
+use crate::vectors::BATCHES_A_TASK;
 use crate::{Effort, Error, Settings, Vectors};
 
 /// A summary holds so many vectors for each codevector, where the limit on its values allows.
@@ -154,7 +155,7 @@ fn claims(part: &Vectors) -> Result<Vec<f64>, Error> {
     let mean: Vec<f64> = (0..dims).map(|dim| typical[dim..].iter().step_by(dims).sum::<f64>() / count).collect();
     let rows: Vec<u32> = (0..part.len() as u32).collect();
     let mut squares = vec![0.0; part.len()];
-    let batches = squares.par_chunks_mut(part.batch()).zip(rows.par_chunks(part.batch())).with_min_len(16);
+    let batches = squares.par_chunks_mut(part.batch()).zip(rows.par_chunks(part.batch())).with_min_len(BATCHES_A_TASK);
     batches.for_each_init(Vec::new, |values, (squares, rows)| {
         part.read(rows, values);
         dispatch!(Level::new(), _ => for (square, vector) in squares.iter_mut().zip(values.chunks_exact(dims)) {

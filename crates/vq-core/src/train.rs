@@ -10,7 +10,7 @@ use crate::methods::gla::gla;
 use crate::methods::realloc::reallocate;
 use crate::methods::start::{distinct_vectors, in_order_of, random_codebook};
 use crate::methods::{auto, hartigan, line};
-use crate::partition::{Cells, Job, in_f32};
+use crate::partition::{Cells, Job};
 use crate::run::Run;
 use crate::search::frame::Frame;
 use crate::sparse::{NARROW, Wide};
@@ -126,15 +126,16 @@ fn exact_codebook(job: Job, settings: &Settings) -> Result<Option<Vec<f64>>, Err
 }
 
 /// The partition of a finished codebook. Rounding it first saves a second pass.
-fn stored_cells(job: Job, codebook: Vec<f64>) -> Result<Cells, Error> {
-    let mut cells = Cells::new(job, if job.vectors.fits_f32 { in_f32(&codebook) } else { codebook })?;
+fn stored_cells(job: Job, mut codebook: Vec<f64>) -> Result<Cells, Error> {
+    job.vectors.round_as_stored(&mut codebook);
+    let mut cells = Cells::new(job, codebook)?;
     cells.fill_empty_cells()?;
     Ok(cells)
 }
 
 /// A codebook with the figures that a few of the vectors give.
-fn estimated(vectors: &Vectors, codebook: Vec<f64>) -> Result<Trained, Error> {
-    let codebook = if vectors.fits_f32 { in_f32(&codebook) } else { codebook };
+fn estimated(vectors: &Vectors, mut codebook: Vec<f64>) -> Result<Trained, Error> {
+    vectors.round_as_stored(&mut codebook);
     let (rows, sample) = vectors.some(ESTIMATED_FROM);
     let scale = vectors.total_weight() / rows.iter().map(|&row| vectors.weight(row as usize)).sum::<f64>();
     let [mut weights, mut distortions] = [(); 2].map(|()| vec![0.0; codebook.len() / vectors.dimensions()]);

@@ -240,10 +240,15 @@ impl<'a> Vectors<'a> {
         self.read_in_units(rows, out);
         if self.by_angle {
             out.chunks_exact_mut(self.dimensions()).for_each(normalise);
-            if self.fits_f32 {
-                // Directions that an f32 codebook cannot tell apart are one.
-                out.iter_mut().for_each(|value| *value = f64::from(*value as f32));
-            }
+            // Directions that an f32 codebook cannot tell apart are one.
+            self.round_as_stored(out);
+        }
+    }
+
+    /// Rounds values to the precision in which a codebook of these vectors is stored.
+    pub(crate) fn round_as_stored(&self, values: &mut [f64]) {
+        if self.fits_f32 {
+            values.iter_mut().for_each(|value| *value = nearest_f32(*value));
         }
     }
 
@@ -321,6 +326,10 @@ impl<'a> Vectors<'a> {
 
 pub(crate) fn is_usable(value: f64) -> bool {
     value.abs() <= MAX_MAGNITUDE
+}
+
+pub(crate) fn nearest_f32(value: f64) -> f64 {
+    f64::from(value as f32)
 }
 
 /// Scales to unit length. A zero vector becomes NaN, which the checks then report.

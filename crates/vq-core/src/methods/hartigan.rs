@@ -205,9 +205,7 @@ impl<'a> Sums<'a> {
             if vectors.by_angle && codevector.iter().any(|&value| value != 0.0) {
                 normalise(codevector);
             }
-            if vectors.fits_f32 {
-                codevector.iter_mut().for_each(|value| *value = f64::from(*value as f32));
-            }
+            vectors.round_as_stored(codevector);
         }
         codebook
     }

@@ -6,6 +6,7 @@ use ndarray::{Array2, Axis};
 
 use super::gla::{Partition, gla};
 use crate::partition::put_on_sphere;
+use crate::vectors::nearest_f32;
 use crate::{CellSums, Effort, Error, Method, Settings, Vectors, train};
 
 /// A pass reads all the parts, so unless the settings say otherwise, passes end sooner than GLA's steps do.
@@ -97,5 +98,5 @@ impl<E, F: FnMut(&Array2<f64>) -> Result<CellSums, E>> Partition for Parts<F> {
 }
 
 fn rounded(codebook: Array2<f64>, in_f32: bool) -> Array2<f64> {
-    if in_f32 { codebook.mapv_into(|value| f64::from(value as f32)) } else { codebook }
+    if in_f32 { codebook.mapv_into(nearest_f32) } else { codebook }
 }

@@ -11,7 +11,7 @@ use crate::run::Run;
 use crate::search::frame::Frame;
 use crate::search::index::Index;
 use crate::search::nearest::{Framed, Nearest};
-use crate::vectors::normalise;
+use crate::vectors::{nearest_f32, normalise};
 use crate::{Error, Vectors};
 
 /// What stays fixed while a codebook is trained.
@@ -91,14 +91,15 @@ impl<'a> Cells<'a> {
 
     /// Rounds the codebook to the precision in which it is stored, so that labels are true of the stored one.
     pub fn round_to_f32(&mut self) -> Result<(), Error> {
-        self.replace(in_f32(&self.codebook))?;
+        self.replace(self.codebook.iter().copied().map(nearest_f32).collect())?;
         self.fill_empty_cells()
     }
 
     /// A step that also rounds, which saves a pass when no other follows.
     pub fn last_step(&mut self) -> Result<(), Error> {
-        let centroids = self.centroids();
-        self.partition(if self.job.vectors.fits_f32 { in_f32(&centroids) } else { centroids })
+        let mut centroids = self.centroids();
+        self.job.vectors.round_as_stored(&mut centroids);
+        self.partition(centroids)
     }
 
     /// Gives each empty cell the furthest vector of one of the worst cells.
@@ -149,10 +150,6 @@ impl<'a> Cells<'a> {
         self.tally.recount(self.job.vectors, &self.codebook, &self.nearest, &stale);
         Ok(())
     }
-}
-
-pub(crate) fn in_f32(codebook: &[f64]) -> Vec<f64> {
-    codebook.iter().map(|&value| f64::from(value as f32)).collect()
 }
 
 pub(crate) fn put_on_sphere(codebook: &mut [f64], before: &[f64], dims: usize) {
