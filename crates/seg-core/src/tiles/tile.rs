@@ -105,10 +105,10 @@ impl Plan {
         let space = Space::of_window(picture, &window, whole, settings, &self.scales)?;
 
         // What lies beyond the halo served only the filters.
-        let merged = within(&self.tiling.window(tile, self.halo), &window);
+        let (filtered, window) = (window, self.tiling.window(tile, self.halo));
+        let merged = within(&window, &filtered);
         let picture = if self.margin > 0 { space.picture.crop(&merged) } else { space.picture.borrowed() };
         let picture = &picture;
-        let window = self.tiling.window(tile, self.halo);
         let grid = self.grid(picture, settings);
         let initial = labelled(picture, &grid, settings);
         let regions = self.regions_of(picture, initial.as_ref(), settings)?;
