@@ -25,6 +25,7 @@
 mod array;
 pub mod bitmap;
 pub mod compressed;
+mod decode;
 mod error;
 pub mod features;
 pub mod gdal;

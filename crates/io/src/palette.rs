@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::decode::read_text;
 use crate::error::{at, refuse};
 use crate::raster::{PICTURE_ENDINGS, read_bitmap};
 use crate::{Error, extension};
@@ -54,13 +55,7 @@ fn of_pixels(path: &Path) -> Result<Vec<[u8; 4]>, Error> {
 }
 
 fn of_text(path: &Path) -> Result<Vec<[u8; 4]>, crate::Cause> {
-    let mut text = Vec::new();
-    let mut reader = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(std::fs::File::open(path)?);
-    std::io::Read::read_to_end(&mut reader, &mut text)?;
-    let text = String::from_utf8_lossy(&text).replace("\r\n", "\n");
+    let text = read_text(path)?.replace("\r\n", "\n");
     let mut colours = Vec::new();
     for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
         let words: Vec<&str> = line.split([' ', '\t', ',', ';', '"']).filter(|word| !word.is_empty()).collect();

@@ -1,10 +1,10 @@
 //! What GDAL reads from the files beside a raster.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::description::Description;
 use super::metadata::number;
+use crate::decode::read_text;
 use crate::extension;
 use crate::geo::Crs;
 
@@ -20,15 +20,6 @@ fn sibling(path: &Path, ending: &str) -> Option<PathBuf> {
 
 fn in_either_case(ending: &str) -> [String; 2] {
     [ending.into(), ending.to_uppercase()]
-}
-
-fn read_text(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .build(std::fs::File::open(path)?)
-        .read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 fn name(path: &Path) -> String {

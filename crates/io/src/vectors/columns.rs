@@ -1,5 +1,7 @@
 //! Which columns of a table hold the vectors.
 
+use std::collections::HashMap;
+
 use super::amounts::Amount;
 use super::dialect::sample_rows;
 use super::header::{MANY_ROWS, RowShape};
@@ -29,12 +31,11 @@ impl Columns {
     pub fn usual(
         &self,
         shape: &RowShape,
-        body: &[u8],
+        rows: &[Vec<&[u8]>],
         is_plain: bool,
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<usize>, Cause> {
         let first_named = self.0.iter().position(|name| !name.is_empty()).unwrap_or(0);
-        let rows = whole_rows(body, shape);
         let mut columns = Vec::new();
         for (column, name) in self.0.iter().enumerate() {
             let cells: Vec<&[u8]> = rows.iter().filter_map(|row| row.get(column).copied()).collect();
@@ -83,8 +84,7 @@ impl Columns {
     }
 
     /// Refuses a column in use that holds amounts in two currencies.
-    pub fn check_currencies(&self, used: &[usize], shape: &RowShape, body: &[u8]) -> Result<(), Cause> {
-        let rows = whole_rows(body, shape);
+    pub fn check_currencies(&self, used: &[usize], rows: &[Vec<&[u8]>]) -> Result<(), Cause> {
         for &column in used {
             let signs = rows.iter().filter_map(|row| Some(Amount::of(row.get(column)?)?.sign));
             let mut signs = signs.filter(|sign| !sign.is_empty()).map(String::from_utf8_lossy);
@@ -101,11 +101,18 @@ impl Columns {
     pub fn matching(&self, names: &[String]) -> Result<Option<Vec<usize>>, Cause> {
         // A name that could be a formula was stored behind an apostrophe.
         let spelled = |name: &String| name.trim_start_matches('\'').to_lowercase();
-        let named =
-            |name: &String| (0..self.0.len()).filter(|&column| spelled(&self.0[column]) == spelled(name)).collect();
-        let found: Vec<Vec<usize>> = names.iter().map(named).collect();
-        match found.iter().position(Vec::is_empty) {
-            _ if names.iter().all(|name| name.starts_with("column ")) && found.iter().all(Vec::is_empty) => Ok(None),
+        let mut places = HashMap::<String, Vec<usize>>::new();
+        for (column, name) in self.0.iter().enumerate() {
+            places.entry(spelled(name)).or_default().push(column);
+        }
+        let named = |name: &String| places.get(&spelled(name)).map_or(&[][..], Vec::as_slice);
+        let found: Vec<&[usize]> = names.iter().map(named).collect();
+        match found.iter().position(|columns| columns.is_empty()) {
+            _ if names.iter().all(|name| name.starts_with("column "))
+                && found.iter().all(|columns| columns.is_empty()) =>
+            {
+                Ok(None)
+            }
             _ if found.iter().any(|columns| columns.len() > 1) => Ok(None),
             Some(lacking) => doubt!(Remedy::Columns, "has no column {:?}", names[lacking]),
             None => Ok(Some(found.concat())),
@@ -175,6 +182,6 @@ fn rises_in_whole_numbers(values: &[f64]) -> bool {
 }
 
 /// Those of the first rows whose cells are surely in their own columns.
-fn whole_rows<'a>(body: &'a [u8], shape: &RowShape) -> Vec<Vec<&'a [u8]>> {
+pub(super) fn whole_rows<'a>(body: &'a [u8], shape: &RowShape) -> Vec<Vec<&'a [u8]>> {
     sample_rows(body, shape.dialect.separator).into_iter().filter(|row| row.len() >= shape.width).collect()
 }

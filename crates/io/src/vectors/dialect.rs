@@ -35,13 +35,14 @@ impl Dialect {
             candidates.filter_map(share_of_numbers).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(b';', |best| best.1);
 
         // Numbers such as 1,5 and 1.5 show the decimal mark. One such as 1,234 does not.
-        let cells = sample_rows(sample, separator).concat();
+        let rows = sample_rows(sample, separator);
+        let cells = rows.concat();
         let [by_point, by_comma] =
             [[true, false], [false, true]].map(|only| cells.iter().filter(|cell| readings(cell) == only).count());
         // Whoever writes $1,234 means thousands.
         let by_point = by_point + usize::from(by_comma == 0 && cells.iter().any(|cell| cell.starts_with(b"$")));
         // Semicolons and euros are most at home where a point marks thousands.
-        let has_semicolons = separator == b';' && sample_rows(sample, separator).iter().any(|row| row.len() > 1);
+        let has_semicolons = separator == b';' && rows.iter().any(|row| row.len() > 1);
         let doubts_point = |cell: &[u8]| has_semicolons || Amount::of(cell).is_some_and(|amount| amount.is_in_euros());
         let has_doubtful_mark = |cell: &[u8]| cell.contains(&b',') || (cell.contains(&b'.') && doubts_point(cell));
         match cells.iter().find(|cell| has_doubtful_mark(cell) && readings(cell) == [true; 2]) {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::columns::Columns;
+use super::columns::{Columns, whole_rows};
 use super::dialect::{Dialect, SAMPLE_ROWS, sample_rows};
 use super::header::{RowShape, is_missing};
 use super::text::{Chunk, Text};
@@ -81,6 +81,7 @@ impl Table {
         let mut notices = Vec::from_iter(top.notice);
         let matching =
             options.matching.as_deref().filter(|_| top.names.is_some()).map_or(Ok(None), |names| all.matching(names));
+        let rows = whole_rows(&chunk.bytes, &shape);
         let used = match &options.columns {
             Some(wanted) => {
                 let chosen =
@@ -90,12 +91,12 @@ impl Table {
                 };
                 matching.ok().flatten().filter(is_the_same).unwrap_or(chosen)
             }
-            None => matching?.map_or_else(|| all.usual(&shape, &chunk.bytes, options.is_plain, &mut notices), Ok)?,
+            None => matching?.map_or_else(|| all.usual(&shape, &rows, options.is_plain, &mut notices), Ok)?,
         };
         if used.is_empty() {
             refuse!("no column is chosen");
         }
-        all.check_currencies(&used, &shape, &chunk.bytes)?;
+        all.check_currencies(&used, &rows)?;
         if has_empty_rows(&chunk.bytes, &shape) {
             notices.push(Notice::new("rows whose cells are all empty are skipped, and get no label"));
         }

@@ -1,12 +1,10 @@
 //! A text file, a few megabytes of whole rows at a time.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-
 use crate::Cause;
+use crate::decode::{TextReader, open_text};
 use crate::error::refuse;
 
 /// The longest line. It is also how much is read at a time.
@@ -53,7 +51,7 @@ impl Chunk {
 
 /// The unread part of a file.
 pub(super) struct Text {
-    reader: DecodeReaderBytes<File, Vec<u8>>,
+    reader: TextReader,
     /// The start of a row that the last chunk did not hold.
     rest: Vec<u8>,
     lines_before: usize,
@@ -61,8 +59,7 @@ pub(super) struct Text {
 
 impl Text {
     pub fn open(path: &Path) -> Result<Self, Cause> {
-        let reader = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
-        Ok(Self { reader, rest: Vec::new(), lines_before: 0 })
+        Ok(Self { reader: open_text(path)?, rest: Vec::new(), lines_before: 0 })
     }
 
     /// The next rows. At the end there are none.
