@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use vqseg_io::bitmap::Bitmap;
 
 use super::Colour;
+use crate::Result;
 
 /// From this many pixels on, a table of all opaque colours is quicker than hashing.
 const MANY_PIXELS: usize = 1 << 21;
@@ -16,17 +17,22 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    /// Takes in the colours of another picture.
-    pub fn add(&mut self, more: &Self) {
-        let mut places: FxHashMap<Colour, usize> = self.colours.iter().copied().zip(0..).collect();
-        for (&colour, count) in more.colours.iter().zip(&more.counts) {
-            let place = *places.entry(colour).or_insert(self.colours.len());
-            if place == self.colours.len() {
-                self.colours.push(colour);
-                self.counts.push(0.0);
+    /// The colours of several pictures together. Only one picture's own are held at a time.
+    pub fn sum(pictures: impl Iterator<Item = Result<Histogram>>) -> Result<Self> {
+        let mut sum = Self::default();
+        let mut places = FxHashMap::<Colour, usize>::default();
+        for picture in pictures {
+            let Self { colours, counts } = picture?.all;
+            for (colour, count) in colours.into_iter().zip(counts) {
+                let place = *places.entry(colour).or_insert(sum.colours.len());
+                if place == sum.colours.len() {
+                    sum.colours.push(colour);
+                    sum.counts.push(0.0);
+                }
+                sum.counts[place] += count;
             }
-            self.counts[place] += count;
         }
+        Ok(sum)
     }
 }
 

@@ -123,10 +123,8 @@ fn common_palette(options: &Options, context: &Context) -> Result<Option<Vec<Col
         Some(_) if !options.keep.is_empty() => Err(Error::option("keep", "does not apply to a given palette")),
         Some(path) => Ok(Some(read_palette(path)?)),
         None if options.shared => {
-            let mut all = Counts::default();
-            for image in &options.images {
-                all.add(&histogram(&context.timed(Phase::Read, || read_bitmap(image, |_| ()))?)?.all);
-            }
+            let read = |image: &PathBuf| histogram(&context.timed(Phase::Read, || read_bitmap(image, |_| ()))?);
+            let all = Counts::sum(options.images.iter().map(read))?;
             context.timed(Phase::Compute, || choose(&all, options)).map(Some)
         }
         None => Ok(None),
@@ -141,9 +139,7 @@ pub fn reduce(bitmap: &Bitmap, options: &Options) -> Result<Indexed> {
 
 /// One palette for several pictures in memory.
 pub fn shared(bitmaps: &[Bitmap], options: &Options) -> Result<Vec<Colour>> {
-    let mut all = Counts::default();
-    bitmaps.iter().try_for_each(|bitmap| histogram(bitmap).map(|histogram| all.add(&histogram.all)))?;
-    choose(&all, options)
+    choose(&Counts::sum(bitmaps.iter().map(histogram))?, options)
 }
 
 /// Reduces a picture in memory to a given palette.
