@@ -30,7 +30,7 @@ mod names;
 pub mod palette;
 pub mod segment;
 
-pub use codebook::{Combine, Training, VectorOptions, assign, train};
+pub use codebook::{Combine, Prepared, Training, VectorOptions, assign, train};
 pub use context::{Context, Phase, Reporter};
 pub use error::{Error, Result};
 pub use seg_core::{Cut, Recipe};

@@ -9,7 +9,7 @@ use numpy::{
 use pyo3::prelude::*;
 use vq_core::{CellSums, Settings, Vectors};
 use vqseg_io::memory;
-use vqseg_jobs::Training;
+use vqseg_jobs::{Prepared, Training};
 
 use crate::error::{Result, invalid};
 use crate::pool::run;
@@ -141,24 +141,12 @@ pub fn nearest<'py>(py: Python<'py>, data: Data, codebook: PyReadonlyArray2<f64>
 #[pyclass(frozen, module = "vqseg._core")]
 pub struct Codebook(Prepared);
 
-enum Prepared {
-    Plain(Box<vq_core::Codebook>),
-    Product(vq_core::ProductCodebook),
-}
-
 #[pymethods]
 impl Codebook {
     #[new]
     fn new(py: Python, codevectors: PyReadonlyArrayDyn<f64>, cosine: bool) -> Result<Self> {
         let values = codevectors.as_array();
-        let prepare = if cosine { vq_core::Codebook::by_angle } else { vq_core::Codebook::new };
-        let prepared = run(py, |_, _| match values.view().into_dimensionality() {
-            Ok(rows) => Ok(Prepared::Plain(prepare(rows)?.into())),
-            Err(_) => Ok(Prepared::Product(vq_core::ProductCodebook::new(
-                values.view().into_dimensionality().map_err(invalid)?,
-            )?)),
-        })?;
-        Ok(Self(prepared))
+        run(py, |_, _| Ok(Self(Prepared::new(values, cosine)?)))
     }
 
     /// Labels, or a row of codes for each vector.

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use ndarray::{Ix2, Ix3};
-use vq_core::{Codebook, ProductCodebook, Vectors};
+use vq_core::Vectors;
 
 pub use super::Summary;
 use super::input::Batch;
 use super::inputs::Inputs;
 use super::labels::{LabelTarget, TABLE_ENDINGS, check_ending, write_table};
 use super::stored::Stored;
-use super::{VectorOptions, vectors};
+use super::{Prepared, VectorOptions, vectors};
 use crate::error::ending_among;
 use crate::names::{has_name, named_after};
 use crate::{Context, Error, Phase, Result};
@@ -30,35 +29,23 @@ pub struct Options {
 }
 
 pub(super) struct Quantiser<'a> {
-    kind: Kind,
+    codebook: Prepared,
     units: Option<&'a [f64]>,
     by_angle: bool,
 }
 
-enum Kind {
-    Plain(Box<Codebook>),
-    Product(ProductCodebook),
-}
-
 impl<'a> Quantiser<'a> {
     pub fn new(stored: &'a Stored, by_angle: bool) -> Result<Self> {
-        let values = || stored.values.view();
-        let kind = match (values().into_dimensionality::<Ix2>(), values().into_dimensionality::<Ix3>()) {
-            (Ok(codevectors), _) if by_angle => Kind::Plain(Codebook::by_angle(codevectors)?.into()),
-            (Ok(codevectors), _) => Kind::Plain(Codebook::new(codevectors)?.into()),
-            (_, Ok(codebooks)) => Kind::Product(ProductCodebook::new(codebooks)?),
-            _ => return Err(Error::unsuitable("a codebook has two axes, and a product quantiser three")),
-        };
-        Ok(Self { kind, units: stored.units.as_deref(), by_angle })
+        Ok(Self { codebook: Prepared::new(stored.values.view(), by_angle)?, units: stored.units.as_deref(), by_angle })
     }
 
     /// The labels or codes, and their total squared error.
     fn assign(&self, vectors: Vectors) -> Result<(Vec<u32>, f64), vq_core::Error> {
         let vectors = if let Some(units) = self.units { vectors.in_units(units) } else { vectors };
-        match &self.kind {
+        match &self.codebook {
             _ if vectors.is_empty() => Ok((Vec::new(), 0.0)),
-            Kind::Plain(codebook) => codebook.assign(&vectors).map(|found| (found.labels, found.distortion)),
-            Kind::Product(codebooks) => {
+            Prepared::Plain(codebook) => codebook.assign(&vectors).map(|found| (found.labels, found.distortion)),
+            Prepared::Product(codebooks) => {
                 codebooks.assign(&vectors).map(|(codes, distortion)| (codes.into_raw_vec_and_offset().0, distortion))
             }
         }
@@ -85,7 +72,7 @@ fn assign(options: &Options, targets: &[PathBuf], context: &Context) -> Result<S
     let stored = Stored::read(&options.codebook, context)?;
     let mut inputs = context.timed(Phase::Read, || Inputs::open(&options.vectors, stored.names.clone(), context))?;
     let quantiser = Quantiser::new(&stored, options.vectors.cosine).map_err(|error| error.at(&options.codebook))?;
-    let subspaces = matches!(quantiser.kind, Kind::Product(_)).then(|| stored.values.shape()[0]);
+    let subspaces = matches!(quantiser.codebook, Prepared::Product(_)).then(|| stored.values.shape()[0]);
     if let Some(path) = &options.table {
         inputs.check_one_table(path)?;
         if subspaces.is_some() {

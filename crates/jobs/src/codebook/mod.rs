@@ -4,6 +4,7 @@ pub mod assign;
 mod input;
 mod inputs;
 mod labels;
+mod prepared;
 mod stored;
 pub mod train;
 
@@ -15,6 +16,7 @@ use vqseg_io::compressed::MAX_BLOCK_SIDE;
 use vqseg_io::{Array, typed};
 
 pub use self::input::{Combine, VectorOptions};
+pub use self::prepared::Prepared;
 use crate::{Error, Result};
 
 /// How a codebook is trained, wherever one is. See [`Settings`].

@@ -31,13 +31,14 @@ pub(super) fn train(options: &Options, given: Given, inputs: Inputs, context: &C
     let weights = given.weights.as_ref().map(|weights| batch.of_complete_rows(weights));
     let vectors = vectors(&batch.vectors, options.vectors.cosine)?;
     let vectors = if let Some(weights) = &weights { vectors.weighted(weights) } else { vectors };
-    let deviations = (options.standardize || is_table).then(|| vectors.deviations()).transpose().map_err(blame)?;
+    let needs_deviations = options.standardize || (is_table && !options.vectors.cosine);
+    let deviations = needs_deviations.then(|| vectors.deviations()).transpose().map_err(blame)?;
     // A column that never varies counts for nothing in any unit.
     let units: Option<Vec<f64>> = deviations
         .as_ref()
         .filter(|_| options.standardize)
         .map(|deviations| deviations.iter().map(|&deviation| if deviation > 0.0 { deviation } else { 1.0 }).collect());
-    if let Some(deviations) = deviations.filter(|_| !options.standardize && !options.vectors.cosine) {
+    if let Some(deviations) = deviations.filter(|_| !options.standardize) {
         note_a_leading_column(&deviations, names.as_deref(), context);
     }
     let vectors = if let Some(units) = &units { vectors.clone().in_units(units) } else { vectors.clone() };
