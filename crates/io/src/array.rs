@@ -74,6 +74,8 @@ pub trait Number: bytemuck::Pod + Into<f64> + PartialEq + Send + Sync {
     }
     /// Hides the type.
     fn wrap(array: CowArray<'_, Self, IxDyn>) -> Array<'_>;
+    /// A view of the array, if it has this type.
+    fn view<'a>(array: &'a Array) -> Option<ArrayViewD<'a, Self>>;
 }
 
 macro_rules! numbers {
@@ -86,6 +88,10 @@ macro_rules! numbers {
 
             fn wrap(array: CowArray<'_, Self, IxDyn>) -> Array<'_> {
                 Array::$variant(array)
+            }
+
+            fn view<'a>(array: &'a Array) -> Option<ArrayViewD<'a, Self>> {
+                if let Array::$variant(values) = array { Some(values.view()) } else { None }
             }
         }
     )*};
@@ -132,7 +138,21 @@ impl Array<'_> {
 
     /// A copy as f64, in standard order.
     pub fn to_f64(&self) -> ArrayD<f64> {
-        typed!(self, |array| array.as_standard_layout().mapv(Into::into))
+        self.converted()
+    }
+
+    /// A copy in another type, in standard order.
+    pub(crate) fn converted<T: Number>(&self) -> ArrayD<T> {
+        let values = typed!(self, |array| {
+            let array = array.as_standard_layout();
+            array.as_slice().unwrap_or_default().iter().map(|value| T::narrow(value.wide())).collect()
+        });
+        ArrayD::from_shape_vec(self.shape(), values).expect("the values fill the shape")
+    }
+
+    /// Its values in a type, which copies them only if they have another.
+    pub(crate) fn as_type<T: Number>(&self) -> CowArray<'_, T, IxDyn> {
+        T::view(self).map_or_else(|| self.converted().into(), Into::into)
     }
 
     /// A view of part of one axis.
@@ -151,16 +171,17 @@ impl Array<'_> {
             let first = corner.get(axis.axis.index()).copied().unwrap_or(0);
             (first..first + source.shape()[axis.axis.index()]).into()
         };
-        typed!(self, |target| typed!(source, |source| copy(target.slice_each_axis_mut(span), source.view())))
+        typed!(self, |target| copy(target.slice_each_axis_mut(span), source.as_type().view()))
     }
 
     /// Copies some bands of a picture, each given as (its band, this one's), to the rows from `first_row` on.
     pub(crate) fn paste_bands(&mut self, first_row: usize, source: &Array, bands: &[(usize, usize)]) {
         let rows = first_row..first_row + source.shape()[1];
         for &(from, to) in bands {
+            let band = source.part(3, from..from + 1);
             typed!(&mut *self, |target| {
                 let target = target.slice_axis_mut(Axis(1), rows.clone().into()).index_axis_move(Axis(3), to);
-                typed!(source, |source| copy(target, source.index_axis(Axis(3), from)))
+                copy(target, band.as_type().index_axis(Axis(3), 0))
             })
         }
     }
@@ -189,17 +210,14 @@ pub(crate) fn into_values<T: Number>(array: CowArray<T, IxDyn>) -> Vec<T> {
     values
 }
 
-fn copy<T: Number, S: Number>(mut target: ArrayViewMutD<T>, source: ArrayViewD<S>) {
-    let is_same = std::any::TypeId::of::<T>() == std::any::TypeId::of::<S>();
+fn copy<T: Number>(mut target: ArrayViewMutD<T>, source: ArrayViewD<T>) {
     let axes = target.ndim();
     match (target.as_slice_mut(), source.as_slice()) {
-        (Some(target), Some(source)) if is_same => target.copy_from_slice(bytemuck::cast_slice(source)),
+        (Some(target), Some(source)) => target.copy_from_slice(source),
         // The last axis may be a few bands, so longer runs are looked for first.
         _ if axes > 2 => {
             target.outer_iter_mut().zip(source.outer_iter()).for_each(|(target, source)| copy(target, source))
         }
-        _ => target.zip_mut_with(&source, |target, &source| {
-            *target = if is_same { bytemuck::cast(source) } else { T::narrow(source.into()) }
-        }),
+        _ => target.assign(&source),
     }
 }

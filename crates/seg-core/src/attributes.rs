@@ -2,8 +2,7 @@
 
 use std::f64::consts::PI;
 
-use rayon::prelude::*;
-
+use crate::tasks::fill_runs;
 use crate::{BandStatistics, Borders, Faces, Statistics};
 
 /// So many regions are worth a task of their own.
@@ -41,9 +40,10 @@ pub enum Placement<'a> {
 
 /// The attributes of each region. `parents` is as from [`Level::parents`](crate::Level::parents).
 pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option<&[u32]>) -> Vec<Column> {
-    let column = |name: &str, is_integer: bool, value: &(dyn Fn(u32) -> f64 + Sync)| {
-        let values = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(TASK).map(value).collect();
-        Column { name: name.into(), is_integer, values }
+    let column = |name: &str, is_integer: bool, value: &(dyn Fn(u32) -> f64 + Sync)| Column {
+        name: name.into(),
+        is_integer,
+        values: of_each_region(statistics, value),
     };
     let pixels = |label: u32| statistics.pixels(label) as f64;
     let centre = |label: u32| statistics.centroid(label).map(|index| index + 0.5);
@@ -60,8 +60,7 @@ pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option
             };
             let measure =
                 |label: u32| if borders.is_smooth() { of_outlines(borders, label, t) } else { of_pixels(label) };
-            let labels = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(TASK);
-            let sizes: Vec<(f64, f64)> = labels.map(measure).collect();
+            let sizes = of_each_region(statistics, &measure);
             let area = |label: u32| sizes[label as usize - 1].0 * (t[1] * t[5] - t[2] * t[4]).abs();
             let perimeter = |label: u32| sizes[label as usize - 1].1;
             columns.extend([
@@ -100,9 +99,16 @@ pub fn band_columns(statistics: &Statistics, band: usize, name: impl Fn(&str) ->
         let pick = |BandStatistics { mean, deviation, min, max }| [mean, deviation, min, max][index];
         let value =
             |label: u32| if statistics.pixels(label) > 0 { pick(statistics.band(label, band)) } else { f64::NAN };
-        let values = (1..statistics.regions() as u32 + 1).into_par_iter().with_min_len(TASK).map(value).collect();
-        Column { name: name(figures[index]), is_integer: false, values }
+        Column { name: name(figures[index]), is_integer: false, values: of_each_region(statistics, &value) }
     })
+}
+
+fn of_each_region<T: Clone + Default + Send>(statistics: &Statistics, value: &(dyn Fn(u32) -> T + Sync)) -> Vec<T> {
+    let mut values = vec![T::default(); statistics.regions()];
+    fill_runs(&mut values, TASK, &|first, run| {
+        (first as u32 + 1..).zip(run).for_each(|(label, out)| *out = value(label));
+    });
+    values
 }
 
 /// The area in pixels, and the perimeter on the map.

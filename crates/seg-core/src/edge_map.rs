@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use crate::grid::{Grid, Step};
 use crate::merge::memory::zeros;
+use crate::tasks::fill_runs;
 use crate::values::{Values, typed};
 use crate::{Element, Shape, Window};
 
@@ -46,9 +47,9 @@ impl EdgeMap<'_> {
         const TASK: usize = 1 << 16;
         typed!(&self.values, |values| {
             let mut strengths: Vec<f32> = zeros(values.len());
-            strengths.par_chunks_mut(TASK).zip(values.par_chunks(TASK)).for_each(|(strengths, values)| {
+            fill_runs(&mut strengths, TASK, &|first, run| {
                 let top = self.top;
-                let pairs = strengths.iter_mut().zip(values);
+                let pairs = run.iter_mut().zip(&values[first..]);
                 dispatch!(Level::new(), _ => pairs.for_each(|(out, value)| *out = strength(value.wide(), top) as f32))
             });
             strengths

@@ -6,7 +6,7 @@ use petgraph::visit::{EdgeRef, GraphProp, IntoEdges, NodeIndexable};
 
 use crate::criterion::{Border, Criterion, State};
 use crate::error::{check_length, check_range};
-use crate::merge::{Nodes, Start, StoredGraph, merge_all};
+use crate::merge::{Nodes, StoredGraph, merge_regions};
 use crate::space::{Space, with_criterion};
 use crate::{Connectivity, CriterionKind, Error, Initial, Picture, Settings, Tree};
 
@@ -128,5 +128,5 @@ where
     }
     let nodes = Nodes::without_values(picture.bands, picture.valid.as_deref());
     let graph = StoredGraph::new(graph.node_bound(), &borders);
-    merge_all::<C, 0>(&graph, nodes, Start::States(&states), criterion, settings.limits())
+    merge_regions::<C, 0>(&graph, nodes, &states, criterion, settings.limits())
 }

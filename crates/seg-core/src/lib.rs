@@ -49,6 +49,7 @@ mod space;
 mod start;
 mod statistics;
 pub mod stepwise;
+mod tasks;
 pub mod tiles;
 mod tree;
 mod values;

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use ndarray::{ArrayView, ArrayView2, ArrayView3, ArrayView4, AsArray, Axis, Dimension};
-use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::merge::memory::zeros;
+use crate::tasks::{fill_runs, map_runs};
 use crate::values::{Values, typed};
 use crate::{EdgeMap, Element, Error, Shape, Window};
 
@@ -213,14 +215,14 @@ impl<'a> Picture<'a> {
         /// Part of the tree file's format.
         const RUN: usize = 1 << 12;
         let zeros = vec![0.0; self.bands];
-        let hash_run = |first: usize| {
-            let mut wide = vec![0.0; RUN.min(self.shape.pixels() - first) * self.bands];
-            for (pixel, out) in (first..).zip(wide.chunks_exact_mut(self.bands)) {
+        let hash_run = |pixels: Range<usize>| {
+            let mut wide = vec![0.0; pixels.len() * self.bands];
+            for (pixel, out) in pixels.zip(wide.chunks_exact_mut(self.bands)) {
                 if self.is_valid(pixel) { self.values.read(pixel, &zeros, out) } else { out.fill(f64::INFINITY) }
             }
             xxh3_64(bytemuck::cast_slice(&wide))
         };
-        let mut hashes: Vec<u64> = (0..self.shape.pixels()).into_par_iter().step_by(RUN).map(hash_run).collect();
+        let mut hashes = map_runs(0..self.shape.pixels(), RUN, &hash_run);
         hashes.extend([self.shape.depth, self.shape.rows, self.shape.columns, self.bands].map(|size| size as u64));
         xxh3_64(bytemuck::cast_slice(&hashes))
     }
@@ -228,10 +230,13 @@ impl<'a> Picture<'a> {
     /// One band, with 0 for missing pixels.
     pub(crate) fn band(&self, band: usize) -> Vec<f32> {
         let known = |pixel: usize, value: f64| if self.is_valid(pixel) { value as f32 } else { 0.0 };
-        typed!(&self.values, |values| {
-            let pixels = values.par_chunks_exact(self.bands).enumerate().with_min_len(TASK);
-            pixels.map(|(pixel, values)| known(pixel, values[band].wide())).collect()
-        })
+        let mut all = zeros(self.shape.pixels());
+        fill_runs(&mut all, TASK, &|first, run| {
+            typed!(&self.values, |values| for (pixel, out) in (first..).zip(run) {
+                *out = known(pixel, values[pixel * self.bands + band].wide());
+            })
+        });
+        all
     }
 
     /// Label 1 for each valid pixel.
@@ -246,20 +251,19 @@ impl<'a> Picture<'a> {
             *range =
                 (if least < range.0 { least } else { range.0 }, if greatest > range.1 { greatest } else { range.1 });
         };
-        let of_task = |first: usize| {
+        let of_task = |pixels: Range<usize>| {
             let mut ranges = nothing();
-            let pixels = (first..self.shape.pixels().min(first + TASK)).filter(|&pixel| self.is_valid(pixel));
+            let pixels = pixels.filter(|&pixel| self.is_valid(pixel));
             typed!(&self.values, |values| for pixel in pixels {
                 let values = values[pixel * bands..][..bands].iter().map(|value| value.wide());
                 ranges.iter_mut().zip(values).for_each(|(range, value)| widen(range, (value, value)));
             });
             ranges
         };
-        let tasks = (0..self.shape.pixels()).into_par_iter().step_by(TASK).map(of_task);
-        let ranges = tasks.reduce(nothing, |mut all, more| {
-            all.iter_mut().zip(more).for_each(|(range, more)| widen(range, more));
-            all
-        });
+        let mut ranges = nothing();
+        for more in map_runs(0..self.shape.pixels(), TASK, &of_task) {
+            ranges.iter_mut().zip(more).for_each(|(range, more)| widen(range, more));
+        }
         if ranges[0].0 <= ranges[0].1 { Ok(Ranges(ranges)) } else { Err(Error::NoPixels) }
     }
 }
@@ -335,6 +339,14 @@ fn flat<'a, T: Copy, D: Dimension>(array: ArrayView<'a, T, D>) -> Cow<'a, [T]> {
 /// `None` if all are finite.
 fn finite_pixels<T: Element>(values: &[T], bands: usize) -> Option<Vec<bool>> {
     let finite = |values: &[T]| values.iter().fold(true, |all, value| all & value.wide().is_finite());
-    let all_are = values.par_chunks(TASK * bands).all(finite);
-    (!all_are).then(|| values.par_chunks_exact(bands).with_min_len(TASK).map(finite).collect())
+    let of_pixels = |pixels: Range<usize>| &values[pixels.start * bands..pixels.end * bands];
+    let pixels = values.len() / bands;
+    if !map_runs(0..pixels, TASK, &|run| finite(of_pixels(run))).contains(&false) {
+        return None;
+    }
+    let mut marks = vec![false; pixels];
+    fill_runs(&mut marks, TASK, &|first, run| {
+        run.iter_mut().zip(values[first * bands..].chunks_exact(bands)).for_each(|(mark, pixel)| *mark = finite(pixel))
+    });
+    Some(marks)
 }

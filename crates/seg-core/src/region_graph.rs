@@ -1,12 +1,11 @@
 //! Part I of the paper for a given partition: each region's moments, and its neighbours.
 
-use rayon::prelude::*;
-
 use crate::criterion::{Border, Criterion, State};
 use crate::grid::Grid;
 use crate::lines;
-use crate::merge::{Limits, Nodes, Start, StoredGraph, merge_all};
+use crate::merge::{Limits, Nodes, StoredGraph, merge_regions};
 use crate::start::seeds;
+use crate::tasks::map_runs;
 use crate::values::typed;
 use crate::{Element, Error, Level, Picture, Tree};
 
@@ -56,16 +55,15 @@ impl<B: Border> RegionGraph<B> {
         let graph = StoredGraph::new(self.states.len() / State::new(criterion, bands).width(), &self.borders);
         drop(self.borders);
         let nodes = Nodes { seeds: &self.seeds, rivals: &self.rivals, ..Nodes::without_values(bands, None) };
-        let start = Start::States(&self.states);
         // Each unrolled count is another copy of the loop to compile. In tiles, mumford-shah spends the most time here.
         if const { C::IGNORES_OFFSETS && C::MERGES_FLAT_ZONES_FIRST && B::HAS_LENGTH } {
             match bands {
-                3 => return merge_all::<C, 3>(&graph, nodes, start, criterion, limits),
-                4 => return merge_all::<C, 4>(&graph, nodes, start, criterion, limits),
+                3 => return merge_regions::<C, 3>(&graph, nodes, &self.states, criterion, limits),
+                4 => return merge_regions::<C, 4>(&graph, nodes, &self.states, criterion, limits),
                 _ => {}
             }
         }
-        merge_all::<C, 0>(&graph, nodes, start, criterion, limits)
+        merge_regions::<C, 0>(&graph, nodes, &self.states, criterion, limits)
     }
 }
 
@@ -125,13 +123,11 @@ fn grown_states<C: Criterion>(
 
 /// The pairs of adjacent regions, the later one first. A long border may come in several parts.
 pub(crate) fn borders<B: Border>(grid: &Grid, level: &Level) -> Vec<(u32, u32, B)> {
-    let end = grid.lines().end;
-    let step = TASK.div_ceil(grid.shape.columns);
-    if end <= step {
+    let lines_a_task = TASK.div_ceil(grid.shape.columns);
+    if grid.lines().len() <= lines_a_task {
         return borders_in(grid, level, grid.lines());
     }
-    let tasks = grid.lines().into_par_iter().step_by(step);
-    tasks.map(|first| borders_in(grid, level, first..end.min(first + step))).collect::<Vec<_>>().concat()
+    map_runs(grid.lines(), lines_a_task, &|lines| borders_in(grid, level, lines)).concat()
 }
 
 fn borders_in<B: Border>(grid: &Grid, level: &Level, lines: std::ops::Range<usize>) -> Vec<(u32, u32, B)> {

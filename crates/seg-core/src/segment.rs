@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::criterion::{Border, Criterion};
 use crate::grid::Grid;
 use crate::lines;
-use crate::merge::{Nodes, Start, merge_all};
+use crate::merge::{Nodes, merge_nodes};
 use crate::refine::refine_levels;
 use crate::region_graph::RegionGraph;
 use crate::space::{Space, features, with_criterion};
@@ -95,20 +95,19 @@ fn merge_grid<C: Criterion>(space: &Space, settings: &Settings, criterion: &C) -
         rivals: &rivals,
     };
     let tree = with_zones(picture, level.as_ref(), settings.initial, C::MERGES_FLAT_ZONES_FIRST, |zones| {
-        let start = zones.map_or(Start::Nodes, Start::Zones);
         // Each unrolled count is another copy of the loop to compile, so only the default criterion gets many.
         if const { C::IGNORES_OFFSETS && C::HAS_DRIFT && !C::Border::HAS_LENGTH } {
             match picture.bands {
-                4 => return merge_all::<C, 4>(grid, nodes, start, criterion, limits),
-                6 => return merge_all::<C, 6>(grid, nodes, start, criterion, limits),
-                8 => return merge_all::<C, 8>(grid, nodes, start, criterion, limits),
+                4 => return merge_nodes::<C, 4>(grid, nodes, zones, criterion, limits),
+                6 => return merge_nodes::<C, 6>(grid, nodes, zones, criterion, limits),
+                8 => return merge_nodes::<C, 8>(grid, nodes, zones, criterion, limits),
                 _ => {}
             }
         }
         match picture.bands {
-            1 => merge_all::<C, 1>(grid, nodes, start, criterion, limits),
-            3 => merge_all::<C, 3>(grid, nodes, start, criterion, limits),
-            _ => merge_all::<C, 0>(grid, nodes, start, criterion, limits),
+            1 => merge_nodes::<C, 1>(grid, nodes, zones, criterion, limits),
+            3 => merge_nodes::<C, 3>(grid, nodes, zones, criterion, limits),
+            _ => merge_nodes::<C, 0>(grid, nodes, zones, criterion, limits),
         }
     })?;
     Ok(tree.reshaped(picture.shape))

@@ -96,7 +96,7 @@ impl<'a, C: Criterion> Stepwise<'a, C> {
     pub fn costs(&self) -> Vec<([u32; 2], f64)> {
         let entry = |(_, Reverse(rank)): (_, &Reverse<Rank>)| (sorted(rank.ages.map(|age| age.1)), rank.cost.cost());
         let mut costs: Vec<_> = self.costs.iter().map(entry).collect();
-        costs.sort_by_key(|&(pair, _)| pair);
+        costs.sort_unstable_by_key(|&(pair, _)| pair);
         costs
     }
 
@@ -107,11 +107,12 @@ impl<'a, C: Criterion> Stepwise<'a, C> {
 
     /// Makes two segments neighbours, or lengthens their border, and calculates their cost.
     fn add_border(&mut self, i: NodeIndex, j: NodeIndex, more: C::Border) {
-        let border = self.graph.find_edge(i, j).map_or(more, |edge| self.graph[edge].plus(more));
-        let edge = self.graph.update_edge(i, j, border);
+        // The edge is looked for among j's, since i may be a ground with thousands of neighbours.
+        let border = self.graph.find_edge(j, i).map_or(more, |edge| self.graph[edge].plus(more));
+        let edge = self.graph.update_edge(j, i, border);
         let age = |segment: &Segment| (self.state.view(&segment.moments).pixels > 1.0, segment.number);
-        let mut pair = [&self.graph[i], &self.graph[j]];
-        pair.sort_by_key(|segment| Reverse(age(segment)));
+        let [of_i, of_j] = [&self.graph[i], &self.graph[j]];
+        let pair = if age(of_i) > age(of_j) { [of_i, of_j] } else { [of_j, of_i] };
         let [a, b] = pair.map(|segment| self.state.view(&segment.moments));
         let rank = Rank {
             both_are_large: a.pixels.min(b.pixels) >= self.min_size,

@@ -177,18 +177,18 @@ pub(super) fn assembled<'b>(
             continue;
         }
         // Where parts overlap, one's missing pixels must not hide the other's values.
-        typed!(&mut values, |target| typed!(&patch.values, |source| {
+        typed!(&mut values, |target| {
+            let source = patch.values.as_type();
             for ((plane, row, column), known) in known.indexed_iter_mut() {
                 if patch.valid.as_ref().is_none_or(|own| own[[plane, row, column]]) {
                     *known = true;
                     for band in 0..bands {
-                        let value = crate::Number::wide(source[[plane, row, column, band]]);
                         target[[corner[0] + plane, corner[1] + row, corner[2] + column, band]] =
-                            crate::Number::narrow(value);
+                            source[[plane, row, column, band]];
                     }
                 }
             }
-        }));
+        });
     }
     Patch { values, valid: valid.iter().any(|&valid| !valid).then(|| valid.into()) }
 }

@@ -72,20 +72,27 @@ impl<'a> Patch<'a> {
 
     /// For each pixel in raster order, whether its bands pass the test.
     pub(super) fn test(&self, test: impl Fn(&dyn Fn(usize) -> f64) -> bool + Sync) -> Vec<bool> {
+        let bands = self.bands().max(1);
         typed!(&self.values, |values| {
             let values = values.as_standard_layout();
-            let pixels = values.as_slice().unwrap_or_default().par_chunks_exact(self.bands().max(1)).with_min_len(TASK);
-            pixels.map(|pixel| test(&|band| pixel[band].wide())).collect()
+            self.mark_in_tasks(&|first, marks| {
+                let pixels = values.as_slice().unwrap_or_default()[first * bands..].chunks_exact(bands);
+                marks.iter_mut().zip(pixels).for_each(|(mark, pixel)| *mark = test(&|band| pixel[band].wide()));
+            })
         })
     }
 
     /// For each pixel in raster order, whether every band passes the test.
     fn test_all(&self, test: impl Fn(f64) -> bool + Sync) -> Vec<bool> {
-        typed!(&self.values, |values| {
-            let values = values.as_standard_layout();
-            let pixels = values.as_slice().unwrap_or_default().par_chunks_exact(self.bands().max(1)).with_min_len(TASK);
-            pixels.map(|pixel| pixel.iter().all(|value| test(value.wide()))).collect()
-        })
+        let bands = self.bands();
+        self.test(|value| (0..bands).all(|band| test(value(band))))
+    }
+
+    /// `mark` is given the index of a task's first pixel. As a `dyn Fn`, it spares compiling rayon for each type and test.
+    fn mark_in_tasks(&self, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Vec<bool> {
+        let mut marks = vec![false; self.size().iter().product()];
+        marks.par_chunks_mut(TASK).enumerate().for_each(|(task, marks)| mark(task * TASK, marks));
+        marks
     }
 
     /// Makes `valid` say what NaN and infinity do.
@@ -132,7 +139,7 @@ impl<'a> Patch<'a> {
 
     /// The values as f32, with NaN where they are missing.
     pub fn to_floats(&self) -> ndarray::ArrayD<f32> {
-        let mut floats = typed!(&self.values, |values| values.as_standard_layout().mapv(|value| value.wide() as f32));
+        let mut floats = self.values.converted::<f32>();
         let pixels = floats.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.bands().max(1));
         let valid = self.valid.iter().flat_map(|valid| valid.iter());
         pixels.zip(valid).filter(|(_, valid)| !**valid).for_each(|(pixel, _)| pixel.fill(f32::NAN));

@@ -123,16 +123,21 @@ fn column_name(text: &str) -> Option<String> {
 /// (A − B) / (A + B) of the physical values. It is not finite, and so missing, where A + B is 0.
 fn normalised_difference(patch: &Patch, bands: [usize; 2], scalings: &[Scaling]) -> Vec<f32> {
     let scalings = bands.map(|band| scalings.get(band).copied().unwrap_or_default());
-    typed!(&patch.values, |values| {
-        let values = values.as_standard_layout();
-        let pixels = values.as_slice().unwrap_or_default().par_chunks_exact(patch.bands()).with_min_len(TASK);
-        let index = pixels.map(|pixel| {
-            let [a, b] =
-                [0, 1].map(|which| pixel[bands[which]].wide() * scalings[which].scale + scalings[which].offset);
-            ((a - b) / (a + b)) as f32
-        });
-        index.collect()
-    })
+    let index_of = |stored: [f64; 2]| {
+        let [a, b] = [0, 1].map(|which| stored[which] * scalings[which].scale + scalings[which].offset);
+        ((a - b) / (a + b)) as f32
+    };
+    let patch = patch.window(&patch.size().map(|size| 0..size)).in_order();
+    let mut index = vec![0.0; patch.size().iter().product()];
+    index.par_chunks_mut(TASK).enumerate().for_each(|(task, index)| {
+        typed!(&patch.values, |values| {
+            let values = &values.as_slice().unwrap_or_default()[task * TASK * patch.bands()..];
+            for (out, pixel) in index.iter_mut().zip(values.chunks_exact(patch.bands())) {
+                *out = index_of(bands.map(|band| pixel[band].wide()));
+            }
+        })
+    });
+    index
 }
 
 fn in_physical_units(

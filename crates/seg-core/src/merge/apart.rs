@@ -36,7 +36,7 @@ impl Apart {
     }
 
     /// Gives a new region what its two parts had. `find` names a node's region. Returns whether it has anything.
-    pub fn unite(&mut self, kept: u32, absorbed: u32, find: impl FnMut(u32) -> u32) -> bool {
+    pub fn unite(&mut self, kept: u32, absorbed: u32, find: &mut dyn FnMut(u32) -> u32) -> bool {
         if self.seed(absorbed) != 0 {
             self.seeds[kept as usize] = self.seed(absorbed);
         }

@@ -1,4 +1,4 @@
-//! What the merge loop is given: a graph, what its nodes hold, the initial regions, and when to stop.
+//! What the merge loop is given: a graph, what its nodes hold, and when to stop.
 
 use crate::Observer;
 use crate::criterion::Border;
@@ -57,7 +57,7 @@ impl<B: Border> Graph<B> for StoredGraph<B> {
 
 /// What the nodes hold.
 pub(crate) struct Nodes<'a> {
-    /// A row for each node. It is empty where the start gives whole [states](Start::States).
+    /// A row for each node. It is empty where the start gives whole [states](super::merge_regions).
     pub values: &'a Values<'a>,
     /// For each band, what its sums are measured from.
     pub origin: Vec<f64>,
@@ -80,17 +80,6 @@ impl<'a> Nodes<'a> {
     pub fn is_valid(&self, node: u32) -> bool {
         self.valid.is_none_or(|valid| valid[node as usize])
     }
-}
-
-/// The initial regions.
-#[derive(Clone, Copy)]
-pub(crate) enum Start<'a> {
-    /// Each node alone.
-    Nodes,
-    /// The sets of nodes that are connected through neighbours for which this holds.
-    Zones(&'a (dyn Fn(u32, u32) -> bool + Sync)),
-    /// Each node is a region already, with its whole [state](crate::criterion::State) given.
-    States(&'a [f64]),
 }
 
 /// When to stop, and whom to tell.

@@ -19,7 +19,7 @@ mod regions;
 mod start;
 
 use self::hubs::Hubs;
-pub(crate) use self::input::{Graph, Limits, Nodes, Start, StoredGraph};
+pub(crate) use self::input::{Graph, Limits, Nodes, StoredGraph};
 use self::log::Log;
 use self::lookahead::prefetch_for_coming_merges;
 use self::neighbours::Neighbours;
@@ -29,6 +29,7 @@ use self::queue::{Offer, Queue};
 use self::regions::{Place, Regions};
 use crate::criterion::Criterion;
 use crate::settings::report;
+use crate::start::Zones;
 use crate::{Error, Observer, Tree};
 
 /// Parts I and II take about this share of a tree's time.
@@ -36,26 +37,32 @@ const START_SHARE: f64 = 0.08;
 /// So many offers are handled between two reports, which is about a millisecond.
 const REPORT_EVERY: u32 = 1 << 10;
 
-/// Merges the regions of a graph. The tree is that of one row of nodes.
+/// Merges a graph whose nodes start alone, or in `zones`. The tree is that of one row of nodes.
 ///
 /// `BANDS` is the number of bands, for loops to be unrolled, or 0 for any number.
-pub(crate) fn merge_all<C: Criterion, const BANDS: usize>(
+pub(crate) fn merge_nodes<C: Criterion, const BANDS: usize>(
     graph: &impl Graph<C::Border>,
     nodes: Nodes,
-    start: Start,
+    zones: Zones,
     criterion: &C,
     limits: Limits,
 ) -> Result<Tree, Error> {
     let mut merger = Merger::<_, C, BANDS>::new(graph, nodes, criterion, limits)?;
-    merger.start(start)?;
-    let mut forced = 0;
-    if limits.min_size > 1 {
-        merger.merge_up_to(f64::INFINITY)?;
-        forced = merger.log.len();
-        merger.lift_size_limit();
-    }
-    merger.merge_up_to(limits.max_cost)?;
-    merger.into_tree(forced)
+    merger.start_from_zones(zones)?;
+    merger.merge_all(limits)
+}
+
+/// The same where each node is a region already, with its whole [state](crate::criterion::State) given.
+pub(crate) fn merge_regions<C: Criterion, const BANDS: usize>(
+    graph: &impl Graph<C::Border>,
+    nodes: Nodes,
+    states: &[f64],
+    criterion: &C,
+    limits: Limits,
+) -> Result<Tree, Error> {
+    let mut merger = Merger::<_, C, BANDS>::new(graph, nodes, criterion, limits)?;
+    merger.start_from_states(states)?;
+    merger.merge_all(limits)
 }
 
 /// Two adjacent regions, by their roots, and what merging them costs.
@@ -98,6 +105,18 @@ impl<'a, G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'a, G, C,
         })
     }
 
+    /// Merges the undersized regions away, and then the others.
+    fn merge_all(mut self, limits: Limits) -> Result<Tree, Error> {
+        let mut forced = 0;
+        if limits.min_size > 1 {
+            self.merge_up_to(f64::INFINITY)?;
+            forced = self.log.len();
+            self.lift_size_limit();
+        }
+        self.merge_up_to(limits.max_cost)?;
+        self.into_tree(forced)
+    }
+
     /// Part III.
     fn merge_up_to(&mut self, max_cost: f64) -> Result<(), Error> {
         let max_key = Key::of(max_cost);
@@ -110,7 +129,7 @@ impl<'a, G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'a, G, C,
     /// Step III-2: finds m and n such that C_mn is the least.
     #[inline(always)]
     fn cheapest_pair(&mut self, max_key: Key) -> Result<Option<Pair>, Error> {
-        while let Some(offer) = self.queue.pop(|id| self.regions.is_alive(id)) {
+        while let Some(offer) = self.queue.pop(&self.regions.gone) {
             prefetch_for_coming_merges(self.queue.upcoming(), &self.regions, &self.neighbours);
             self.offers_seen = self.offers_seen.wrapping_add(1);
             if self.offers_seen.is_multiple_of(REPORT_EVERY) {
@@ -148,7 +167,7 @@ impl<'a, G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'a, G, C,
     }
 
     /// Gives a new region the neighbours that were just gathered, and queues its offer.
-    #[inline(always)]
+    #[inline(never)]
     fn introduce(&mut self, root: u32, absorbed: u32) {
         if self.regions.apart.is_needed() {
             self.drop_forbidden_neighbours(root, absorbed);
@@ -165,7 +184,7 @@ impl<'a, G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'a, G, C,
     #[inline(never)]
     fn drop_forbidden_neighbours(&mut self, root: u32, absorbed: u32) {
         let mut apart = std::mem::take(&mut self.regions.apart);
-        if apart.unite(root, absorbed, |node| self.regions.find(node)) {
+        if apart.unite(root, absorbed, &mut |node| self.regions.find(node)) {
             self.neighbours.gathered.retain(|link| apart.allows(root, link.root));
         }
         self.regions.apart = apart;
@@ -193,7 +212,7 @@ impl<'a, G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'a, G, C,
     }
 
     /// Finds and notes the cheapest older neighbour of a region that has a record.
-    #[inline(always)]
+    #[inline(never)]
     fn choose_partner(&mut self, root: u32) -> Offer {
         let place = self.regions.place(root);
         let listed = self.neighbours.of(self.regions.header(place).neighbours);

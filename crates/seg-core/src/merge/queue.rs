@@ -9,6 +9,7 @@ use priority_queue::PriorityQueue;
 use rustc_hash::FxBuildHasher;
 
 use super::chunked::Chunked;
+use super::regions::Gone;
 
 /// An f64 has a sign and an exponent in its top bits, and below them this many bits of fraction.
 const FRACTION_BITS: u32 = 52;
@@ -108,9 +109,9 @@ impl Queue {
         page[bucket & ((1 << self.fraction_bits) - 1)].push(offer);
     }
 
-    /// The cheapest offer. `is_alive` lets a bucket shed the offers of merged regions before it is sorted.
+    /// The cheapest offer. A bucket sheds the offers of regions that are `gone` before it is sorted.
     #[inline(always)]
-    pub fn pop(&mut self, is_alive: impl Fn(u32) -> bool) -> Option<Offer> {
+    pub fn pop(&mut self, gone: &Gone) -> Option<Offer> {
         loop {
             match (self.sorted.get(self.position), self.late.peek()) {
                 (Some(&offer), late) if late.is_none_or(|(_, late)| offer.rank() < late.0) => {
@@ -118,7 +119,7 @@ impl Queue {
                     return Some(offer);
                 }
                 (_, Some(_)) => return self.late.pop().map(|(_, late)| Offer::from_rank(late.0)),
-                _ => self.open_next_bucket(&is_alive)?,
+                _ => self.open_next_bucket(gone)?,
             }
         }
     }
@@ -130,7 +131,7 @@ impl Queue {
     }
 
     #[inline(never)]
-    fn open_next_bucket(&mut self, is_alive: impl Fn(u32) -> bool) -> Option<()> {
+    fn open_next_bucket(&mut self, gone: &Gone) -> Option<()> {
         let width = 1 << self.fraction_bits;
         while self.pages.get(self.unopened / width)?.is_empty() {
             self.unopened = (self.unopened / width + 1) * width;
@@ -145,7 +146,7 @@ impl Queue {
             let mut kept = 0;
             for index in 0..chunk.len() {
                 chunk[kept] = chunk[index];
-                kept += usize::from(is_alive(chunk[kept].id));
+                kept += usize::from(!gone.holds(chunk[kept].id));
             }
             self.sorted.extend_from_slice(&chunk[..kept]);
         }

@@ -68,6 +68,21 @@ pub(super) struct Header {
     pub neighbours: Span,
 }
 
+/// The ids of the regions that have merged, with one bit for each id.
+pub(super) struct Gone(Vec<u64>);
+
+impl Gone {
+    #[inline(always)]
+    pub fn holds(&self, id: u32) -> bool {
+        self.0[id as usize / 64] >> (id % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    fn add(&mut self, id: u32) {
+        self.0[id as usize / 64] |= 1 << (id % 64);
+    }
+}
+
 /// The size of a header, in f64.
 const HEADER: usize = 2;
 
@@ -80,8 +95,7 @@ pub(super) struct Regions<'a, C, const BANDS: usize> {
     pub apart: Apart,
     records: Vec<f64>,
     free: Vec<u32>,
-    /// One bit for each id, set once the region has merged.
-    gone: Vec<u64>,
+    pub gone: Gone,
     next_id: u32,
     /// The state of the region that is being made, and room for those of two lone nodes.
     combined: Vec<f64>,
@@ -101,7 +115,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
             // On a photo the records peak near one for every four pixels.
             records: with_huge_pages(count / 3 * (HEADER + width))?,
             free: Vec::new(),
-            gone: filled(0, ids.div_ceil(64))?,
+            gone: Gone(filled(0, ids.div_ceil(64))?),
             next_id: count as u32,
             combined: vec![0.0; width],
             spare: vec![0.0; 2 * width],
@@ -166,7 +180,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
 
     #[inline(always)]
     pub fn is_alive(&self, id: u32) -> bool {
-        self.gone[id as usize / 64] >> (id % 64) & 1 == 0
+        !self.gone.holds(id)
     }
 
     #[inline(always)]
@@ -277,8 +291,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
     /// Ends a region's life. Its entry in the forest is left for the caller to overwrite.
     #[inline(always)]
     fn retire(&mut self, root: u32) {
-        let id = self.id(root);
-        self.gone[id as usize / 64] |= 1 << (id % 64);
+        self.gone.add(self.id(root));
         if self.place(root) != Place::LONE {
             self.free.push(self.place(root).slot() as u32);
         }

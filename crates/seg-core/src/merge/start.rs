@@ -1,14 +1,16 @@
 //! Parts I and II of the paper: the initial regions, and their first offers.
 
-use rayon::prelude::*;
+use std::ops::Range;
 
 use super::neighbours::Neighbours;
 use super::offers::Pricer;
 use super::queue::Offer;
 use super::regions::{Place, Regions};
-use super::{Graph, Merger, START_SHARE, Start};
+use super::{Graph, Merger, START_SHARE};
 use crate::Error;
 use crate::criterion::{Border, Criterion};
+use crate::start::Zones;
+use crate::tasks::map_runs;
 
 /// So many nodes are handled between two reports.
 const WAVE: usize = 1 << 18;
@@ -16,14 +18,23 @@ const WAVE: usize = 1 << 18;
 const TASK: usize = 1 << 13;
 
 impl<G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'_, G, C, BANDS> {
-    pub(super) fn start(&mut self, start: Start) -> Result<(), Error> {
-        // Part I: the moments and the neighbours of each region. A lone node needs neither stored.
-        let roots = match start {
-            Start::Nodes => Vec::new(),
-            Start::Zones(together) => self.find_zones(together)?,
-            Start::States(states) => self.record_states(states)?,
-        };
-        // Part II: their costs.
+    /// Part I finds the moments and the neighbours of each zone. A lone node needs neither stored.
+    pub(super) fn start_from_zones(&mut self, zones: Zones) -> Result<(), Error> {
+        let roots = if let Some(together) = zones { self.find_zones(together)? } else { Vec::new() };
+        self.introduce_all(&roots)?;
+        self.initial = roots.len() + self.offer_lone_nodes()?;
+        Ok(())
+    }
+
+    /// Part I has been done by the caller.
+    pub(super) fn start_from_states(&mut self, states: &[f64]) -> Result<(), Error> {
+        let roots = self.record_states(states)?;
+        self.initial = roots.len();
+        self.introduce_all(&roots)
+    }
+
+    /// Part II: the costs of the regions that have a record.
+    fn introduce_all(&mut self, roots: &[u32]) -> Result<(), Error> {
         for roots in roots.chunks(TASK) {
             self.pause(START_SHARE / 2.0)?;
             for &root in roots {
@@ -33,7 +44,6 @@ impl<G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'_, G, C, BAN
                 self.introduce(root, root);
             }
         }
-        self.initial = roots.len() + self.offer_lone_nodes()?;
         Ok(())
     }
 
@@ -67,9 +77,9 @@ impl<G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'_, G, C, BAN
                 self.regions.place(node) == Place::LONE
                     && (is_seeded || graph.links(node).any(|(other, _)| other > node && together(node, other)))
             };
-            let wave = first as u32..graph.nodes().min(first + WAVE) as u32;
-            let leads: Vec<u32> = wave.into_par_iter().with_min_len(TASK).filter(may_lead).collect();
-            for node in leads {
+            let leads_among = |nodes: Range<usize>| (nodes.start as u32..nodes.end as u32).filter(may_lead).collect();
+            let leads: Vec<Vec<u32>> = map_runs(first..graph.nodes().min(first + WAVE), TASK, &leads_among);
+            for node in leads.into_iter().flatten() {
                 if self.regions.place(node) == Place::LONE {
                     flood.make_zone(node, together, &mut self.regions, &mut self.neighbours);
                     roots.push(node);
@@ -86,16 +96,17 @@ impl<G: Graph<C::Border>, C: Criterion, const BANDS: usize> Merger<'_, G, C, BAN
         for first in (0..graph.nodes()).step_by(WAVE) {
             self.pause(START_SHARE / 2.0 * (1.0 + first as f64 / graph.nodes() as f64))?;
             let regions = &self.regions;
-            let offers_from = |first: usize| {
+            let offers_of = |nodes: Range<usize>| {
                 let mut pricer = Pricer::new(regions.width(), 0);
-                let is_lone = |&node: &u32| regions.place(node) == Place::LONE && regions.nodes.is_valid(node);
-                let nodes = (first as u32..graph.nodes().min(first + TASK) as u32).filter(is_lone);
-                nodes
-                    .map(|node| Offer { id: node, root: node, ..pricer.cheapest_for_lone(graph, regions, node) })
-                    .collect()
+                let mut offers = Vec::with_capacity(nodes.len());
+                for node in nodes.start as u32..nodes.end as u32 {
+                    if regions.place(node) == Place::LONE && regions.nodes.is_valid(node) {
+                        offers.push(Offer { id: node, root: node, ..pricer.cheapest_for_lone(graph, regions, node) });
+                    }
+                }
+                offers
             };
-            let wave = first..graph.nodes().min(first + WAVE);
-            let offers: Vec<Vec<Offer>> = wave.into_par_iter().step_by(TASK).map(offers_from).collect();
+            let offers = map_runs(first..graph.nodes().min(first + WAVE), TASK, &offers_of);
             for offer in offers.into_iter().flatten() {
                 self.queue.offer(offer.id, offer.root, offer);
                 count += 1;

@@ -1,8 +1,8 @@
 //! Other scales for a picture's own bands: CIELAB for photos, and decibels for radar.
 
 use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
 
+use crate::tasks::fill_runs;
 use crate::values::{Values, typed};
 use crate::{Element, Error, Picture};
 
@@ -40,9 +40,11 @@ pub(super) fn to_lab(picture: &Picture) -> Result<Vec<f32>, Error> {
         }
         _ => converted(picture, |value, _| linear(value / white)),
     };
-    lab.par_chunks_mut(3 * TASK).for_each(|pixels| {
-        dispatch!(Level::new(), _ => pixels.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = lab_of(*pixel)))
-    });
+    fill_runs(
+        &mut lab,
+        3 * TASK,
+        &|_, pixels| dispatch!(Level::new(), _ => pixels.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = lab_of(*pixel))),
+    );
     Ok(lab)
 }
 
@@ -119,10 +121,11 @@ impl Radar {
 /// Every value, converted by a function of it and its band.
 pub(super) fn converted(picture: &Picture, convert: impl Fn(f64, usize) -> f64 + Sync) -> Vec<f32> {
     let mut all = vec![0.0; picture.shape.pixels() * picture.bands];
-    typed!(&picture.values, |values| {
-        let pixels = all.par_chunks_exact_mut(picture.bands).zip(values.par_chunks_exact(picture.bands));
-        pixels.with_min_len(TASK).for_each(|(out, pixel)| {
-            (0..pixel.len()).for_each(|band| out[band] = convert(pixel[band].wide(), band) as f32)
+    fill_runs(&mut all, TASK * picture.bands, &|first, run| {
+        typed!(&picture.values, |values| {
+            for (out, pixel) in run.chunks_exact_mut(picture.bands).zip(values[first..].chunks_exact(picture.bands)) {
+                (0..pixel.len()).for_each(|band| out[band] = convert(pixel[band].wide(), band) as f32)
+            }
         })
     });
     all

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::Scales;
 use super::filter::{REACH, along, blur};
+use crate::tasks::fill_runs;
 use crate::values::Values;
 use crate::{CriterionKind, EdgeMap, Picture, Settings, Shape};
 
@@ -62,8 +63,9 @@ pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, setti
     if let Some(map) = picture.edges.take_if(|_| is_softened) {
         let resistance =
             |strength: f32| MAP_RESISTANCE * (f64::from(strength) / scales.strongest).clamp(0.0, 1.0) as f32;
-        let values = map.strengths().into_par_iter().with_min_len(TASK).map(|strength| softness(resistance(strength)));
-        picture.softness = Some(EdgeMap { bands: map.bands, ..EdgeMap::of_pixels(values.collect()) });
+        let mut values = map.strengths();
+        update(&mut values, |strength| softness(resistance(strength)));
+        picture.softness = Some(EdgeMap { bands: map.bands, ..EdgeMap::of_pixels(values) });
     }
     if !settings.computes_features() {
         return;
@@ -88,7 +90,7 @@ pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, setti
             }
             // A usual side keeps its length, so that costs and refining are on the same scale as without edges.
             let unit = softness(usual);
-            resistance.par_iter_mut().with_min_len(TASK).for_each(|value| *value = softness(*value) / unit);
+            update(&mut resistance, |value| softness(value) / unit);
             picture.softness = Some(EdgeMap::of_pixels(resistance));
         }
         Some(gradient) => picture.edges = Some(EdgeMap::of_pixels(gradient)),
@@ -169,6 +171,10 @@ impl Filters<'_> {
     }
 }
 
+fn update(values: &mut [f32], change: impl Fn(f32) -> f32 + Sync) {
+    fill_runs(values, TASK, &|_, run| run.iter_mut().for_each(|value| *value = change(*value)));
+}
+
 fn wound(bands: &[Vec<f32>]) -> Vec<Vec<f32>> {
     let of_band = |band: &Vec<f32>| {
         let (sines, cosines) = band.par_iter().with_min_len(TASK).map(|value| (value / HUE_RADIUS).sin_cos()).unzip();
@@ -190,11 +196,11 @@ fn places(shape: Shape, axis: usize, first: usize, settings: &Settings) -> Vec<f
 
 fn interleaved(bands: &[Vec<f32>]) -> Vec<f32> {
     let mut values = vec![0.0; bands.len() * bands[0].len()];
-    values.par_chunks_mut(TASK * bands.len()).enumerate().for_each(|(task, values)| {
+    fill_runs(&mut values, TASK * bands.len(), &|first, values| {
         for (number, band) in bands.iter().enumerate() {
             values
                 .chunks_exact_mut(bands.len())
-                .zip(&band[task * TASK..])
+                .zip(&band[first / bands.len()..])
                 .for_each(|(out, &value)| out[number] = value);
         }
     });

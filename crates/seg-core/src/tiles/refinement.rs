@@ -188,7 +188,7 @@ impl Refinement {
             return vec![(0..self.firsts.len() as u32).collect()];
         }
         let mut order: Vec<usize> = (1..self.firsts.len()).collect();
-        order.sort_by_key(|&label| self.firsts[label]);
+        order.sort_unstable_by_key(|&label| (self.firsts[label], label));
         let lookup = |parents: &Vec<u32>| {
             let mut in_order: Vec<u32> = order.iter().map(|&label| parents[label]).collect();
             renumber(&mut in_order);

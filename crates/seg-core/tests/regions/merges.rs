@@ -91,9 +91,10 @@ pub fn crowded(rng: &mut Rng, side: usize, bands: usize) -> Array3<f64> {
     Array3::from_shape_fn(specks.dim(), |(y, x, band)| ground[[y, x]].unwrap_or(specks[[y, x, band]]))
 }
 
-/// Holds the fast loop to the paper's own method: the same merges at the same costs, ties included.
+/// Holds the fast loop to the paper's own method: the same merges at the same costs, ties included. `criterion` is the
+/// one that the settings name.
 pub fn assert_is_the_papers_tree(picture: &Picture, settings: &Settings, criterion: &impl Criterion) {
-    let tree = merge_tree_with(picture, settings, criterion).unwrap();
+    let tree = merge_tree(picture, settings).unwrap();
     let by_the_paper = Stepwise::new(picture, &tree.initial(), settings, criterion).unwrap();
     let sorted = |mut merge: seg_core::Merge| {
         merge.regions.sort_unstable();
@@ -114,6 +115,7 @@ fn ties_and_hubs_change_no_merge() {
         let connectivity = [Connectivity::Sides, Connectivity::Corners][rng.usize(..2)];
         let variance = Variance { weights: vec![1.0; bands] };
         assert_is_the_papers_tree(&picture, &Settings { connectivity, ..settings.clone() }, &variance);
+        let settings = Settings { criterion: CriterionKind::MumfordShah, ..settings };
         assert_is_the_papers_tree(&picture, &settings, &MumfordShah(variance));
     }
 }

@@ -148,6 +148,10 @@ impl<B: Border> Hub<B> {
         if least > reach { None } else { Some((class, self.heaps[class].pop()?)) }
     }
 
+    fn sort_priced(&mut self) {
+        self.priced.sort_unstable_by_key(|&(fingerprint, ..)| fingerprint);
+    }
+
     /// Puts the priced groups back, joining those that are alike.
     fn requeue<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -155,7 +159,7 @@ impl<B: Border> Hub<B> {
         size_limit: f64,
         spare: &mut [f64],
     ) {
-        self.priced.sort_unstable_by_key(|priced| priced.0);
+        self.sort_priced();
         let (spare, other_spare) = spare.split_at_mut(regions.width());
         while let Some((fingerprint, class, mut group)) = self.priced.pop() {
             while let Some((.., twin)) = self.priced.pop_if(|(other_fingerprint, _, other)| {

@@ -81,7 +81,10 @@ impl<B: Border> Hubs<B> {
             }
             (root, hub)
         });
-        hubs.sort_by_key(|(_, hub)| hub.as_ref().map(|hub| hub.entries()));
+        let entries = hubs.each_ref().map(|(_, hub)| hub.as_ref().map(|hub| hub.entries()));
+        if entries[0] > entries[1] {
+            hubs.swap(0, 1);
+        }
         let [(other, smaller), (owner, Some(mut hub))] = hubs else { return [m, n] };
         let gone = smaller.as_ref().map_or(other, |smaller| smaller.name);
         hub.borders.remove(&gone);
