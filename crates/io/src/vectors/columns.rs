@@ -43,7 +43,7 @@ impl Columns {
             let may_identify = shape.width > 1 && !is_plain;
             let reason = match column {
                 _ if column >= shape.width => "is empty at the top",
-                _ if !shape.numeric.contains(&column) => {
+                _ if shape.numeric.binary_search(&column).is_err() => {
                     self.check_text(column, &cells, shape)?;
                     "holds text"
                 }

@@ -21,7 +21,7 @@ pub(super) struct RowShape {
     pub dialect: Dialect,
     /// The number of cells.
     pub width: usize,
-    /// The columns that hold numbers.
+    /// The columns that hold numbers, ascending.
     pub numeric: Vec<usize>,
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::columns::{Columns, whole_rows};
 use super::dialect::{Dialect, SAMPLE_ROWS, sample_rows};
@@ -86,9 +87,8 @@ impl Table {
             Some(wanted) => {
                 let chosen =
                     wanted.iter().map(|wanted| all.chosen(wanted.trim())).collect::<Result<Vec<_>, _>>()?.concat();
-                let is_the_same = |matched: &Vec<usize>| {
-                    matched.len() == chosen.len() && matched.iter().all(|column| chosen.contains(column))
-                };
+                let is_the_same =
+                    |matched: &Vec<usize>| matched.len() == chosen.len() && as_set(matched) == as_set(&chosen);
                 matching.ok().flatten().filter(is_the_same).unwrap_or(chosen)
             }
             None => matching?.map_or_else(|| all.usual(&shape, &rows, options.is_plain, &mut notices), Ok)?,
@@ -122,7 +122,8 @@ impl Table {
     }
 
     pub fn left_out(&self) -> Vec<String> {
-        let unused = self.all_names().iter().enumerate().filter(|(column, _)| !self.parser.used.contains(column));
+        let used = as_set(&self.parser.used);
+        let unused = self.all_names().iter().enumerate().filter(|(column, _)| !used.contains(column));
         unused.map(|(_, name)| name.clone()).filter(|name| !name.is_empty()).collect()
     }
 
@@ -192,6 +193,11 @@ impl Table {
             None => Ok(()),
         }
     }
+}
+
+/// A table can have tens of thousands of columns, too many to search a list for each.
+fn as_set(columns: &[usize]) -> FxHashSet<usize> {
+    columns.iter().copied().collect()
 }
 
 /// Whether there is a line of nothing but separators or, in a table of one column, a blank one between its rows.
