@@ -80,8 +80,12 @@ def queries(bench: Bench) -> Table:
     ours, theirs = vqseg.ProductQuantizer(16, effort="fast").fit(vectors), faiss.ProductQuantizer(128, 16, 8)
     faiss.copy_array_to_vector(ours.codebooks_.ravel(), theirs.centroids)
     parts = [vectors[:count] for count in (1, 32, 1000)]
-    ratios = [a_call(theirs.compute_codes, part) / a_call(ours.transform, part) for part in parts]
-    yield ["`ProductQuantizer`, 16×256×8", *map(times, ratios)]
+    for name, code in (
+        ("Codebook", vqseg.Codebook(ours.codebooks_).assign),
+        ("ProductQuantizer.transform", ours.transform),
+    ):
+        ratios = [a_call(theirs.compute_codes, part) / a_call(code, part) for part in parts]
+        yield [f"`{name}`, 16×256×8", *map(times, ratios)]
 
 
 def shards(bench: Bench) -> Table:

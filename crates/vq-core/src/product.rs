@@ -3,13 +3,17 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, Array3, ArrayView1, ArrayView3};
 use rayon::prelude::*;
 
+use crate::search::kernel::across::Transposed;
 use crate::{Codebook, Error, Settings, Trained, Vectors, train};
 
 /// A task searches subspaces until it has coded so many vectors, so that a few vectors stay on one thread.
 const VECTORS_A_TASK: usize = 2048;
+/// Up to so many values of a subspace are scored sooner vector by vector than as a block.
+const FEW_VALUES: usize = 256;
 
 /// A product quantiser, and the codes of its training vectors.
 #[derive(Debug, Clone)]
@@ -65,12 +69,19 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
 
 /// A product quantiser's codebooks, checked and packed once, to be searched often and from any thread.
 #[derive(Debug)]
-pub struct ProductCodebook(Vec<Codebook>);
+pub struct ProductCodebook {
+    subspaces: Vec<Codebook>,
+    /// The same for a few vectors, if f32 holds it.
+    transposed: Option<Vec<Transposed>>,
+}
 
 impl ProductCodebook {
     /// From (subspaces, size, dimensions / subspaces).
     pub fn new(codebooks: ArrayView3<f64>) -> Result<Self, Error> {
-        codebooks.outer_iter().map(Codebook::new).collect::<Result<_, _>>().map(Self)
+        Ok(Self {
+            subspaces: codebooks.outer_iter().map(Codebook::new).collect::<Result<_, _>>()?,
+            transposed: codebooks.outer_iter().map(Transposed::of).collect(),
+        })
     }
 
     /// Each vector's codes, as (vectors, subspaces), and the total squared error.
@@ -80,18 +91,46 @@ impl ProductCodebook {
 
     /// Like [`assign`](Self::assign), but quicker, since it does not add up the error.
     pub fn nearest(&self, vectors: &Vectors) -> Result<Array2<u32>, Error> {
+        if let Some(codes) = self.codes_of_few(vectors, self.checked_width(vectors)?) {
+            return Ok(codes);
+        }
         Ok(self.search(vectors, |codebook, part| Ok((codebook.nearest(part, None)?, 0.0)))?.0)
     }
 
-    fn search(&self, vectors: &Vectors, search: Search) -> Result<(Array2<u32>, f64), Error> {
-        let dimensions = self.0.iter().map(Codebook::dimensions).sum();
+    /// The short cut for queries. It leaves close calls, and values that f32 does not hold, to the usual search.
+    fn codes_of_few(&self, vectors: &Vectors, width: usize) -> Option<Array2<u32>> {
+        let transposed = self.transposed.as_ref().filter(|_| vectors.len() * width <= FEW_VALUES)?;
+        let values = vectors.gather(&(0..vectors.len() as u32).collect::<Vec<_>>());
+        let rounded: Vec<f32> = values.iter().map(|&value| value as f32).collect();
+        if !values.iter().zip(&rounded).fold(true, |all, (&value, &rounded)| all & (f64::from(rounded) == value)) {
+            return None;
+        }
+        let mut codes = vec![0; vectors.len() * transposed.len()];
+        dispatch!(Level::new(), simd => {
+            // A subspace at a time, so that its codebook stays in the first cache.
+            for (subspace, codebook) in transposed.iter().enumerate() {
+                for at in (subspace..codes.len()).step_by(transposed.len()) {
+                    codes[at] = codebook.nearest(simd, &rounded[at * width..][..width])?;
+                }
+            }
+            Some(())
+        })?;
+        Array2::from_shape_vec((vectors.len(), transposed.len()), codes).ok()
+    }
+
+    fn checked_width(&self, vectors: &Vectors) -> Result<usize, Error> {
+        let dimensions = self.subspaces.iter().map(Codebook::dimensions).sum();
         if dimensions != vectors.dimensions() {
             return Err(Error::CodebookDimensions { codebook: dimensions, vectors: vectors.dimensions() });
         }
-        let width = subspace_width(vectors, self.0.len())?;
+        subspace_width(vectors, self.subspaces.len())
+    }
+
+    fn search(&self, vectors: &Vectors, search: Search) -> Result<(Array2<u32>, f64), Error> {
+        let width = self.checked_width(vectors)?;
         let search = |(index, codebook)| search(codebook, &vectors.subspace(index * width..(index + 1) * width));
-        let subspaces = self.0.par_iter().enumerate().with_min_len(VECTORS_A_TASK.div_ceil(vectors.len()));
-        let mut codes = Array2::zeros((vectors.len(), self.0.len()));
+        let subspaces = self.subspaces.par_iter().enumerate().with_min_len(VECTORS_A_TASK.div_ceil(vectors.len()));
+        let mut codes = Array2::zeros((vectors.len(), self.subspaces.len()));
         let mut distortion = 0.0;
         for (mut column, found) in codes.columns_mut().into_iter().zip(subspaces.map(search).collect::<Vec<_>>()) {
             let (labels, error) = found?;

@@ -1,9 +1,10 @@
 use std::ops::ControlFlow;
 
 use fastrand::Rng;
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, Array3, Axis, s};
 use vq_core::{
-    Effort, Error, Method, Settings, Vectors, assign, assign_product, cell_sums, distances, train, train_product,
+    Effort, Error, Method, ProductCodebook, Settings, Vectors, assign, assign_product, cell_sums, distances, train,
+    train_product,
 };
 
 use crate::naive::{self, METHODS, assert_close, blobs, checked, with};
@@ -138,6 +139,29 @@ fn a_product_quantiser_is_one_codebook_for_each_subspace() {
     assert_eq!(codes, quantiser.codes);
     assert_close(distortion / data.len() as f64, quantiser.mse);
     assert!(matches!(train_product(&vectors, 5, &Settings::new(8)), Err(Error::Subspaces { .. })));
+}
+
+#[test]
+fn a_few_queries_get_the_codes_of_their_nearest_codevectors() {
+    for seed in 0..400 {
+        let mut rng = Rng::with_seed(seed);
+        let (subspaces, size, width, count) = (rng.usize(1..4), rng.usize(1..80), rng.usize(1..10), rng.usize(1..5));
+        // Few values make ties, the units reach both ends of f32, and thirds do not fit it.
+        let values = [3, 5000, 1 << 24][rng.usize(..3)];
+        let unit = [1.0, 1.0, 1.0 / 3.0, 2_f64.powi(-80), 2_f64.powi(52)][rng.usize(..5)];
+        let mut draw = || f64::from(rng.u32(..values)) * unit;
+        let codebooks = Array3::from_shape_simple_fn((subspaces, size, width), &mut draw);
+        let mut queries = Array2::from_shape_simple_fn((count, subspaces * width), &mut draw);
+        let prepared = ProductCodebook::new(codebooks.view()).unwrap();
+        let codes = prepared.nearest(&Vectors::new(queries.view())).unwrap();
+        for (part, (codebook, codes)) in
+            queries.axis_chunks_iter(Axis(1), width).zip(codebooks.outer_iter().zip(codes.columns()))
+        {
+            assert_eq!(codes.to_vec(), naive::partition(part, codebook).0, "seed {seed}");
+        }
+        queries[[0, 0]] = [f64::NAN, f64::INFINITY][rng.usize(..2)];
+        assert!(matches!(prepared.nearest(&Vectors::new(queries.view())), Err(Error::Value { row: 0, .. })));
+    }
 }
 
 #[test]

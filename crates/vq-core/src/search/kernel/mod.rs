@@ -3,6 +3,7 @@
 //! Vectors lie across the lanes and codevectors are broadcast, so any list of candidates costs the same and no lanes
 //! are ever summed. Everything here must be inlined into [`vectorized!`], which selects the instruction set.
 
+pub(crate) mod across;
 mod block;
 mod candidates;
 pub(crate) mod single;
