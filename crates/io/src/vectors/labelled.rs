@@ -5,7 +5,7 @@ use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use super::table::{Table, TableOptions};
-use super::write::{NO_LABEL, as_text};
+use super::write::{NO_LABEL, as_text, is_like_formula};
 use crate::Cause;
 use crate::error::refuse;
 
@@ -37,8 +37,10 @@ pub fn write_labelled(
     let width = table.all_names().len();
     let mut write_row = |cells: &[&[u8]], last: &str| -> Result<(), Cause> {
         for cell in (0..width.max(cells.len())).map(|column| cells.get(column).copied().unwrap_or_default()) {
-            let text = if dialect.number(cell).is_some() { cell.into() } else { as_text(&unquoted(cell)) };
-            writer.write_field(text).map_err(Cause::write)?;
+            let is_plain = !cell.contains(&b'"') && (!is_like_formula(cell) || dialect.number(cell).is_some());
+            let written =
+                if is_plain { writer.write_field(cell) } else { writer.write_field(as_text(&unquoted(cell))) };
+            written.map_err(Cause::write)?;
         }
         writer.write_record([last]).map_err(Cause::write)
     };

@@ -12,10 +12,14 @@ use crate::{Cause, npy};
 /// The label of a row that was left out. As text it is an empty cell.
 pub const NO_LABEL: u32 = u32::MAX;
 
+/// Whether a spreadsheet would run this as a formula, unless it is a number.
+pub(super) fn is_like_formula(cell: &[u8]) -> bool {
+    matches!(cell, [b'=' | b'+' | b'-' | b'@', _, ..])
+}
+
 /// With an apostrophe before what a spreadsheet would run as a formula.
 pub(super) fn as_text(cell: &[u8]) -> Vec<u8> {
-    let is_formula = matches!(cell, [b'=' | b'+' | b'-' | b'@', _, ..]);
-    [if is_formula { &b"'"[..] } else { &[] }, cell].concat()
+    [if is_like_formula(cell) { &b"'"[..] } else { &[] }, cell].concat()
 }
 
 fn separator(ending: &str) -> &'static str {
