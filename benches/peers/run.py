@@ -12,6 +12,7 @@ import applications
 import codebooks
 import deliverables
 import indexes
+import interfaces
 import presets
 import quality
 import regions
@@ -27,6 +28,7 @@ QUICK = [
     *tiles.SUITES,
     *deliverables.SUITES,
     *applications.SUITES,
+    *interfaces.SUITES,
 ]
 SLOW = [*codebooks.SLOW_SUITES, *regions.SLOW_SUITES, *tiles.SLOW_SUITES, *deliverables.SLOW_SUITES]
 SUITES = {suite.__name__.replace("_", "-"): suite for suite in QUICK + SLOW}

@@ -22,7 +22,14 @@ pub fn run(suites: &[String], slow: bool, from: Option<&Path>) -> Result<()> {
         "benches/peers/requirements.txt",
         ".",
     ]))?;
-    execute(Command::new(env!("CARGO")).args(["build", "--release", "--package", "vqseg"]))?;
+    execute(Command::new(env!("CARGO")).args([
+        "build",
+        "--release",
+        "--package",
+        "vqseg",
+        "--package",
+        "vqseg-benches",
+    ]))?;
     let mut driver = Command::new(&python);
     driver.arg("benches/peers/run.py").args(slow.then_some("--slow")).args(suites);
     if let Some(folder) = from {
