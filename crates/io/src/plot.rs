@@ -50,11 +50,14 @@ pub struct Chart {
 
 /// Draws the charts side by side.
 pub fn svg(charts: &[Chart]) -> Result<String, Cause> {
+    /// One chart's width and height.
+    const SIZE: (u32, u32) = (440, 320);
     let mut text = String::new();
     {
-        let figure = SVGBackend::with_string(&mut text, (440 * charts.len() as u32, 320)).into_drawing_area();
+        let figure = SVGBackend::with_string(&mut text, (SIZE.0 * charts.len() as u32, SIZE.1)).into_drawing_area();
         figure.fill(&WHITE).map_err(Cause::write)?;
-        for (chart, area) in charts.iter().zip(figure.split_evenly((1, charts.len()))) {
+        for (index, chart) in (0..).zip(charts) {
+            let area = figure.clone().shrink((index * SIZE.0, 0), SIZE);
             draw(chart, &area).map_err(Cause::write)?;
         }
     }

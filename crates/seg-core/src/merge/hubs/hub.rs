@@ -95,10 +95,13 @@ impl<B: Border> Hub<B> {
     }
 
     /// Every neighbour that the hub has heard of, some under old roots and some repeatedly. Each border counts once.
-    pub fn into_links(self) -> impl Iterator<Item = (u32, B)> {
-        let groups = self.heaps.into_iter().flatten().chain(self.parked.into_iter().map(|(_, group)| group));
-        let members = groups.flat_map(|group| group.others.into_iter().chain([group.first]));
-        members.map(|Reverse((_, root))| root).chain(self.reported).map(|root| (root, B::default())).chain(self.borders)
+    pub fn into_links(self) -> Vec<(u32, B)> {
+        let mut roots = Vec::new();
+        for group in self.heaps.iter().flatten().chain(self.parked.iter().map(|(_, group)| group)) {
+            roots.extend(group.others.iter().chain([&group.first]).map(|Reverse((_, root))| *root));
+        }
+        roots.extend(self.reported);
+        roots.into_iter().map(|root| (root, B::default())).chain(self.borders).collect()
     }
 
     /// Lowers `best` to the cheapest queued neighbour. A pair must have a member with fewer pixels than `size_limit`.

@@ -88,10 +88,10 @@ impl<B: Border> Hubs<B> {
         let [(other, smaller), (owner, Some(mut hub))] = hubs else { return [m, n] };
         let gone = smaller.as_ref().map_or(other, |smaller| smaller.name);
         hub.borders.remove(&gone);
-        let dissolved = smaller.into_iter().flat_map(|smaller| smaller.into_links());
-        for (root, border) in dissolved.chain(hub.reported.drain(..).map(|root| (root, B::default()))) {
+        for (root, border) in smaller.map_or(Vec::new(), |smaller| smaller.into_links()) {
             neighbours.gathered.push(root, border);
         }
+        hub.reported.drain(..).for_each(|root| neighbours.gathered.push(root, B::default()));
         self.inherited = Some(Inherited { hub, owner, gone });
         [other, owner]
     }
