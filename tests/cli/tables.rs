@@ -14,11 +14,13 @@ fn read(text: impl AsRef<[u8]>, options: &str) -> Array2<f64> {
 fn tables_as_people_save_them() {
     let utf16: Vec<u8> =
         "\u{feff}x\ty\r\n1.5\t-2\r\n1200\t4.25\r\n3\t5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let tables: [&[u8]; 21] = [
+    let tables: [&[u8]; 23] = [
         b",Unnamed: 0,x,y\n0,0,1.5,-2\n1,1,1200,4.25\n2,2,3,5\n",
         b",,x,y\n0,0,1.5,-2\n0,1,1200,4.25\n1,0,3,5\n",
         b"x y\n1 1.5 -2\n2 1200 4.25\n3 3 5\n",
         b"x,Plot_ID,y\n1.5,907,-2\n1200,14,4.25\n3,255,5\n",
+        b"x,Zip Code,y\n1.5,90210,-2\n1200,10001,4.25\n3,10001,5\n",
+        b"joined,x,y\n20240131,1.5,-2\n19991201,1200,4.25\n20240131,3,5\n",
         b",0,1\n0,1.5,-2\n1,1200,4.25\n2,3,5\n",
         b"1.5,-2\n1200,4.25\n3,5",
         b"\xEF\xBB\xBFx,y\r\n1.5,-2\r\n\r\n1200,4.25\r\n3,5\r\n,\r\n",

@@ -51,6 +51,7 @@ impl Columns {
                 _ if may_identify && is_identifier(name, &values) => "is named like an identifier",
                 _ if may_identify && is_cluster(name) => "holds earlier clusters",
                 _ if may_identify && !name.is_empty() && are_codes(name, &cells) => "holds codes, not amounts",
+                _ if may_identify && !name.is_empty() && are_dates(&values) => "holds dates",
                 _ if may_identify && shape.numeric.len() > 1 && counts_up(&values) => "counts up like a row number",
                 _ => {
                     columns.push(column);
@@ -169,6 +170,16 @@ fn are_codes(name: &str, cells: &[&[u8]]) -> bool {
         _ => false,
     };
     CODES.contains(&name.to_lowercase().replace([' ', '_'], "").as_str()) || cells.iter().any(is_code)
+}
+
+/// Dates such as 20240131 are left out, as they are when written with dashes.
+fn are_dates(values: &[f64]) -> bool {
+    let is_date = |&value: &f64| {
+        let digits = value as u32;
+        let (year, month, day) = (digits / 10_000, digits / 100 % 100, digits % 100);
+        value.fract() == 0.0 && (1900..2100).contains(&year) && (1..=12).contains(&month) && (1..=31).contains(&day)
+    };
+    !values.is_empty() && values.iter().all(is_date)
 }
 
 /// By one, but for the gaps that deleted rows leave.
