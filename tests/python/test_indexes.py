@@ -118,3 +118,15 @@ before = len(os.listdir('/proc/self/task'))
 model.fit(numpy.arange(900.0).reshape(-1, 3))
 print(len(os.listdir('/proc/self/task')) - before)"""
     assert (int(subprocess.check_output([sys.executable, "-c", code])) == 1) == (limit != "0")
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="counts threads")
+@pytest.mark.parametrize("is_set_first", [True, False])
+def test_openmps_limit_is_the_one_at_import(is_set_first, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    steps = ["import vqseg", "os.environ['OMP_NUM_THREADS'] = '1'"][:: -1 if is_set_first else 1]
+    code = f"""import os, numpy; {"; ".join(steps)}
+before = len(os.listdir('/proc/self/task'))
+vqseg.segment(numpy.eye(9), 2)
+print(len(os.listdir('/proc/self/task')) - before)"""
+    assert (int(subprocess.check_output([sys.executable, "-c", code])) == 1) == is_set_first

@@ -38,4 +38,10 @@ mod _core {
     const FEW_VECTORS: usize = crate::codebooks::FEW_VECTORS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        std::sync::LazyLock::force(&crate::pool::OPENMP_LIMIT);
+        Ok(())
+    }
 }

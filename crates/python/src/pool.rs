@@ -27,6 +27,13 @@ thread_local! {
     static LIMIT: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
+/// Read at import, as OpenMP's libraries read it. A Dask cluster later sets it to 1 in the process that starts it.
+pub static OPENMP_LIMIT: LazyLock<Option<usize>> = LazyLock::new(|| count_in("OMP_NUM_THREADS"));
+
+fn count_in(variable: &str) -> Option<usize> {
+    std::env::var(variable).ok()?.split(',').next()?.trim().parse().ok().filter(|&count| count > 0)
+}
+
 /// Limits the threads that work for the calling thread, and returns the limit before.
 #[pyfunction]
 pub fn limit_threads(limit: Option<usize>) -> Option<usize> {
@@ -38,10 +45,8 @@ pub fn limit_threads(limit: Option<usize>) -> Option<usize> {
 fn pool(_holding_the_lock: Python) -> Result<&'static ThreadPool> {
     static POOLS: Mutex<BTreeMap<(u32, usize), &ThreadPool>> = Mutex::new(BTreeMap::new());
     static USUAL: LazyLock<usize> = LazyLock::new(|| {
-        let given =
-            |name: &str| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok().filter(|&count| count > 0);
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        given("RAYON_NUM_THREADS").unwrap_or_else(|| given("OMP_NUM_THREADS").unwrap_or(usize::MAX).min(cores()))
+        count_in("RAYON_NUM_THREADS").unwrap_or_else(|| OPENMP_LIMIT.unwrap_or(usize::MAX).min(cores()))
     });
     let threads = LIMIT.get().unwrap_or(usize::MAX).clamp(1, *USUAL);
     match POOLS.lock().unwrap_or_else(PoisonError::into_inner).entry((std::process::id(), threads)) {
