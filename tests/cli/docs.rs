@@ -19,13 +19,25 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-/// Figures may differ in their last digits between processors, and in more where a codebook was trained.
+/// Figures may differ by this share between processors, since a codebook is searched for in f32.
+const TOLERANCE: f64 = 0.02;
+
+fn agree(shown: &str, printed: &str) -> bool {
+    match [shown, printed].map(|word| word.trim_end_matches([',', ':']).parse::<f64>()) {
+        [Ok(shown), Ok(printed)] => (shown - printed).abs() <= TOLERANCE * printed.abs(),
+        _ => false,
+    }
+}
+
 fn check(page: &Path, expected: &str) {
-    let wording = |text: &str| text.replace(|letter: char| letter.is_ascii_digit() || " .".contains(letter), "");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(page, expected).unwrap();
     }
-    assert_eq!(wording(&read(page)), wording(expected), "{}", page.display());
+    let text = read(page);
+    for (shown, printed) in text.split_whitespace().zip(expected.split_whitespace()) {
+        assert!(shown == printed || agree(shown, printed), "{} shows {shown} for {printed}", page.display());
+    }
+    assert_eq!(text.split_whitespace().count(), expected.split_whitespace().count(), "{}", page.display());
 }
 
 #[test]
