@@ -14,13 +14,22 @@ fn read(text: impl AsRef<[u8]>, options: &str) -> Array2<f64> {
 fn tables_as_people_save_them() {
     let utf16: Vec<u8> =
         "\u{feff}x\ty\r\n1.5\t-2\r\n1200\t4.25\r\n3\t5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let tables: [&[u8]; 23] = [
+    let tables: [&[u8]; 32] = [
         b",Unnamed: 0,x,y\n0,0,1.5,-2\n1,1,1200,4.25\n2,2,3,5\n",
         b",,x,y\n0,0,1.5,-2\n0,1,1200,4.25\n1,0,3,5\n",
         b"x y\n1 1.5 -2\n2 1200 4.25\n3 3 5\n",
         b"x,Plot_ID,y\n1.5,907,-2\n1200,14,4.25\n3,255,5\n",
         b"x,Zip Code,y\n1.5,90210,-2\n1200,10001,4.25\n3,10001,5\n",
         b"joined,x,y\n20240131,1.5,-2\n19991201,1200,4.25\n20240131,3,5\n",
+        b"a,x,y,Phone\nA,1.5,-2,+44 20 7074 7838\nB,1200,4.25,+44 20 7111 1757\nC,3,5,+44 20 7148 9676\n",
+        b"A,1.5,-2,+44 20 7074 7838\nB,1200,4.25,+44 20 7111 1757\nC,3,5,+44 20 7148 9676\n",
+        b"x\ty\tday of joining\n1.5\t-2\t3 Jan 2020\n1200\t4.25\t19 Mar 2011\n3\t5\t7 Feb 2019\n",
+        b"1.5\t-2\t3 Jan 2020\n1200\t4.25\t19 Mar 2011\n3\t5\t7 Feb 2019\n",
+        b"x\ty\tcall\n1.5\t-2\t20 7074 7838\n1200\t4.25\t20 7111 1757\n3\t5\t20 7148 9676\n",
+        b"Lee, Ann;N;W;X;1,5;-2,0\nWu, Bo;N;E;X;1200,0;4,25\nRoy, Al;S;E;X;3,0;5,0\n",
+        b"home,x,y\n12 Main Street,1.5,-2\n7 Main Street,1200,4.25\n90 Main Street,3,5\n",
+        b"Berlin 1,5 -2,0\nBonn 1200,0 4,25\nUlm 3,0 5,0\n",
+        b"Survey, wave two, north\nx y\n1,5 -2,0\n1200,0 4,25\n3,0 5,0\n",
         b",0,1\n0,1.5,-2\n1,1200,4.25\n2,3,5\n",
         b"1.5,-2\n1200,4.25\n3,5",
         b"\xEF\xBB\xBFx,y\r\n1.5,-2\r\n\r\n1200,4.25\r\n3,5\r\n,\r\n",

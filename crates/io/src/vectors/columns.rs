@@ -72,7 +72,8 @@ impl Columns {
             let end = cell.iter().rposition(u8::is_ascii_digit)? + 1;
             shape.dialect.number(&cell[..end]).map(|_| String::from_utf8_lossy(cell[end..].trim_ascii()).into_owned())
         };
-        let units: Vec<String> = cells.iter().filter_map(unit).filter(|unit| !unit.is_empty()).collect();
+        let units: Vec<String> =
+            cells.iter().filter_map(unit).filter(|unit| unit.split_whitespace().count() == 1).collect();
         if units.len() > 2 && 2 * units.iter().filter(|&unit| *unit == units[0]).count() > cells.len() {
             doubt!(
                 Remedy::Columns,

@@ -1,11 +1,12 @@
 //! How a text table separates its cells and spells its numbers.
 
 use super::amounts::Amount;
+use super::separator::separator_of;
 use crate::error::doubt;
 use crate::{Cause, Remedy};
 
 /// Runs of blanks, as a separator.
-const BLANKS: u8 = b' ';
+pub(super) const BLANKS: u8 = b' ';
 /// So many lines with numbers decide what a table holds.
 pub(super) const SAMPLE_ROWS: usize = 200;
 /// Under the wrong separator no line has a number, so the search ends after this many without one.
@@ -18,21 +19,9 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    /// The separator under which the most cells are numbers, and the decimal mark that those numbers show.
+    /// The separator, and the decimal mark that the numbers between those show.
     pub fn of(sample: &[u8], decimal_comma: Option<bool>) -> Result<Self, Cause> {
-        let share_of_numbers = |separator: u8| {
-            let rows = sample_rows(sample, separator);
-            let cells = || rows.iter().flatten().filter(|cell| !cell.is_empty());
-            let splits = !rows.is_empty() && 2 * rows.iter().filter(|row| row.len() > 1).count() >= rows.len();
-            splits.then(|| {
-                (cells().filter(|cell| readings(cell) != [false; 2]).count() as f64 / cells().count() as f64, separator)
-            })
-        };
-        let candidates =
-            [BLANKS, b',', b'|', b';', b'\t'].into_iter().filter(|&mark| mark != b',' || decimal_comma != Some(true));
-        // With one column, any separator that does not occur will do.
-        let separator =
-            candidates.filter_map(share_of_numbers).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(b';', |best| best.1);
+        let separator = separator_of(sample, decimal_comma == Some(true));
 
         // Numbers such as 1,5 and 1.5 show the decimal mark. One such as 1,234 does not.
         let rows = sample_rows(sample, separator);
@@ -166,6 +155,11 @@ fn readings(cell: &[u8]) -> [bool; 2] {
     [false, true].map(|decimal_comma| Dialect { separator: BLANKS, decimal_comma }.number(cell).is_some())
 }
 
+/// Whether a cell is a number with either decimal mark.
+pub(super) fn is_number(cell: &[u8]) -> bool {
+    readings(cell) != [false; 2]
+}
+
 /// The first lines that hold a number, but for comments.
 pub(super) fn sample_rows(mut text: &[u8], separator: u8) -> Vec<Vec<&[u8]>> {
     let mut rows = Vec::new();
@@ -176,7 +170,7 @@ pub(super) fn sample_rows(mut text: &[u8], separator: u8) -> Vec<Vec<&[u8]>> {
         text = Dialect { separator, decimal_comma: false }.split(text, 2, &mut cells);
         match cells {
             _ if is_comment || cells.is_empty() => {}
-            _ if cells.iter().any(|cell| readings(cell) != [false; 2]) => rows.push(cells),
+            _ if cells.iter().any(|cell| is_number(cell)) => rows.push(cells),
             _ => others += 1,
         }
     }

@@ -1,6 +1,6 @@
 //! The top of a table: its title, its header, and where its rows begin.
 
-use super::dialect::{Dialect, sample_rows};
+use super::dialect::{BLANKS, Dialect, sample_rows};
 use super::table::TableOptions;
 use super::text::Chunk;
 use crate::error::{doubt, refuse};
@@ -65,7 +65,7 @@ impl RowShape {
         }
         let is_prose = line.starts_with(b"# ") && self.numbers(cells).is_empty();
         let has_all_cells = match self.dialect.separator {
-            b' ' => cells.len() == self.width,
+            BLANKS => cells.len() == self.width,
             separator => cells.len() <= self.width && line.split(|&byte| byte == separator).count() >= self.width,
         };
         !line.starts_with(b"\"") && (is_prose || !has_all_cells)
@@ -114,11 +114,12 @@ impl RowShape {
             body: line.end,
             notice: None,
         };
-        // A title that is short, or that stands apart, gives way to a header below it.
+        // A title that is short, that is a sentence among blanks, or that stands apart, gives way to a header below it.
         let is_title = |line: &&Line| {
             let next = above.iter().find(|next| next.start >= line.end);
             (
                 line.cells.len() < self.width,
+                line.cells.len() > self.width && self.dialect.separator == BLANKS,
                 next.is_some_and(|next| next.start > line.end || line.cells[0].starts_with(b"#")),
             )
         };
@@ -167,7 +168,7 @@ impl RowShape {
             cells.iter().map(|cell| String::from_utf8_lossy(cell).replace("\"\"", "\"")).collect();
         match names[0].strip_prefix("# ") {
             Some(name) => names[0] = name.into(),
-            None if names[0] == "#" && self.dialect.separator == b' ' => _ = names.remove(0),
+            None if names[0] == "#" && self.dialect.separator == BLANKS => _ = names.remove(0),
             None if names.len() + 1 == self.width && !names[0].starts_with('#') => names.insert(0, String::new()),
             None => {}
         }

@@ -6,6 +6,7 @@ mod columns;
 mod dialect;
 mod header;
 mod labelled;
+mod separator;
 mod table;
 mod text;
 mod totals;
