@@ -313,3 +313,24 @@ def test_a_layer_on_any_grid_lies_in_its_place():
     Path("bare.geojson").write_text(json.dumps(on_map(shapely.box(4, 14, 44, 54)).__geo_interface__))
     assert without_gdal("segment", "in.tif", "--mask", "bare.geojson", "-n", 1, "-o", "out.tif").returncode == 0
     assert same_partition(read("out.tif")[0], expected)
+
+
+def test_a_mosaics_bands_are_matched_by_their_names():
+    values = noise(2)
+    east = NORTH_UP @ Affine.translation(28, 0)
+    for band in 0, 1:
+        write(f"west_B{band}.tif", values[band : band + 1, :, :28])
+        write(f"east_B{band}.tif", values[band : band + 1, :, 28:], transform=east)
+    whole = cli("segment", write("whole.tif", values), "-n", 9)["levels"]
+    assert cli("segment", "west_B0.tif", "west_B1.tif", "east_B1.tif", "east_B0.tif", "-n", 9)["levels"] == whole
+    write("scaled.tif", values[:1, :, 28:] / np.float32(120), transform=east)
+    assert "whole numbers" in refusal("segment", "west_B0.tif", "scaled.tif", "-n", 9)
+
+
+def test_reflectances_that_cancel_have_no_index():
+    steps = np.arange(1, 101)
+    stored = np.array([[1000 + steps, np.full(100, 4000)], [1000 - steps, np.full(100, 2000)]], np.uint16)
+    with rasterio.open(write("in.tif", stored), "r+") as file:
+        file.scales, file.offsets = (1e-4,) * 2, (-0.1,) * 2
+    cli("segment", "in.tif", "-n", 1, "--index", "ndvi=1,2", "-o", "out.csv")
+    assert pd.read_csv("out.csv")[["ndvi_min", "ndvi_max"]].values[0] == pytest.approx([0.5, 0.5])

@@ -30,10 +30,12 @@ impl<'a> Mosaic<'a> {
 
     /// Files over the same ground are bands, and files side by side are parts. `area` may spare decoding the rest.
     pub fn open(paths: &[impl AsRef<Path> + Sync], options: &SceneOptions, area: Option<Area>) -> Result<Self, Error> {
-        let groups = by_ground(RasterFile::open_all(paths, options.volume, area)?);
+        let mut groups = by_ground(RasterFile::open_all(paths, options.volume, area)?);
+        match_bands(&mut groups);
         let names: Vec<PathBuf> = groups.iter().map(|files| files[0].path.clone()).collect();
         let scenes = groups.into_iter().map(|files| Scene::of_files(files, options)).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = scenes.first() else { return Err(Cause::Unsuitable("no input".into()).at(Path::new(""))) };
+        let is_real = |scene: &Scene| scene.number_type() >= NumberType::F32;
         let mut corners = vec![[0; 2]];
         for (scene, name) in scenes.iter().zip(&names).skip(1) {
             let differs = |what: &str| {
@@ -46,6 +48,10 @@ impl<'a> Mosaic<'a> {
                 }
                 _ if scene.layout().scalings != first.layout().scalings => {
                     return Err(differs("has another scale or offset"));
+                }
+                // Reflectance from 0 to 1 beside the same from 0 to 10,000 would make a seam that no region crosses.
+                _ if is_real(scene) != is_real(first) => {
+                    return Err(differs("only one of them holds whole numbers of 8 or 16 bits"));
                 }
                 Some((corner, [1, 1])) => corner,
                 _ => return Err(differs("has another CRS or pixel size, or is shifted by part of a pixel")),
@@ -205,6 +211,32 @@ fn by_ground(files: Vec<RasterFile>) -> Vec<Vec<RasterFile>> {
         }
     }
     groups
+}
+
+/// Where the files of each ground differ in the same way, as by B1 and B2, puts them in the order of the first ground's.
+fn match_bands(groups: &mut [Vec<RasterFile>]) {
+    let Some((first, others)) = groups.split_first_mut() else { return };
+    let order = differences(first);
+    for files in others {
+        let own = differences(files);
+        if own.len() == order.len() && order.iter().all(|band| own.contains(band)) {
+            let mut named: Vec<_> = own.iter().zip(files.drain(..)).collect();
+            named.sort_by_cached_key(|(band, _)| order.iter().position(|wanted| wanted == *band));
+            files.extend(named.into_iter().map(|(_, file)| file));
+        }
+    }
+}
+
+/// Each file's path, without the start and the end that all of them share.
+fn differences(files: &[RasterFile]) -> Vec<Vec<u8>> {
+    let mut paths: Vec<&[u8]> = files.iter().map(|file| file.path.as_os_str().as_encoded_bytes()).collect();
+    while paths.iter().all(|path| !path.is_empty() && path.first() == paths[0].first()) {
+        paths.iter_mut().for_each(|path| *path = &path[1..]);
+    }
+    while paths.iter().all(|path| !path.is_empty() && path.last() == paths[0].last()) {
+        paths.iter_mut().for_each(|path| *path = &path[..path.len() - 1]);
+    }
+    paths.into_iter().map(Vec::from).collect()
 }
 
 impl Source for Mosaic<'_> {

@@ -120,12 +120,19 @@ fn column_name(text: &str) -> Option<String> {
     (name != "band_" && name.len() <= LONGEST_NAME).then_some(name)
 }
 
-/// (A − B) / (A + B) of the physical values. It is not finite, and so missing, where A + B is 0.
+/// (A − B) / (A + B) of the physical values. It is missing where A + B is 0.
 fn normalised_difference(patch: &Patch, bands: [usize; 2], scalings: &[Scaling]) -> Vec<f32> {
+    /// Values and scales have often passed through f32.
+    const LEAST_SUM: f64 = 2.0 * f32::EPSILON as f64;
     let scalings = bands.map(|band| scalings.get(band).copied().unwrap_or_default());
+    // Scaling and shifting round each value, so two that cancel can leave this much.
+    let noise = |stored: [f64; 2]| {
+        let size = |which: usize| (stored[which] * scalings[which].scale).abs() + scalings[which].offset.abs();
+        LEAST_SUM * (size(0) + size(1))
+    };
     let index_of = |stored: [f64; 2]| {
         let [a, b] = [0, 1].map(|which| stored[which] * scalings[which].scale + scalings[which].offset);
-        ((a - b) / (a + b)) as f32
+        if (a + b).abs() > noise(stored) { ((a - b) / (a + b)) as f32 } else { f32::NAN }
     };
     let patch = patch.window(&patch.size().map(|size| 0..size)).in_order();
     let mut index = vec![0.0; patch.size().iter().product()];
