@@ -1,6 +1,7 @@
 """The arrays that users pass: named, masked, lazy, and pickled by an earlier release."""
 
 import pickle
+import sys
 import zipfile
 from pathlib import Path
 
@@ -96,3 +97,15 @@ def test_what_an_array_says_of_itself_is_never_ignored():
         assert vqseg.polygons(scene[:, [0, 1, 2, 10, 11]], 1).crs is None
     with pytest.raises(TypeError, match="Dataset"):
         vqseg.segment(scene.to_dataset("band"), 1)
+
+
+def test_a_transform_in_rasterios_order_is_refused():
+    for numbers in (10, 0, 5e5, 0, -10, 4e6), (10, 0, 5e5, 0, -10, 4e6, 0, 0, 1):
+        with pytest.raises(ValueError, match="Affine"):
+            vqseg.polygons(np.eye(4), 2, transform=numbers)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "geopandas", None)
+    with pytest.raises(ModuleNotFoundError, match="extra 'gis'"):
+        vqseg.polygons(np.eye(4), 2)

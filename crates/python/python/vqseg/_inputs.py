@@ -1,5 +1,7 @@
 """From the arrays that users pass to those that the native functions take."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -205,3 +207,12 @@ def label_raster(labels: Any) -> Raster:
         data = np.unique(data, return_inverse=True)[1].reshape(data.shape)
     # Labels are only compared, so an integer's bytes can stand for it, as several bands.
     return aligned(data[..., None]).view(np.uint8 if data.itemsize == 1 else np.uint16), valid
+
+
+@contextlib.contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Names the extra that a failed import belongs to."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"{error}, which vqseg's extra '{name}' installs", name=error.name) from None

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ._inputs import extra
+
 
 def _multiscale(path: Any) -> Any:
     """The description in version 0.4 or 0.5, or None if it is no OME-Zarr."""
@@ -20,8 +22,10 @@ def opened(path: Any, options: dict[str, Any]) -> Any:
     multiscale = _multiscale(path)
     if not isinstance(multiscale, dict) or "axes" not in multiscale:
         return path
-    import dask.array
-    import xarray
+    with extra("zarr"):
+        import dask.array
+        import xarray
+        import zarr  # noqa: F401
 
     names = [axis if isinstance(axis, str) else axis["name"] for axis in multiscale["axes"]]
     finest = multiscale["datasets"][0]

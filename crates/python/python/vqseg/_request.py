@@ -31,7 +31,13 @@ class Request(NamedTuple):
 
 def to_transform(transform: Any) -> Sequence[float] | None:
     """GDAL's six numbers."""
-    return transform.to_gdal() if hasattr(transform, "to_gdal") else transform  # type: ignore[no-any-return]
+    if transform is None or hasattr(transform, "to_gdal"):
+        return None if transform is None else list(transform.to_gdal())
+    numbers = np.ravel(transform).astype(float).tolist()
+    # In GDAL's order these would be a pixel that has no width and leans by the whole northing.
+    if len(numbers) != 6 or (numbers[1] == numbers[3] == 0 and numbers[5] != 0):
+        raise ValueError("transform must be an Affine or GDAL's six numbers; for rasterio's, pass Affine(*numbers[:6])")
+    return numbers  # type: ignore[no-any-return]
 
 
 def to_crs(crs: Any) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import Array
+from ._inputs import Array, extra
 
 
 def to_columns(layer: Any) -> dict[str, Array]:
@@ -19,9 +19,10 @@ def to_columns(layer: Any) -> dict[str, Array]:
 
 def to_frame(layers: list[Any], crs: str | None, is_list: bool) -> Any:
     """A GeoDataFrame. Several levels are told apart by a `level` column, as in GeoJSON."""
-    import geopandas
-    import pandas as pd
-    import shapely
+    with extra("gis"):
+        import geopandas
+        import pandas as pd
+        import shapely
 
     frames = []
     for level, layer in enumerate(layers, 1):
