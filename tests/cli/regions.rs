@@ -154,15 +154,14 @@ fn several_photos_as_one_scene_get_a_notice() {
 #[test]
 fn a_folder_runs_as_its_pictures_do_one_by_one() {
     let scratch = Scratch::new();
-    for folder in ["in", "out"] {
-        std::fs::create_dir(scratch.path(folder)).unwrap();
-    }
+    std::fs::create_dir(scratch.path("in")).unwrap();
     for name in ["cat.png", "camera.png", "landsat.tif"] {
         scratch.write(&format!("in/{name}"), scratch.read(name));
     }
     scratch.write("in/notes.txt", "not a picture");
     let summary = scratch.json("segment in -n 30 -o out/{name}.tif --save-tree out/{name}.npz");
     assert_eq!(summary["files"].as_array().unwrap().len(), 3);
+    assert!(summary["notices"].to_string().contains("files that end in .txt are left out"));
     scratch.json("segment in/cat.png -n 30 -o alone.tif");
     assert!(scratch.read("alone.tif") == scratch.read("out/cat.tif"));
     scratch.json("segment in -n 30 --tree out/{name}.npz -o out/{name}-again.tif");
@@ -196,4 +195,24 @@ fn a_scale_without_its_criterion_gets_a_notice() {
     let notices =
         |options: &str| Scratch::new().json(&format!("segment cat.png --scale 30 {options}"))["notices"].to_string();
     assert!(notices("").contains("--criterion baatz") && notices("--criterion Baatz") == "[]");
+}
+
+#[test]
+fn a_cost_on_another_scale_gets_a_notice_and_bad_seeds_are_named() {
+    let scratch = Scratch::new();
+    scratch.save("in.npy", &array![[0.0, 0.0, 1.0, 1.0]]);
+    let notices = |cost: f64| scratch.json(&format!("segment in.npy --max-cost {cost}"))["notices"].to_string();
+    assert!(notices(128.0).contains("the dearest merge costs 1.0000e0"));
+    assert_eq!(notices(0.5), "[]");
+    scratch.save("strokes.npy", &ndarray::Array3::<u8>::ones((1, 4, 3)));
+    scratch.refuses("segment in.npy --seeds strokes.npy", "strokes.npy: seeds need one band");
+}
+
+#[test]
+fn the_folder_of_outputs_that_are_named_after_inputs_is_made() {
+    let scratch = Scratch::new();
+    scratch.save("in.npy", &array![[0.0], [1.0]]);
+    scratch.json("assign in.npy --codebook in.npy -o labels/{name}.npy");
+    scratch.json("palette camera.png -k 2 -o small/{name}.png");
+    assert!(scratch.path("labels/in.npy").exists() && scratch.path("small/camera.png").exists());
 }

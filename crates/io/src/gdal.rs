@@ -85,11 +85,12 @@ impl Run {
         };
         let said = String::from_utf8_lossy(&output.stderr);
         // Some errors leave the exit status at 0, and the output short of pixels or features.
-        let error = said.lines().find(|line| line.starts_with("ERROR"));
+        let error = said.lines().position(|line| line.starts_with("ERROR"));
         if output.status.success() && error.is_none() {
             return Ok(output.stdout);
         }
-        let words = error.unwrap_or(&said).split_whitespace().take(60);
+        // A message can go on for several lines.
+        let words = said.lines().skip(error.unwrap_or(0)).flat_map(str::split_whitespace).take(60);
         refuse!("{need} failed; {program} said: {}", words.collect::<Vec<_>>().join(" "))
     }
 }

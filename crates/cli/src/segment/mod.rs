@@ -160,7 +160,7 @@ pub struct Args {
     /// For compact regions: a step of one pixel counts as this share of the picture's deviation [default: 0]
     #[arg(long, value_name = "W", value_parser = finite, help_heading = "Merging")]
     position: Option<f64>,
-    /// Labels or points, of which no region holds two. With no count, each gets one region
+    /// Labels or points, of which no region holds two. With no count, merging goes on as far as they allow
     #[arg(long, value_name = "FILE", help_heading = "Merging")]
     seeds: Option<PathBuf>,
     /// A pixel's neighbours: 4 or 8, and in a volume 6 or 26 [default: 4 or 6]

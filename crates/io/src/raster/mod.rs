@@ -24,7 +24,7 @@ pub use file::check_band_axis;
 pub use foreign::Area;
 pub use layout::{Calibration, Layout, Scaling};
 pub use mosaic::Mosaic;
-pub use patch::{Patch, Source};
+pub use patch::{Patch, Source, check_seed_bands};
 pub use scene::{Scene, SceneOptions};
 pub use write::{RasterValue, RasterWriter};
 

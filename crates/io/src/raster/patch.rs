@@ -148,9 +148,7 @@ impl<'a> Patch<'a> {
 
     /// Takes the pixels as seeds, which keep their own numbers. Missing pixels are 0, and so no seed.
     pub fn to_seeds(&self) -> Result<Array3<u32>, Cause> {
-        if self.bands() != 1 {
-            refuse!("seeds need one band of labels, but there are {}", self.bands());
-        }
+        check_seed_bands(self.bands())?;
         let mut seeds = Vec::with_capacity(self.size().iter().product());
         let mut valid = self.valid.iter().flat_map(|valid| valid.iter().copied());
         typed!(&self.values, |values| for value in values.as_standard_layout().as_slice().unwrap_or_default() {
@@ -272,6 +270,14 @@ impl Source for Patch<'_> {
     fn read(&self, window: &Window) -> Result<Patch<'_>, Error> {
         Ok(self.window(window))
     }
+}
+
+/// Checks that a raster of so many bands can hold seeds.
+pub fn check_seed_bands(bands: usize) -> Result<(), Cause> {
+    if bands != 1 {
+        refuse!("seeds need one band of labels, but there are {bands}");
+    }
+    Ok(())
 }
 
 /// The stored values that a nodata value stands for.

@@ -11,7 +11,7 @@ use super::labels::{LabelTarget, TABLE_ENDINGS, check_ending, write_table};
 use super::stored::Stored;
 use super::{Prepared, VectorOptions, vectors};
 use crate::error::ending_among;
-use crate::names::{has_name, named_after};
+use crate::names::{has_name, make_folders, named_after};
 use crate::{Context, Error, Phase, Result};
 
 /// What to label.
@@ -63,6 +63,9 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     targets.iter().try_for_each(|target| check_ending(target).map(drop))?;
     options.table.as_deref().map(|path| ending_among(path, &TABLE_ENDINGS)).transpose()?;
     let read = options.vectors.files_read().chain([&options.codebook]);
+    if has_name(&options.output) {
+        make_folders(&targets)?;
+    }
     context.outputs.check(targets.iter().chain(&options.table), read)?;
     context.stage("Assigning");
     context.deliver(|| assign(options, &targets, context))

@@ -18,7 +18,7 @@ pub use self::colour::Colour;
 use self::colour::{seen, squared_distance};
 use self::histogram::{Counts, Histogram};
 use crate::error::ending_among;
-use crate::names::{has_name, named_after};
+use crate::names::{has_name, make_folders, named_after};
 use crate::{Context, Error, Phase, Result, Training};
 
 /// The error is summed in pieces of this many pixels, so that the thread count changes nothing.
@@ -85,6 +85,9 @@ pub fn run(options: &Options, context: &Context) -> Result<Vec<Summary>> {
         _ => return Err(Error::option("output", "needs an existing folder, or must be given once for each image")),
     };
     targets.iter().try_for_each(|target| ending_among(target, &["png"]).map(drop))?;
+    if matches!(&options.outputs[..], [pattern] if has_name(pattern)) {
+        make_folders(&targets)?;
+    }
     context.outputs.check(&targets, options.images.iter().chain(&options.palette))?;
     let palette = common_palette(options, context)?;
     let progress = context.progress("Choosing colours");

@@ -1,14 +1,15 @@
 //! One job for each of many pictures.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use vqseg_io::raster::PICTURE_ENDINGS;
-use vqseg_io::{Cause, extension};
+use vqseg_io::{Cause, Notice, extension};
 
 use super::{Options, Summary, check, stage};
-use crate::names::{NAME, has_name, named_after};
+use crate::names::{NAME, has_name, make_folders, named_after};
 use crate::{Context, Error, Phase, Result};
 
 impl Options {
@@ -36,12 +37,13 @@ pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Su
     if let Some(path) = options.files_written().iter().find(|path| !has_name(path)) {
         return Err(Error::usage(format!("needs {NAME} too, since there is one job for each input")).at(path));
     }
-    let inputs = options.inputs.iter().map(|input| pictures(input)).collect::<Result<Vec<_>>>()?.concat();
+    let inputs = options.inputs.iter().map(|input| pictures(input, context)).collect::<Result<Vec<_>>>()?.concat();
     let shared = Options { inputs: Vec::new(), ..options.clone() };
     let jobs: Vec<Options> = inputs.iter().map(|input| shared.for_one(input)).collect();
-    jobs.iter().take(1).try_for_each(|first| check(first, context))?;
     let [written, read] =
         [Options::files_written, Options::files_read].map(|files| jobs.iter().flat_map(files).collect::<Vec<_>>());
+    make_folders(&written)?;
+    jobs.iter().take(1).try_for_each(|first| check(first, context))?;
     context.outputs.check(&written, &read)?;
 
     let progress = context.progress("Segmenting");
@@ -78,7 +80,7 @@ pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Su
 }
 
 /// A file itself, or a folder's pictures in order of name.
-fn pictures(input: &Path) -> Result<Vec<PathBuf>> {
+fn pictures(input: &Path, context: &Context) -> Result<Vec<PathBuf>> {
     if !input.is_dir() {
         return Ok(vec![input.into()]);
     }
@@ -86,7 +88,18 @@ fn pictures(input: &Path) -> Result<Vec<PathBuf>> {
     let mut paths: Vec<PathBuf> = listed.map_err(|error| Cause::Io(error).at(input))?;
     let is_hidden = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().starts_with('.');
     let is_picture = |ending: &str| ending == "npy" || PICTURE_ENDINGS.contains(&ending);
-    paths.retain(|path| path.is_file() && is_picture(&extension(path)) && !is_hidden(path));
+    paths.retain(|path| path.is_file() && !is_hidden(path));
     paths.sort();
-    if paths.is_empty() { Err(Error::unsuitable("holds no pictures").at(input)) } else { Ok(paths) }
+    let (pictures, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_picture(&extension(path)));
+    if pictures.is_empty() {
+        return Err(Error::unsuitable("holds no pictures").at(input));
+    }
+    let endings: BTreeSet<String> = others.iter().map(|path| format!(".{}", extension(path))).collect();
+    if !endings.is_empty() {
+        let endings = Vec::from_iter(endings).join(", ");
+        context.notice(
+            Notice::new(format!("files that end in {endings} are left out; list any that are pictures")).at(input),
+        );
+    }
+    Ok(pictures)
 }

@@ -7,7 +7,7 @@ use ndarray::Array4;
 use rayon::prelude::*;
 use seg_core::{Shape, Window};
 use vqseg_io::gdal::Resampling;
-use vqseg_io::raster::{Layout, Mosaic, Patch, Source};
+use vqseg_io::raster::{Layout, Mosaic, Patch, Source, check_seed_bands};
 use vqseg_io::shapes::{Burned, Paint, Shapes, is_vector};
 use vqseg_io::text::counted;
 use vqseg_io::{Cause, Notice, NumberType};
@@ -61,6 +61,9 @@ impl<'a> Inputs<'a> {
         };
         sources.initial = needed(&options.initial, Paint::Numbers)?.or(sources.initial);
         sources.seeds = needed(&options.seeds, Paint::Numbers)?.or(sources.seeds);
+        if let Some((path, seeds)) = options.seeds.as_ref().zip(sources.seeds.as_ref()) {
+            check_seed_bands(seeds.bands()).map_err(|cause| cause.at(path))?;
+        }
         if let Some(path) = &options.boundaries {
             opener.add_boundaries(path, &mut sources)?;
         }

@@ -10,10 +10,13 @@ const HUGE: f64 = 1e30;
 /// What else programs commonly write for missing pixels.
 const USUAL_FILLS: [f64; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
 
-/// A notice for each count that the tree has no level of.
+/// A notice for each count that the tree has no level of, and for each cost that stops nothing.
 pub fn unmet_counts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
     let unmet = |&cut: &Cut| {
-        let Cut::Count(asked) = cut else { return None };
+        let asked = match cut {
+            Cut::Count(asked) => asked,
+            Cut::MaxCost(limit) => return unreached_cost(tree, limit),
+        };
         let made = tree.count_at(cut);
         let reason = match made {
             _ if made == asked => return None,
@@ -24,6 +27,13 @@ pub fn unmet_counts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
         Some(Notice::new(format!("made {}, not {asked}: {reason}", counted(made, "region"))))
     };
     cuts.iter().filter_map(unmet).collect()
+}
+
+/// Such a limit is usually on another scale than the picture. The largest number is how one asks for no limit.
+fn unreached_cost(tree: &Tree, limit: f64) -> Option<Notice> {
+    let dearest = tree.costs().iter().copied().reduce(f64::max)?;
+    let text = || format!("all is one region, since the dearest merge costs {dearest:.4e}, and the limit is {limit:e}");
+    (limit < f64::MAX && tree.count_at(Cut::MaxCost(limit)) == 1).then(|| Notice::new(text()))
 }
 
 pub(super) fn undeclared_fill(level: &Statistics) -> Option<Notice> {
