@@ -57,12 +57,12 @@ def region_jobs(is_large: bool) -> Iterator[Job]:
 
     count = 200 * times**2
     cuts = {"cuts": [{"count": count}]}
-    fields = {"preset": "fields", "smooth": 1}
+    fields: dict[str, Any] = {"preset": "fields", "smooth": 1}
     line = "--preset fields -n auto --smooth 1 -o out.gpkg"
     yield job(
         "field polygons", "scene.tif", line, fields | {"auto": True}, partial(vqseg.polygons, scene, "auto", **fields)
     )
-    classes = {"preset": "fields", "tiled": True, "classes": 6}
+    classes: dict[str, Any] = {"preset": "fields", "tiled": True, "classes": 6}
     line = f"--preset fields --tiled -n {count} --classes 6 -o out.gpkg"
     yield job("classes, in tiles", "scene.tif", line, classes | cuts, partial(vqseg.polygons, scene, count, **classes))
     line = f"--preset fields -n {count} -o out.html"

@@ -246,3 +246,13 @@ fn a_first_row_is_not_lost_to_the_header() {
     scratch.write("table.csv", "x\n1\n\n3\n10\n");
     assert!(scratch.json("train table.csv -k 1")["notices"].to_string().contains("get no label"));
 }
+
+#[test]
+fn a_vector_within_a_cell_never_loses_its_ends() {
+    let scratch = Scratch::new();
+    let rows = ["town;48.5,9.5", "doc\t63.4,27.5,5.0", "doc,0.5 1.5 2.5", "doc,\"[0.5 1.5 2.5]\"", "0.5 1.5 2.5;doc"];
+    for row in rows {
+        scratch.write("table.csv", format!("{row}\n").repeat(3));
+        scratch.refuses("train table.csv -k 1", "two kinds of separator");
+    }
+}

@@ -334,3 +334,16 @@ def test_reflectances_that_cancel_have_no_index():
         file.scales, file.offsets = (1e-4,) * 2, (-0.1,) * 2
     cli("segment", "in.tif", "-n", 1, "--index", "ndvi=1,2", "-o", "out.csv")
     assert pd.read_csv("out.csv")[["ndvi_min", "ndvi_max"]].values[0] == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("job", [["segment", "-n", 9], ["train", "-k", 2]])
+def test_parts_whose_bands_mean_something_else_are_refused(job):
+    def part(name, column, bands=("red", "blue"), offset=0):
+        with rasterio.open(write(name, noise(2), transform=NORTH_UP @ Affine.translation(column, 0)), "r+") as file:
+            file.descriptions, file.offsets = bands, (offset, offset)
+        return name
+
+    west = part("west.tif", 0)
+    cli(*job, west, part("east.tif", 56))
+    assert 'the band "blue" in place of "red"' in refusal(*job, west, part("east.tif", 56, ("blue", "red")))
+    assert "another scale or offset" in refusal(*job, west, part("east.tif", 56, offset=-0.1))

@@ -1,5 +1,6 @@
 //! What a raster is, apart from its values.
 
+use rustc_hash::FxHashSet;
 use seg_core::{Shape, Window};
 
 use crate::geo::Georeference;
@@ -36,6 +37,20 @@ impl Layout {
     pub fn window(&self, window: &Window) -> Self {
         let georeference = self.georeference.moved([1, 2].map(|axis| window[axis].start as isize));
         Self { size: Shape::of(window).sizes(), georeference, ..self.clone() }
+    }
+
+    /// Why another raster's stored values cannot stand beside this one's, band for band, if they cannot.
+    pub fn unlike_bands(&self, other: &Self) -> Option<String> {
+        if self.scalings != other.scalings {
+            return Some("has another scale or offset".into());
+        }
+        // Two lists that share no name may only be worded differently.
+        let names: FxHashSet<&String> = self.names.iter().filter(|name| !name.is_empty()).collect();
+        let is_same_wording = other.names.iter().any(|name| names.contains(name));
+        let differing = self.names.iter().zip(&other.names).find(|(own, theirs)| own != theirs);
+        differing
+            .filter(|_| is_same_wording)
+            .map(|(own, theirs)| format!("has the band {theirs:?} in place of {own:?}"))
     }
 
     fn corners_of(&self, other: &Self) -> Option<[[f64; 2]; 3]> {

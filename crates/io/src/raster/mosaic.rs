@@ -8,6 +8,7 @@ use ndarray::{Array3, Slice};
 use seg_core::{Shape, Window, within};
 
 use super::file::RasterFile;
+use super::names::name_after_files;
 use super::{Area, Layout, Patch, Scene, SceneOptions, Source};
 use crate::error::at;
 use crate::gdal::{self, Resampling};
@@ -46,9 +47,7 @@ impl<'a> Mosaic<'a> {
                 _ if scene.bands() != first.bands() => {
                     return Err(differs("the two grounds have different numbers of bands"));
                 }
-                _ if scene.layout().scalings != first.layout().scalings => {
-                    return Err(differs("has another scale or offset"));
-                }
+                _ if let Some(unlike) = first.layout().unlike_bands(scene.layout()) => return Err(differs(&unlike)),
                 // Reflectance from 0 to 1 beside the same from 0 to 10,000 would make a seam that no region crosses.
                 _ if is_real(scene) != is_real(first) => {
                     return Err(differs("only one of them holds whole numbers of 8 or 16 bits"));
@@ -67,6 +66,11 @@ impl<'a> Mosaic<'a> {
         let mut notices: Vec<Notice> = scenes.iter().flat_map(|scene| scene.notices().to_vec()).collect();
         if scenes.len() > 1 {
             let text = format!("the files lie side by side, and are one mosaic of {} x {} pixels", size[2], size[1]);
+            notices.push(Notice::new(text));
+        }
+        if let Some(other) = scenes.iter().map(|scene| &scene.layout().names).find(|names| **names != layout.names) {
+            let text =
+                format!("the parts name their bands {:?} and {other:?}, which are joined in that order", layout.names);
             notices.push(Notice::new(text));
         }
         let pieces = corners.into_iter().zip(scenes).map(|(corner, scene)| (corner, Box::new(scene) as _)).collect();
@@ -213,30 +217,16 @@ fn by_ground(files: Vec<RasterFile>) -> Vec<Vec<RasterFile>> {
     groups
 }
 
-/// Where the files of each ground differ in the same way, as by B1 and B2, puts them in the order of the first ground's.
+/// Where each ground's files have the same names for their bands, puts them in the order of the first ground's.
 fn match_bands(groups: &mut [Vec<RasterFile>]) {
+    groups.iter_mut().for_each(|files| name_after_files(files));
     let Some((first, others)) = groups.split_first_mut() else { return };
-    let order = differences(first);
-    for files in others {
-        let own = differences(files);
-        if own.len() == order.len() && order.iter().all(|band| own.contains(band)) {
-            let mut named: Vec<_> = own.iter().zip(files.drain(..)).collect();
-            named.sort_by_cached_key(|(band, _)| order.iter().position(|wanted| wanted == *band));
-            files.extend(named.into_iter().map(|(_, file)| file));
-        }
+    let place = |file: &RasterFile| {
+        first.iter().position(|wanted| wanted.description.layout.names == file.description.layout.names)
+    };
+    for files in others.iter_mut().filter(|files| files.iter().all(|file| place(file).is_some())) {
+        files.sort_by_cached_key(place);
     }
-}
-
-/// Each file's path, without the start and the end that all of them share.
-fn differences(files: &[RasterFile]) -> Vec<Vec<u8>> {
-    let mut paths: Vec<&[u8]> = files.iter().map(|file| file.path.as_os_str().as_encoded_bytes()).collect();
-    while paths.iter().all(|path| !path.is_empty() && path.first() == paths[0].first()) {
-        paths.iter_mut().for_each(|path| *path = &path[1..]);
-    }
-    while paths.iter().all(|path| !path.is_empty() && path.last() == paths[0].last()) {
-        paths.iter_mut().for_each(|path| *path = &path[..path.len() - 1]);
-    }
-    paths.into_iter().map(Vec::from).collect()
 }
 
 impl Source for Mosaic<'_> {

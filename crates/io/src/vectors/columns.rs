@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::amounts::Amount;
-use super::dialect::sample_rows;
+use super::dialect::{is_number, sample_rows};
 use super::header::{MANY_ROWS, RowShape};
 use crate::error::{doubt, refuse};
 use crate::{Cause, Notice, Remedy};
@@ -44,6 +44,7 @@ impl Columns {
             let reason = match column {
                 _ if column >= shape.width => "is empty at the top",
                 _ if shape.numeric.binary_search(&column).is_err() => {
+                    self.check_ends(column, &cells, shape)?;
                     self.check_text(column, &cells, shape)?;
                     "holds text"
                 }
@@ -80,6 +81,27 @@ impl Columns {
                 "{} holds numbers with the unit {:?}, which must be removed",
                 self.label(column),
                 units[0]
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses to leave out as text the first or last number of a vector that has a separator of its own, as in
+    /// `town;48.0,9.5` or `[1 2 3]`. A header shows that the cells are whole.
+    fn check_ends(&self, column: usize, cells: &[&[u8]], shape: &RowShape) -> Result<(), Cause> {
+        let is_mark = |byte: &u8| b",;|\t[](){}\"".contains(byte);
+        let is_numeric = |other: usize| shape.numeric.binary_search(&other).is_ok();
+        let holds_end = |cell: &&&[u8]| {
+            let mut pieces = cell.split(is_mark);
+            let ends = [(pieces.next(), column.wrapping_sub(1)), (pieces.next_back(), column + 1)];
+            ends.iter()
+                .any(|&(piece, beside)| is_numeric(beside) && piece.is_some_and(|piece| is_number(piece.trim_ascii())))
+        };
+        if self.0[column].is_empty() && 2 * cells.iter().filter(holds_end).count() > cells.len() {
+            let cell = String::from_utf8_lossy(cells[0]);
+            doubt!(
+                Remedy::Columns,
+                "has two kinds of separator, as in {cell:?}, but each number needs a cell of its own"
             );
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ndarray::Axis;
 use vqseg_io::gdal::Resampling;
-use vqseg_io::raster::{Mosaic, PICTURE_ENDINGS, Scene, SceneOptions, Source};
+use vqseg_io::raster::{Layout, Mosaic, PICTURE_ENDINGS, Scene, SceneOptions, Source};
 use vqseg_io::vectors::{NO_LABEL, TableOptions, VectorFile, blocks_of_patch};
 use vqseg_io::{Array, Remedy, extension, memory};
 
@@ -176,6 +176,10 @@ impl Blocks {
 impl Input {
     pub fn column_names(&self) -> Option<&[String]> {
         if let Self::Rows(file) = self { file.column_names() } else { None }
+    }
+
+    pub fn layout(&self) -> Option<&Layout> {
+        if let Self::Picture(blocks) = self { Some(blocks.scene.layout()) } else { None }
     }
 
     pub fn is_table(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use vqseg_io::raster::Source;
+use vqseg_io::raster::{Layout, Source};
 use vqseg_io::{Cause, Remedy};
 
 use super::input::{Batch, Input};
@@ -14,6 +14,8 @@ pub(super) struct Inputs {
     pub options: VectorOptions,
     pub names: Option<Vec<String>>,
     left_out: Vec<String>,
+    /// That of the first input, if it is a picture.
+    layout: Option<Layout>,
     /// The input that is open and unread, with its number.
     ready: Option<(usize, Input)>,
     /// Whether what is done next concerns that input alone.
@@ -38,7 +40,8 @@ impl Inputs {
         let names = first.column_names().map(<[String]>::to_vec);
         options.table.matching = options.table.matching.take().or(names.clone());
         let left_out = if let Input::Rows(file) = &first { file.left_out() } else { Vec::new() };
-        Ok(Self { is_alone: options.count() == 1, options, names, left_out, ready: Some((0, first)), seen: 1 })
+        let layout = first.layout().cloned();
+        Ok(Self { is_alone: options.count() == 1, options, names, left_out, layout, ready: Some((0, first)), seen: 1 })
     }
 
     /// With the columns, and nothing counted yet.
@@ -85,6 +88,11 @@ impl Inputs {
         {
             let message = format!("its columns differ from those of {}", self.options.inputs[0].display());
             return Err(Cause::Doubtful(message, Remedy::Columns).at(&self.options.inputs[index]).into());
+        }
+        if let Some(unlike) = self.layout.as_ref().zip(input.layout()).and_then(|(first, own)| first.unlike_bands(own))
+        {
+            let message = format!("cannot be one set with {}, since it {unlike}", self.options.inputs[0].display());
+            return Err(Error::unsuitable(message).at(&self.options.inputs[index]));
         }
         Ok(input)
     }
