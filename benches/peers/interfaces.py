@@ -1,12 +1,10 @@
 """Each job of the manual through the command, Python and Rust."""
 
 import json
-import os
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +16,7 @@ from codebooks import mixture
 from common import ROOT, Array, Bench, Table, command, timed
 from PIL import Image
 
-CALLER = Path(os.environ.get("VQSEG_CALLER", ROOT / "target/release/time-job"))
+CALLER = ROOT / "target/release/time-job"
 SAMPLES = ROOT / "datasets/samples"
 
 

@@ -144,8 +144,7 @@ fn under_any_cap_on_memory_a_job_ends_well_or_with_a_message() {
     let lines =
         ["noise.npy -n 150000 -o out.gpkg", "volume.npy --volume --connectivity 26 -n 9", "noise.npy --tiled -n 99999"];
     let mut codes = Vec::new();
-    let tight = lines.iter().flat_map(|line| [90, 120, 170].map(|cap| (line, cap)));
-    for (line, megabytes) in tight.chain([(&lines[2], 900)]) {
+    for (line, megabytes) in lines.iter().flat_map(|line| [90, 120, 170, 900].map(|cap| (line, cap))) {
         scratch.write("out.npy", "old");
         let output =
             limited(&scratch, &format!("-v {megabytes}000"), &format!("segment {line} -o out.npy -f --threads 2"));

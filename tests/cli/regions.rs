@@ -170,6 +170,8 @@ fn a_folder_runs_as_its_pictures_do_one_by_one() {
     scratch.write("in/zebra.png", "cut off");
     scratch.refuses("segment in -n 30 -o {name}.npy", "zebra.png");
     scratch.refuses("segment cat.png in/cat.png -n 30 -o {name}.npy", "twice");
+    assert_eq!(scratch.run("segment cat.png -n 30 -o new/{name}.txt").status.code(), Some(2));
+    assert!(!scratch.path("new").exists());
     assert_eq!(scratch.run("segment in -n 30 -o {name}.npy -o all.csv").status.code(), Some(2));
 }
 

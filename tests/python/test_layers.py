@@ -264,6 +264,17 @@ def test_gdal_writes_the_other_formats(name):
     assert geopandas.read_file(name).crs is None and not list(Path().glob(".vqseg*"))
 
 
+def test_a_shapefile_keeps_the_figure_in_each_long_name():
+    write("in.tif", np.array([[[1, 1, 5, 5]]], "u1"))
+    write("low.tif", np.array([[[10, 20, 30, 50]]], "u1"))
+    write("high.tif", np.array([[[100, 120, 130, 150]]], "u1"))
+    measures = ["--measure", "elevation=low.tif", "--measure", "Elevator=high.tif"]
+    cli("segment", "in.tif", "-n", "2,1", *measures, "-o", "out.shp")
+    first = geopandas.read_file("out.shp").iloc[0]
+    assert first[["eleva_mean", "elevat_std", "elevat_min", "elevat_max"]].tolist() == [15, 5, 10, 20]
+    assert first[["Elev2_mean", "Eleva2_std", "Eleva2_min", "Eleva2_max"]].tolist() == [110, 10, 100, 120]
+
+
 def test_names_stay_text_and_missing_measures_remove_no_pixel():
     with rasterio.open(write("in.tif", np.repeat([[[1] * 3 + [5] * 3]], 3, axis=0).astype("u1")), "r+") as file:
         file.descriptions = ['=1+1,"x"', "red", "RED"]

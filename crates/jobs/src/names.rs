@@ -1,5 +1,6 @@
 //! Files that are named after each input.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use vqseg_io::Cause;
@@ -21,5 +22,6 @@ pub(crate) fn named_after(path: &Path, input: &Path) -> PathBuf {
 /// Makes the folders of files that are named after each input, as in `out/{name}.tif`.
 pub(crate) fn make_folders(targets: &[PathBuf]) -> Result<()> {
     let make = |folder: &Path| std::fs::create_dir_all(folder).map_err(|error| Cause::Io(error).at(folder));
-    Ok(targets.iter().filter_map(|target| target.parent()).try_for_each(make)?)
+    let folders: BTreeSet<&Path> = targets.iter().filter_map(|target| target.parent()).collect();
+    Ok(folders.into_iter().try_for_each(make)?)
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use seg_core::tiles::{Plan, Refinement, TileLabels, Tiling};
 use seg_core::{Settings, Window};
-use vqseg_jobs::segment::{Options, Piece, unmet_counts};
+use vqseg_jobs::segment::{Options, Piece, unmet_cuts};
 
 use crate::arrays::{Bounds, Image, Raster, bounds};
 use crate::error::Result;
@@ -106,7 +106,7 @@ pub fn stitch_tiles<'py>(
             let leaves = stitched.leaves_of(tile);
             of_leaves.iter().map(|labels| leaves.iter().map(|&leaf| labels[leaf as usize]).collect()).collect()
         };
-        let notices = unmet_counts(tree, &cuts).into_iter().map(|notice| notice.text).collect();
+        let notices = unmet_cuts(tree, &cuts).into_iter().map(|notice| notice.text).collect();
         Ok(((plan.is_enough(tree, &cuts), notices, refinement), (0..graphs.len()).map(of_tile).collect::<Vec<_>>()))
     })?;
     Ok((outcome, lookups.into_iter().map(|tile| to_arrays(py, tile)).collect()))

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use seg_core::petgraph::graph::UnGraph;
 use seg_core::{SavedTree, Settings, Shape};
 use vqseg_io::tree_file;
-use vqseg_jobs::segment::{Options, Piece, unmet_counts};
+use vqseg_jobs::segment::{Options, Piece, unmet_cuts};
 use vqseg_jobs::{Context, Reporter};
 
 use crate::arrays::{Image, Raster};
@@ -91,7 +91,7 @@ impl Tree {
     fn cut<'py>(&self, py: Python<'py>, options: &str) -> Result<Vec<Labels<'py>>> {
         let cuts = serde_json::from_str::<Options>(options)?.cuts;
         let levels: Vec<Vec<u32>> = run(py, |_, caller| {
-            unmet_counts(&self.0.tree, &cuts).iter().for_each(|notice| caller.notice(notice));
+            unmet_cuts(&self.0.tree, &cuts).iter().for_each(|notice| caller.notice(notice));
             Ok(cuts.par_iter().map(|&cut| self.0.tree.cut(cut).into_labels()).collect())
         })?;
         Ok(levels.into_iter().map(|labels| labels.into_pyarray(py)).collect())

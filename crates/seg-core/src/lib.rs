@@ -49,7 +49,8 @@ mod space;
 mod start;
 mod statistics;
 pub mod stepwise;
-mod tasks;
+#[doc(hidden)]
+pub mod tasks;
 pub mod tiles;
 mod tree;
 mod values;

@@ -1,14 +1,16 @@
 //! What each region of a level holds.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::error::check_length;
+use crate::tasks::map_runs;
 use crate::values::typed;
 use crate::{Element, Error, Level, Picture};
 
 /// So many pixels are summed on their own, and these blocks are then added in order, whatever the thread count.
 const BLOCK: usize = 1 << 18;
+/// Each thread sums so many blocks before they are added, which bounds the memory that they take.
+const BLOCKS_A_THREAD: usize = 4;
 
 /// One band of one region, in the picture's own values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -83,10 +85,10 @@ impl Statistics {
         check_length("a pixel", strip.bands, self.bands)?;
         let lines = strip.shape.depth * strip.shape.rows;
         let step = BLOCK.div_ceil(strip.shape.columns);
-        let firsts: Vec<usize> = (0..lines).step_by(step).collect();
-        for wave in firsts.chunks(4 * rayon::current_num_threads()) {
-            let block = |&first: &usize| Self::of_lines(strip, labels, first..lines.min(first + step), corner);
-            for (found, block) in wave.par_iter().map(block).collect::<Vec<_>>() {
+        let wave = BLOCKS_A_THREAD * rayon::current_num_threads() * step;
+        let of_lines = |lines| Self::of_lines(strip, labels, lines, corner);
+        for first in (0..lines).step_by(wave) {
+            for (found, block) in map_runs(first..lines.min(first + wave), step, &of_lines) {
                 self.absorb(&found, &block)?;
             }
         }

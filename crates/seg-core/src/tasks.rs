@@ -16,6 +16,6 @@ pub(crate) fn map_runs<T: Send>(items: Range<usize>, size: usize, work: &(dyn Fn
 }
 
 /// Gives `work` each run of `size` values, with the index of its first.
-pub(crate) fn fill_runs<T: Send>(out: &mut [T], size: usize, work: &(dyn Fn(usize, &mut [T]) + Sync)) {
+pub fn fill_runs<T: Send>(out: &mut [T], size: usize, work: &(dyn Fn(usize, &mut [T]) + Sync)) {
     out.par_chunks_mut(size).enumerate().for_each(|(index, run)| work(index * size, run));
 }

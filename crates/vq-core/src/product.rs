@@ -86,15 +86,17 @@ impl ProductCodebook {
 
     /// Each vector's codes, as (vectors, subspaces), and the total squared error.
     pub fn assign(&self, vectors: &Vectors) -> Result<(Array2<u32>, f64), Error> {
-        self.search(vectors, |codebook, part| codebook.assign(part).map(|found| (found.labels, found.distortion)))
+        let assign: Search = |codebook, part| codebook.assign(part).map(|found| (found.labels, found.distortion));
+        self.search(vectors, self.checked_width(vectors)?, assign)
     }
 
     /// Like [`assign`](Self::assign), but quicker, since it does not add up the error.
     pub fn nearest(&self, vectors: &Vectors) -> Result<Array2<u32>, Error> {
-        if let Some(codes) = self.codes_of_few(vectors, self.checked_width(vectors)?) {
+        let width = self.checked_width(vectors)?;
+        if let Some(codes) = self.codes_of_few(vectors, width) {
             return Ok(codes);
         }
-        Ok(self.search(vectors, |codebook, part| Ok((codebook.nearest(part, None)?, 0.0)))?.0)
+        Ok(self.search(vectors, width, |codebook, part| Ok((codebook.nearest(part, None)?, 0.0)))?.0)
     }
 
     /// The short cut for queries. It leaves close calls, and values that f32 does not hold, to the usual search.
@@ -126,8 +128,7 @@ impl ProductCodebook {
         subspace_width(vectors, self.subspaces.len())
     }
 
-    fn search(&self, vectors: &Vectors, search: Search) -> Result<(Array2<u32>, f64), Error> {
-        let width = self.checked_width(vectors)?;
+    fn search(&self, vectors: &Vectors, width: usize, search: Search) -> Result<(Array2<u32>, f64), Error> {
         let search = |(index, codebook)| search(codebook, &vectors.subspace(index * width..(index + 1) * width));
         let subspaces = self.subspaces.par_iter().enumerate().with_min_len(VECTORS_A_TASK.div_ceil(vectors.len()));
         let mut codes = Array2::zeros((vectors.len(), self.subspaces.len()));

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::{Layer, write_geopackage};
 use crate::error::at;
 use crate::gdal::{self, Scratch};
@@ -14,6 +16,8 @@ const DRIVERS: [(&str, &str); 4] =
     [("shp", "ESRI Shapefile"), ("fgb", "FlatGeobuf"), ("parquet", "Parquet"), ("geoparquet", "Parquet")];
 /// A Shapefile's other files.
 const COMPANIONS: [&str; 4] = ["shx", "dbf", "prj", "cpg"];
+/// The most bytes in the name of a Shapefile's column.
+pub const SHAPEFILE_NAME: usize = 10;
 
 /// GDAL's name for the format of a file, if it is one of these.
 pub fn driver_for(path: &Path) -> Option<&'static str> {
@@ -36,8 +40,11 @@ pub fn write_converted(
     at(target, || {
         let source = Scratch::named("regions.gpkg")?;
         write_geopackage(&source.path, layers, georeference)?;
-        let names: Vec<String> = layers[0].columns.iter().map(|column| format!("\"{}\"", column.name)).collect();
-        let of_level = |level: usize| format!("SELECT geom, {level} AS level, {} FROM level_{level}", names.join(", "));
+        let names: Vec<&str> = layers[0].columns.iter().map(|column| column.name.as_str()).collect();
+        let room = if extension(target) == "shp" { SHAPEFILE_NAME } else { usize::MAX };
+        let renamed = names.iter().zip(shortened(&names, room)).map(|(name, new)| format!("\"{name}\" AS \"{new}\""));
+        let columns = renamed.collect::<Vec<_>>().join(", ");
+        let of_level = |level: usize| format!("SELECT geom, {level} AS level, {columns} FROM level_{level}");
         let query = (1..=layers.len()).map(of_level).collect::<Vec<_>>().join(" UNION ALL ");
         let kind = if layers[0].is_multipart { "MULTIPOLYGON" } else { "POLYGON" };
         let mut options =
@@ -64,4 +71,25 @@ pub fn write_converted(
         outputs.write(&companion, |path| Ok(std::fs::rename(made, path)?))?;
     }
     Ok(())
+}
+
+/// Distinct names of at most `room` bytes. GDAL would cut their ends, which alone tell a mean from a deviation.
+fn shortened(names: &[&str], room: usize) -> Vec<String> {
+    let mut taken: FxHashSet<String> = names.iter().map(|name| name.to_lowercase()).collect();
+    let mut shorten = |name: &str| {
+        if name.len() <= room {
+            return name.into();
+        }
+        // The figure and any band's number, as in `_mean_2`.
+        let is_figure = |&at: &usize| name[at + 1..].starts_with(char::is_alphabetic);
+        let (stem, figure) =
+            name.split_at(name.rmatch_indices('_').map(|(at, _)| at).find(is_figure).unwrap_or(name.len()));
+        let with_mark = |mark: String| {
+            let kept = stem.floor_char_boundary(room.saturating_sub(mark.len() + figure.len()));
+            format!("{}{mark}{figure}", &stem[..kept])
+        };
+        let marks = std::iter::once(String::new()).chain((2_usize..).map(|number| number.to_string()));
+        marks.map(with_mark).find(|short| taken.insert(short.to_lowercase())).unwrap_or_default()
+    };
+    names.iter().map(|name| shorten(name)).collect()
 }

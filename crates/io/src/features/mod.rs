@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use seg_core::{Borders, Column, Outline};
 
 #[cfg(feature = "geopackage")]
-pub use self::converted::{companions, driver_for, write_converted};
+pub use self::converted::{SHAPEFILE_NAME, companions, driver_for, write_converted};
 #[cfg(feature = "geopackage")]
 pub use self::geopackage::{MAX_COLUMNS, write_geopackage};
 pub use self::text::{to_longitude_and_latitude, write_csv, write_geojson};

@@ -32,6 +32,7 @@ impl<'a> Mosaic<'a> {
     /// Files over the same ground are bands, and files side by side are parts. `area` may spare decoding the rest.
     pub fn open(paths: &[impl AsRef<Path> + Sync], options: &SceneOptions, area: Option<Area>) -> Result<Self, Error> {
         let mut groups = by_ground(RasterFile::open_all(paths, options.volume, area)?);
+        groups.iter_mut().for_each(|files| name_after_files(files));
         match_bands(&mut groups);
         let names: Vec<PathBuf> = groups.iter().map(|files| files[0].path.clone()).collect();
         let scenes = groups.into_iter().map(|files| Scene::of_files(files, options)).collect::<Result<Vec<_>, _>>()?;
@@ -219,7 +220,6 @@ fn by_ground(files: Vec<RasterFile>) -> Vec<Vec<RasterFile>> {
 
 /// Where each ground's files have the same names for their bands, puts them in the order of the first ground's.
 fn match_bands(groups: &mut [Vec<RasterFile>]) {
-    groups.iter_mut().for_each(|files| name_after_files(files));
     let Some((first, others)) = groups.split_first_mut() else { return };
     let place = |file: &RasterFile| {
         first.iter().position(|wanted| wanted.description.layout.names == file.description.layout.names)

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use ndarray::{Array3, Axis, CowArray, Ix3, Slice, Zip};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use seg_core::Window;
+use seg_core::tasks::fill_runs;
 
 use crate::error::refuse;
 use crate::{Array, Cause, Error, Number, NumberType, typed};
@@ -73,26 +73,21 @@ impl<'a> Patch<'a> {
     /// For each pixel in raster order, whether its bands pass the test.
     pub(super) fn test(&self, test: impl Fn(&dyn Fn(usize) -> f64) -> bool + Sync) -> Vec<bool> {
         let bands = self.bands().max(1);
+        let mut marks = vec![false; self.size().iter().product()];
         typed!(&self.values, |values| {
             let values = values.as_standard_layout();
-            self.mark_in_tasks(&|first, marks| {
+            fill_runs(&mut marks, TASK, &|first, marks| {
                 let pixels = values.as_slice().unwrap_or_default()[first * bands..].chunks_exact(bands);
                 marks.iter_mut().zip(pixels).for_each(|(mark, pixel)| *mark = test(&|band| pixel[band].wide()));
             })
-        })
+        });
+        marks
     }
 
     /// For each pixel in raster order, whether every band passes the test.
     fn test_all(&self, test: impl Fn(f64) -> bool + Sync) -> Vec<bool> {
         let bands = self.bands();
         self.test(|value| (0..bands).all(|band| test(value(band))))
-    }
-
-    /// `mark` is given the index of a task's first pixel. As a `dyn Fn`, it spares compiling rayon for each type and test.
-    fn mark_in_tasks(&self, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Vec<bool> {
-        let mut marks = vec![false; self.size().iter().product()];
-        marks.par_chunks_mut(TASK).enumerate().for_each(|(task, marks)| mark(task * TASK, marks));
-        marks
     }
 
     /// Makes `valid` say what NaN and infinity do.

@@ -39,11 +39,12 @@ pub struct Scene {
 impl Scene {
     /// Opens the files and checks that they fit together.
     pub fn open(paths: &[impl AsRef<Path> + Sync], options: &SceneOptions) -> Result<Self, Error> {
-        Self::of_files(RasterFile::open_all(paths, options.volume, None)?, options)
+        let mut files = RasterFile::open_all(paths, options.volume, None)?;
+        name_after_files(&mut files);
+        Self::of_files(files, options)
     }
 
     pub(super) fn of_files(mut files: Vec<RasterFile>, options: &SceneOptions) -> Result<Self, Error> {
-        name_after_files(&mut files);
         files.iter_mut().try_for_each(RasterFile::turn_upright)?;
         if options.bands.is_none() {
             files.iter().try_for_each(RasterFile::check_axes)?;

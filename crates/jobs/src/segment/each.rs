@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use vqseg_io::raster::PICTURE_ENDINGS;
 use vqseg_io::{Cause, Notice, extension};
 
-use super::{Options, Summary, check, stage};
+use super::{Options, Summary, stage};
 use crate::names::{NAME, has_name, make_folders, named_after};
 use crate::{Context, Error, Phase, Result};
 
@@ -42,8 +42,8 @@ pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Su
     let jobs: Vec<Options> = inputs.iter().map(|input| shared.for_one(input)).collect();
     let [written, read] =
         [Options::files_written, Options::files_read].map(|files| jobs.iter().flat_map(files).collect::<Vec<_>>());
+    jobs.iter().take(1).try_for_each(Options::check)?;
     make_folders(&written)?;
-    jobs.iter().take(1).try_for_each(|first| check(first, context))?;
     context.outputs.check(&written, &read)?;
 
     let progress = context.progress("Segmenting");

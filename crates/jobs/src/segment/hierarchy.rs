@@ -8,7 +8,7 @@ use vqseg_io::raster::Source;
 use vqseg_io::{Cause, Notice, Remedy, memory};
 
 use super::choice::{best, most_regions};
-use super::notices::unmet_counts;
+use super::notices::unmet_cuts;
 use super::{Job, Piece, Rasters};
 use crate::{Error, Phase, Result};
 
@@ -194,7 +194,7 @@ impl Job<'_> {
         let chosen = best(&hierarchy.scores).map(|score| vec![Cut::Count(score.regions)]);
         let cuts = &chosen.unwrap_or_else(|| self.cuts(|| hierarchy.pixels()));
         let refine = self.options.refines();
-        unmet_counts(hierarchy.tree(), cuts).into_iter().for_each(|notice| self.context.notice(notice));
+        unmet_cuts(hierarchy.tree(), cuts).into_iter().for_each(|notice| self.context.notice(notice));
         let observer = self.context.progress(if refine { "Refining" } else { "Cutting" });
         let cut = || {
             let settings = Settings { observer: Some(&observer), ..self.options.recipe.settings()? };

@@ -1,8 +1,8 @@
 //! Attributes with names: of other rasters, of indices, of named bands, and each region's seed.
 
 use ndarray::ArrayView4;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use seg_core::tasks::fill_runs;
 use seg_core::{Column, Picture, Statistics, band_columns};
 use vqseg_io::raster::{Patch, Scaling, Source};
 use vqseg_io::{Number, typed};
@@ -136,9 +136,9 @@ fn normalised_difference(patch: &Patch, bands: [usize; 2], scalings: &[Scaling])
     };
     let patch = patch.window(&patch.size().map(|size| 0..size)).in_order();
     let mut index = vec![0.0; patch.size().iter().product()];
-    index.par_chunks_mut(TASK).enumerate().for_each(|(task, index)| {
+    fill_runs(&mut index, TASK, &|first, index| {
         typed!(&patch.values, |values| {
-            let values = &values.as_slice().unwrap_or_default()[task * TASK * patch.bands()..];
+            let values = &values.as_slice().unwrap_or_default()[first * patch.bands()..];
             for (out, pixel) in index.iter_mut().zip(values.chunks_exact(patch.bands())) {
                 *out = index_of(bands.map(|band| pixel[band].wide()));
             }

@@ -45,7 +45,7 @@ use vqseg_io::{Notice, Remedy, tree_file};
 pub use self::each::run_each;
 pub use self::hierarchy::{Hierarchy, Labels};
 pub use self::inputs::{Inputs, Piece, Rasters};
-pub use self::notices::unmet_counts;
+pub use self::notices::unmet_cuts;
 use self::options::Kind;
 pub use self::options::{Exclusion, Options};
 pub use self::preset::{Choice, PRESETS, Preset};

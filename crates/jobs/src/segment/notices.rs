@@ -11,7 +11,7 @@ const HUGE: f64 = 1e30;
 const USUAL_FILLS: [f64; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
 
 /// A notice for each count that the tree has no level of, and for each cost that stops nothing.
-pub fn unmet_counts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
+pub fn unmet_cuts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
     let unmet = |&cut: &Cut| {
         let asked = match cut {
             Cut::Count(asked) => asked,

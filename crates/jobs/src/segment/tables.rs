@@ -128,7 +128,8 @@ impl Job<'_> {
         }
         for target in options.paths(Kind::Converted) {
             features::write_converted(outputs, target, &layers, georeference)?;
-            if vqseg_io::extension(target) == "shp" && layers[0].columns.iter().any(|column| column.name.len() > 10) {
+            let is_long = |column: &Column| column.name.len() > features::SHAPEFILE_NAME;
+            if vqseg_io::extension(target) == "shp" && layers[0].columns.iter().any(is_long) {
                 self.context.notice(Notice::new("a Shapefile cuts the names of columns to ten letters").at(target));
             }
         }

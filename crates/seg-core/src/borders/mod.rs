@@ -11,6 +11,7 @@ use rayon::prelude::*;
 pub use self::polygons::{Outline, Polygon, Ring};
 pub use self::smooth::{MAX_SMOOTHING, smooth};
 use self::trace::{Chain, Stroke, Traced};
+use crate::tasks::map_runs;
 use crate::{Error, Level};
 
 /// A strip has about this many pixels, and at least the second figure of rows. Thinner strips cut more outlines.
@@ -52,12 +53,10 @@ impl BorderScan {
     }
 
     fn trace(&mut self, rows: usize) {
-        let strip_rows = self.strip_rows();
-        let strip = |first: usize| {
-            let with_margins = &self.waiting[first * self.columns..(rows.min(first + strip_rows) + 2) * self.columns];
-            Traced::of(with_margins, self.columns, self.rows_done + first)
-        };
-        let strips: Vec<Traced> = (0..rows).into_par_iter().step_by(strip_rows).map(strip).collect();
+        let strips = map_runs(0..rows, self.strip_rows(), &|strip| {
+            let with_margins = &self.waiting[strip.start * self.columns..(strip.end + 2) * self.columns];
+            Traced::of(with_margins, self.columns, self.rows_done + strip.start)
+        });
         self.strips.extend(strips);
         self.waiting.drain(..rows * self.columns);
         self.rows_done += rows;

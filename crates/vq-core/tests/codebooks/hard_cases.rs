@@ -17,9 +17,9 @@ fn few_distinct_vectors_each_get_a_codevector() {
 #[test]
 fn many_duplicates_still_fill_every_cell() {
     let data =
-        Array2::from_shape_fn((4000, 2), |(row, dim)| if row % 3 == 0 { (row * (dim + 7) % 2003) as u16 } else { 5 });
+        Array2::from_shape_fn((8000, 2), |(row, dim)| if row % 3 == 0 { (row * (dim + 7) % 4001) as u16 } else { 5 });
     for method in METHODS {
-        assert_eq!(checked(data.view(), &Settings { max_steps: 5, ..with(method, 1000) }).codebook.nrows(), 1000);
+        assert_eq!(checked(data.view(), &Settings { max_steps: 5, ..with(method, 2000) }).codebook.nrows(), 2000);
     }
 }
 

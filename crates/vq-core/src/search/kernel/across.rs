@@ -14,13 +14,16 @@ pub(crate) struct Transposed(Vec<[f32; MAX_LANES]>);
 impl Transposed {
     /// `None` unless f32 holds every value exactly.
     pub fn of(codevectors: ArrayView2<f64>) -> Option<Self> {
+        if codevectors.iter().any(|&value| nearest_f32(value) != value) {
+            return None;
+        }
         let (size, dims) = codevectors.dim();
         // The places that fill up the last group are nearest to nothing.
         let mut columns = vec![[f32::INFINITY; MAX_LANES]; size.div_ceil(MAX_LANES) * dims];
         for ((id, dim), &value) in codevectors.indexed_iter() {
             columns[id / MAX_LANES * dims + dim][id % MAX_LANES] = value as f32;
         }
-        codevectors.iter().all(|&value| nearest_f32(value) == value).then_some(Self(columns))
+        Some(Self(columns))
     }
 
     /// The nearest codevector, or `None` if the call is too close for f32.
