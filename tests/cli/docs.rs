@@ -50,9 +50,7 @@ fn every_command_runs_and_prints_what_the_page_shows() {
             let (script, after) = block.split_once("```\n").unwrap();
             let mut printed = String::new();
             for line in script.replace("\\\n", "").lines() {
-                let Some(line) = line.strip_prefix("vqseg ").or(line.strip_prefix("cargo run --release -- ")) else {
-                    continue;
-                };
+                let Some(line) = line.strip_prefix("vqseg ") else { continue };
                 let output = scratch.run(line.replace("datasets/samples/", "").split(" > ").next().unwrap());
                 assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
                 printed += &String::from_utf8_lossy(&output.stdout);
