@@ -14,9 +14,10 @@ use crate::search::frame::Frame;
 use crate::search::index::Index;
 use crate::search::kernel::vectorized;
 use crate::search::nearest::{Framed, Nearest};
-use crate::sparse::{Columns, Wide};
-use crate::vectors::{BATCHES_A_TASK, normalise};
-use crate::{Error, Observer, Vectors};
+use crate::values::{normalise, to_array};
+use crate::vectors::BATCHES_A_TASK;
+use crate::wide::{Columns, Wide};
+use crate::{CellSums, Error, Observer, Vectors};
 
 /// A codebook that is checked and packed once, to be searched often and from any thread.
 ///
@@ -44,45 +45,25 @@ pub struct Assignment {
     pub distortion: f64,
 }
 
-/// What one part of a data set adds to a GLA step. Sum these over all parts; a codevector then moves by its
-/// `offsets / weights`.
-#[derive(Debug, Clone)]
-pub struct CellSums {
-    /// Each cell's total weight.
-    pub weights: Vec<f64>,
-    /// Each cell's weighted sum of (vector − codevector).
-    pub offsets: Array2<f64>,
-    /// The total squared error.
-    pub distortion: f64,
-}
-
-impl std::ops::AddAssign for CellSums {
-    /// Adds the sums of another part, for the same codebook.
-    fn add_assign(&mut self, more: Self) {
-        self.weights.iter_mut().zip(more.weights).for_each(|(weight, more)| *weight += more);
-        self.offsets.iter_mut().zip(more.offsets).for_each(|(offset, more)| *offset += more);
-        self.distortion += more.distortion;
-    }
-}
-
 impl Codebook {
-    /// Each row is a codevector.
+    /// Prepares a codebook with one codevector in each row.
     pub fn new(codevectors: ArrayView2<f64>) -> Result<Self, Error> {
         Self::prepare(codevectors, false, usize::MAX)
     }
 
-    /// A codebook that compares all vectors [by angle](Vectors::by_angle).
+    /// Prepares a codebook that compares all vectors [by angle](Vectors::by_angle).
     pub fn by_angle(codevectors: ArrayView2<f64>) -> Result<Self, Error> {
         Self::prepare(codevectors, true, usize::MAX)
     }
 
-    /// Prepared only as far as pays for these vectors.
+    /// Prepares a codebook for one search of `vectors`, without the shortcuts that would not pay for them.
     fn only_for(vectors: &Vectors, codevectors: ArrayView2<f64>) -> Result<Self, Error> {
         vectors.check_shape()?;
         check_dimensions(codevectors.ncols(), vectors)?;
         Self::prepare(codevectors, vectors.by_angle, vectors.len())
     }
 
+    /// Checks and packs a codebook that is to be searched for about `searches` vectors.
     fn prepare(codevectors: ArrayView2<f64>, by_angle: bool, searches: usize) -> Result<Self, Error> {
         Vectors::new(codevectors).check_shape().map_err(|error| Error::Codebook(error.into()))?;
         let (values, magnitude) = checked_values(codevectors, by_angle)?;
@@ -96,12 +77,12 @@ impl Codebook {
         self.index.framed.size()
     }
 
-    /// The length of each.
+    /// The length of each codevector.
     pub fn dimensions(&self) -> usize {
         self.index.framed.dims()
     }
 
-    /// One codevector a row.
+    /// A copy of the codebook, with one codevector in each row.
     pub fn codevectors(&self) -> Array2<f64> {
         to_array(&self.index.framed.codebook, self.dimensions())
     }
@@ -114,7 +95,8 @@ impl Codebook {
         Ok(Assignment { labels: labels(&nearest), distortion })
     }
 
-    /// Like [`assign`](Self::assign), but quicker, since it does not add up the error. `observer` can interrupt it.
+    /// Like [`assign`](Self::assign), but quicker, since the error is not added up. `observer` can interrupt the
+    /// search.
     pub fn nearest(&self, vectors: &Vectors, observer: Option<Observer>) -> Result<Vec<u32>, Error> {
         Ok(labels(&label_all(&self.as_compared(vectors)?, &self.index, &Run::new(None, observer))?))
     }
@@ -128,6 +110,7 @@ impl Codebook {
         Ok(CellSums { weights, offsets: to_array(&tally.offsets, self.dimensions()), distortion: tally.distortion() })
     }
 
+    /// Checks that the vectors fit the codebook, and has them compared by angle if the codebook was prepared for that.
     fn as_compared<'a>(&self, vectors: &Vectors<'a>) -> Result<Vectors<'a>, Error> {
         vectors.check_shape()?;
         check_dimensions(self.dimensions(), vectors)?;
@@ -180,10 +163,12 @@ pub(crate) fn as_wide<'a>(
     codebook: ArrayView2<f64>,
 ) -> Result<Option<(Wide<'a>, Array2<f64>)>, Error> {
     let Some(wide) = Wide::of(vectors)? else { return Ok(None) };
-    Ok(Some((wide, to_array(&checked_codebook(vectors, codebook)?.0, vectors.dimensions()))))
+    let (values, _) = checked_codebook(vectors, codebook)?;
+    Ok(Some((wide, to_array(&values, vectors.dimensions()))))
 }
 
-/// A [`Tally`] would give it too, but takes time in proportion to the codebook, however few the vectors are.
+/// The vectors' total squared error. A [`Tally`] also holds that sum, but takes time in proportion to the codebook,
+/// however few the vectors are.
 fn distortion(vectors: &Vectors, codebook: &[f64], nearest: &[Nearest]) -> f64 {
     let dims = vectors.dimensions();
     let batch = vectors.batch();
@@ -198,7 +183,7 @@ fn distortion(vectors: &Vectors, codebook: &[f64], nearest: &[Nearest]) -> f64 {
         sum
     };
     let batches = nearest.par_chunks(batch).enumerate().with_min_len(BATCHES_A_TASK);
-    // Added in order, whatever the thread count.
+    // The batches' sums are added in order, so that the thread count changes nothing.
     batches.map_init(Vec::new, of_batch).collect::<Vec<f64>>().iter().sum()
 }
 
@@ -206,7 +191,7 @@ pub(crate) fn labels(nearest: &[Nearest]) -> Vec<u32> {
     nearest.iter().map(|nearest| nearest.label).collect()
 }
 
-/// A caller's codebook as one run of values, and its largest absolute value.
+/// Checks a caller's codebook against the vectors. Returns its values as one run, and the largest absolute one.
 pub(crate) fn checked_codebook(vectors: &Vectors, codebook: ArrayView2<f64>) -> Result<(Vec<f64>, f64), Error> {
     check_dimensions(codebook.ncols(), vectors)?;
     checked_values(codebook, vectors.by_angle)
@@ -230,8 +215,4 @@ fn checked_values(codebook: ArrayView2<f64>, by_angle: bool) -> Result<(Vec<f64>
         values.chunks_exact_mut(dims).filter(|row| !is_unit(row)).for_each(normalise);
     }
     Ok((values, magnitude))
-}
-
-pub(crate) fn to_array(values: &[f64], dims: usize) -> Array2<f64> {
-    Array2::from_shape_vec((values.len() / dims, dims), values.to_vec()).unwrap_or_default()
 }

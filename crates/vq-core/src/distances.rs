@@ -6,10 +6,11 @@ use ndarray::{Array2, ArrayView2, NdFloat};
 use rayon::prelude::*;
 
 use crate::codebook::{as_wide, checked_codebook};
-use crate::sparse::Columns;
+use crate::wide::Columns;
 use crate::{Error, Vectors};
 
-/// So many codevectors lie across the lanes.
+/// How many codevectors are compared with a vector at once. More keep the multipliers busier, until their sums no
+/// longer fit the registers.
 const GROUP: usize = 32;
 
 /// The Euclidean distance from every vector (rows) to every codevector (columns), computed in f64.
@@ -18,15 +19,19 @@ pub fn distances<T: NdFloat>(vectors: &Vectors, codebook: ArrayView2<f64>) -> Re
     if let Some((wide, codebook)) = as_wide(vectors, codebook)? {
         let row = |squares: &[f64]| squares.iter().map(|square| in_table(square.sqrt())).collect::<Vec<T>>();
         let table = wide.map_distances(&Columns::of(codebook.view()), row).concat();
-        return Array2::from_shape_vec((vectors.len(), codebook.nrows()), table).map_err(|_| Error::SparseLayout);
+        let shape = (vectors.len(), codebook.nrows());
+        return Ok(Array2::from_shape_vec(shape, table).expect("each vector has a distance to each codevector"));
     }
     vectors.check_shape()?;
     vectors.check_values()?;
-    let ((size, dims), batch) = (codebook.dim(), vectors.batch());
+    let (size, dims) = codebook.dim();
+    let batch = vectors.batch();
     let (codebook, _) = checked_codebook(vectors, codebook)?;
+    // Each group of codevectors is stored dimension by dimension.
     let mut groups = vec![[0.0; GROUP]; size.div_ceil(GROUP) * dims];
     for (at, value) in codebook.into_iter().enumerate() {
-        groups[at / dims / GROUP * dims + at % dims][at / dims % GROUP] = value;
+        let (id, dim) = (at / dims, at % dims);
+        groups[id / GROUP * dims + dim][id % GROUP] = value;
     }
     let mut table = vec![T::zero(); vectors.len() * size];
     table.par_chunks_mut(batch * size).enumerate().for_each(|(index, table)| {
@@ -40,9 +45,10 @@ pub fn distances<T: NdFloat>(vectors: &Vectors, codebook: ArrayView2<f64>) -> Re
             }
         })
     });
-    Array2::from_shape_vec((vectors.len(), size), table).map_err(|_| Error::TooManyVectors(vectors.len()))
+    Ok(Array2::from_shape_vec((vectors.len(), size), table).expect("the table was allocated in this shape"))
 }
 
+/// The distances from one vector to each codevector of a group.
 #[inline(always)]
 fn to_group<S: Simd>(simd: S, vector: &[f64], group: &[[f64; GROUP]]) -> [f64; GROUP] {
     let mut sums = [f64x8::splat(simd, 0.0); GROUP / 8];

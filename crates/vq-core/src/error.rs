@@ -1,4 +1,6 @@
-use crate::{MAX_DIMENSIONS, MAX_MAGNITUDE, MAX_VECTORS};
+//! The one error type of the crate.
+
+use crate::limits::{MAX_DIMENSIONS, MAX_MAGNITUDE, MAX_VECTORS, MAX_WEIGHT};
 
 /// Why a job was refused or ended early. Rows and columns count from 0.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -22,7 +24,7 @@ pub enum Error {
     NoDirection { row: usize },
     #[error("there are {weights} weights for {vectors} vectors")]
     WeightCount { weights: usize, vectors: usize },
-    #[error("weight {row} (counting from 0) is {value:e}; weights must be from 0 to 1e40")]
+    #[error("weight {row} (counting from 0) is {value:e}; weights must be from 0 to {MAX_WEIGHT:e}")]
     Weight { row: usize, value: f64 },
     #[error("all weights are zero")]
     NoWeight,

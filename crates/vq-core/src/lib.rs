@@ -25,28 +25,45 @@
 mod codebook;
 mod distances;
 mod error;
+mod limits;
+mod memory;
 mod methods;
 mod partition;
 mod product;
+mod rows;
 mod run;
 mod search;
 mod settings;
 mod silhouette;
 mod sparse;
 mod summary;
+mod sums;
 mod train;
+mod trained;
+mod values;
 mod vectors;
+mod wide;
 
-pub use codebook::{Assignment, CellSums, Codebook, assign, cell_sums, nearest};
+pub use codebook::{Assignment, Codebook, assign, cell_sums, nearest};
 pub use distances::distances;
 pub use error::Error;
+pub use limits::{MAX_DIMENSIONS, MAX_MAGNITUDE, MAX_VECTORS};
+pub use memory::memory_needed;
 pub use methods::in_parts::{TrainedInParts, train_in_parts, train_on_summary};
 pub use ndarray;
 pub use product::{ProductCodebook, ProductQuantizer, assign_product, train_product};
+pub use rows::Element;
 pub use run::{Observer, Round};
 pub use settings::{Effort, Method, Settings};
 pub use silhouette::Silhouette;
 pub use sparse::SparseRows;
 pub use summary::Summary;
-pub use train::{Trained, memory_needed, train, train_each_row};
-pub use vectors::{Element, MAX_DIMENSIONS, MAX_MAGNITUDE, MAX_VECTORS, Vectors};
+pub use sums::CellSums;
+pub use train::{train, train_each_row};
+pub use trained::Trained;
+pub use vectors::Vectors;
+
+/// The README's example runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -10,17 +10,22 @@ use rayon::prelude::*;
 use crate::search::kernel::across::Transposed;
 use crate::{Codebook, Error, Settings, Trained, Vectors, train};
 
-/// A task searches subspaces until it has coded so many vectors, so that a few vectors stay on one thread.
+/// The fewest codes that one task finds. A few vectors then stay on one thread, where smaller tasks would cost more to
+/// hand out than to do.
 const VECTORS_A_TASK: usize = 2048;
-/// Up to so many values of a subspace are scored sooner vector by vector than as a block.
+/// The most values in a subspace that are scored vector by vector. For more, the block kernel is quicker.
 const FEW_VALUES: usize = 256;
+/// The most vectors for which subspaces are trained side by side. That keeps the threads busier, but holds the working
+/// memory of several subspaces at once.
+const MOST_SIDE_BY_SIDE: usize = 1 << 20;
 
 /// A product quantiser, and the codes of its training vectors.
 #[derive(Debug, Clone)]
 pub struct ProductQuantizer {
-    /// (subspaces, size, dimensions / subspaces). Repeats fill up a subspace with too few distinct vectors.
+    /// The codevectors, in the shape (subspaces, size, dimensions / subspaces). Repeats fill up a subspace with too few
+    /// distinct vectors.
     pub codebooks: Array3<f64>,
-    /// (vectors, subspaces).
+    /// Each vector's label in each subspace, in the shape (vectors, subspaces).
     pub codes: Array2<u32>,
     /// The total squared error, divided by total weight × dimensions.
     pub mse: f64,
@@ -28,7 +33,7 @@ pub struct ProductQuantizer {
     pub distinct: usize,
 }
 
-/// Trains a codebook for each of `subspaces` equal runs of dimensions. They share the time limit.
+/// Trains a codebook for each of `subspaces` equal runs of dimensions. The subspaces share the time limit.
 pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -> Result<ProductQuantizer, Error> {
     let width = subspace_width(vectors, subspaces)?;
     if settings.start.is_some() {
@@ -49,8 +54,8 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
         done.fetch_add(1, Ordering::Relaxed);
         trained
     };
-    // Small codebooks keep the threads busier side by side, but then they could not share a time limit fairly.
-    let all: Vec<_> = if time_limit.is_none() && vectors.len() <= 1 << 20 {
+    // Subspaces that are trained side by side could not share a time limit fairly.
+    let all: Vec<_> = if time_limit.is_none() && vectors.len() <= MOST_SIDE_BY_SIDE {
         (0..subspaces).into_par_iter().map(train_one).collect()
     } else {
         (0..subspaces).map(train_one).collect()
@@ -71,12 +76,12 @@ pub fn train_product(vectors: &Vectors, subspaces: usize, settings: &Settings) -
 #[derive(Debug)]
 pub struct ProductCodebook {
     subspaces: Vec<Codebook>,
-    /// The same for a few vectors, if f32 holds it.
+    /// The codebooks laid out for searching a few vectors, or `None` if f32 does not hold their values.
     transposed: Option<Vec<Transposed>>,
 }
 
 impl ProductCodebook {
-    /// From (subspaces, size, dimensions / subspaces).
+    /// Prepares codebooks of the shape (subspaces, size, dimensions / subspaces).
     pub fn new(codebooks: ArrayView3<f64>) -> Result<Self, Error> {
         Ok(Self {
             subspaces: codebooks.outer_iter().map(Codebook::new).collect::<Result<_, _>>()?,
@@ -90,26 +95,30 @@ impl ProductCodebook {
         self.search(vectors, self.checked_width(vectors)?, assign)
     }
 
-    /// Like [`assign`](Self::assign), but quicker, since it does not add up the error.
+    /// Like [`assign`](Self::assign), but quicker, since the error is not added up.
     pub fn nearest(&self, vectors: &Vectors) -> Result<Array2<u32>, Error> {
         let width = self.checked_width(vectors)?;
         if let Some(codes) = self.codes_of_few(vectors, width) {
             return Ok(codes);
         }
-        Ok(self.search(vectors, width, |codebook, part| Ok((codebook.nearest(part, None)?, 0.0)))?.0)
+        let nearest: Search = |codebook, part| Ok((codebook.nearest(part, None)?, 0.0));
+        let (codes, _) = self.search(vectors, width, nearest)?;
+        Ok(codes)
     }
 
-    /// The short cut for queries. It leaves close calls, and values that f32 does not hold, to the usual search.
+    /// The shortcut for a few queries. Returns `None` for more vectors, for a close call, and for values that f32 does
+    /// not hold, all of which need the usual search.
     fn codes_of_few(&self, vectors: &Vectors, width: usize) -> Option<Array2<u32>> {
         let transposed = self.transposed.as_ref().filter(|_| vectors.len() * width <= FEW_VALUES)?;
         let values = vectors.gather(&(0..vectors.len() as u32).collect::<Vec<_>>());
         let rounded: Vec<f32> = values.iter().map(|&value| value as f32).collect();
+        // Unlike `all`, a fold has no early exit, so the compiler can vectorise it.
         if !values.iter().zip(&rounded).fold(true, |all, (&value, &rounded)| all & (f64::from(rounded) == value)) {
             return None;
         }
         let mut codes = vec![0; vectors.len() * transposed.len()];
         dispatch!(Level::new(), simd => {
-            // A subspace at a time, so that its codebook stays in the first cache.
+            // One subspace is searched at a time, so that its codebook stays in the first cache.
             for (subspace, codebook) in transposed.iter().enumerate() {
                 for at in (subspace..codes.len()).step_by(transposed.len()) {
                     codes[at] = codebook.nearest(simd, &rounded[at * width..][..width])?;
@@ -117,7 +126,8 @@ impl ProductCodebook {
             }
             Some(())
         })?;
-        Array2::from_shape_vec((vectors.len(), transposed.len()), codes).ok()
+        let shape = (vectors.len(), transposed.len());
+        Some(Array2::from_shape_vec(shape, codes).expect("the codes were allocated in this shape"))
     }
 
     fn checked_width(&self, vectors: &Vectors) -> Result<usize, Error> {
@@ -142,7 +152,7 @@ impl ProductCodebook {
     }
 }
 
-/// One subspace's labels and their error.
+/// A search of one subspace, which returns the labels and their total squared error.
 type Search = fn(&Codebook, &Vectors) -> Result<(Vec<u32>, f64), Error>;
 
 /// [`ProductCodebook::assign`], for codebooks that are used once.
@@ -150,6 +160,7 @@ pub fn assign_product(vectors: &Vectors, codebooks: ArrayView3<f64>) -> Result<(
     ProductCodebook::new(codebooks)?.assign(vectors)
 }
 
+/// Checks that the vectors suit a product quantiser, and returns the dimensions of one subspace.
 fn subspace_width(vectors: &Vectors, subspaces: usize) -> Result<usize, Error> {
     vectors.check_shape()?;
     let dimensions = vectors.dimensions();

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::Error;
 
-/// Called often, from any thread, with the share of the work done (0 to 1). `Break` interrupts the job.
+/// A function that is called often, from any thread, with the share of the work done (0 to 1). Returning `Break`
+/// interrupts the job.
 pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
 
 /// The error at one moment of training.
@@ -19,10 +20,12 @@ pub struct Round {
     pub mse: f64,
 }
 
+/// The state that all threads of one job share.
 pub(crate) struct Run<'a> {
     began: Instant,
     time_limit: Option<Duration>,
     observer: Option<Observer<'a>>,
+    /// The largest share of the work that has been reported, so that progress never goes back.
     done: Mutex<f64>,
     history: Mutex<Vec<Round>>,
     /// How many steps of GLA there have been.
@@ -39,11 +42,12 @@ impl<'a> Run<'a> {
         self.share_of_time().is_some_and(|share| share >= 1.0)
     }
 
+    /// The share of the time limit that has passed, or `None` without a limit.
     pub fn share_of_time(&self) -> Option<f64> {
         self.time_limit.map(|limit| self.began.elapsed().as_secs_f64() / limit.as_secs_f64().max(1e-9))
     }
 
-    /// Tells the observer that at least this share of the work is done.
+    /// Tells the observer that at least `share` of the work is done.
     pub fn advance(&self, share: f64) -> Result<(), Error> {
         let Some(observer) = self.observer else { return Ok(()) };
         let done = self.done.lock().map_or(share, |mut done| {
@@ -58,6 +62,7 @@ impl<'a> Run<'a> {
         self.advance(0.0)
     }
 
+    /// Adds the present error to the history.
     pub fn record(&self, mse: f64) {
         if let Ok(mut history) = self.history.lock() {
             history.push(Round { seconds: self.began.elapsed().as_secs_f64(), mse });
@@ -65,6 +70,6 @@ impl<'a> Run<'a> {
     }
 
     pub fn into_history(self) -> Vec<Round> {
-        self.history.into_inner().unwrap_or_default()
+        self.history.into_inner().expect("nothing panics while the history is locked")
     }
 }

@@ -1,3 +1,5 @@
+//! What a caller can choose about training.
+
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -7,6 +9,7 @@ use crate::{Error, Observer};
 
 /// How a codebook is trained.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
 pub enum Method {
     /// Splitting, single-vector moves and many reallocations a round, as far as the [`Effort`] allows.
     #[default]
@@ -19,6 +22,7 @@ pub enum Method {
 
 /// How much work [`Method::Auto`] spends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
 pub enum Effort {
     /// The quickest codebook that is fit for a search index. Its cells are of more even size.
     Draft,
@@ -36,24 +40,24 @@ pub enum Effort {
 pub struct Settings<'a> {
     /// M, the number of codevectors.
     pub size: usize,
-    /// Default: [`Method::Auto`].
+    /// How the codebook is trained. Default: [`Method::Auto`].
     pub method: Method,
-    /// Default: [`Effort::Normal`]. Only [`Method::Auto`] reads it.
+    /// How much work [`Method::Auto`] spends. The other methods ignore it. Default: [`Effort::Normal`].
     pub effort: Effort,
-    /// The same seed gives the same codebook. Default: 0.
+    /// The seed of all random choices. One seed always gives one codebook. Default: 0.
     pub seed: u64,
-    /// Ends the search at this time. The start and the exact last pass always run.
+    /// How long the search may take. The start and the exact last pass always run. Default: no limit.
     pub time_limit: Option<Duration>,
     /// A codebook of `size` rows to start from.
     pub start: Option<ArrayView2<'a, f64>>,
-    /// The most steps in one run of GLA. Below 10, [`Method::Auto`] takes only those steps from its start. Default: no
-    /// limit.
+    /// The most steps in one run of GLA. With a limit below 10, [`Method::Auto`] does not search, and only takes steps
+    /// of GLA from its start. Default: no limit.
     pub max_steps: usize,
-    /// GLA stops when a step lowers the error by no more than this share of it. Default: 0.
+    /// GLA stops when a step lowers the error by no more than `tolerance` × the error. Default: 0.
     pub tolerance: f64,
     /// Whether labels are wanted. Without them, [`Effort::Draft`] skips its pass over all the vectors. Default: true.
     pub labels: bool,
-    /// Hears of progress, and can interrupt.
+    /// A function that hears of progress, and can interrupt training.
     pub observer: Option<Observer<'a>>,
 }
 
@@ -90,7 +94,7 @@ impl Settings<'_> {
         }
     }
 
-    /// These settings, with an observer that may live for less time than they do.
+    /// Copies the settings, with an observer that need not live as long as the original does.
     pub fn observed<'b>(&'b self, observer: Observer<'b>) -> Settings<'b> {
         Settings { start: self.start.as_ref().map(|start| start.view()), observer: Some(observer), ..*self }
     }

@@ -4,7 +4,8 @@ use ndarray::Array2;
 
 use crate::{Error, Vectors, distances};
 
-/// The table of all distances is that of at most so many vectors, evenly spaced.
+/// The most vectors that are judged, evenly spaced. More give a steadier score, but the table of distances grows with
+/// the square of their number.
 const SAMPLE: usize = 2500;
 
 /// The distances among some vectors, from which any labelling of them can be judged.
@@ -16,7 +17,7 @@ pub struct Silhouette {
 }
 
 impl Silhouette {
-    /// Measures the distances.
+    /// Measures the distances among a sample of the vectors.
     pub fn new(vectors: &Vectors) -> Result<Self, Error> {
         vectors.check_shape()?;
         vectors.check_values()?;
@@ -25,8 +26,9 @@ impl Silhouette {
         Ok(Self { rows, weights, distances: distances(&Vectors::new(sample.view()), sample.view())? })
     }
 
-    /// The mean of (b − a) / max(a, b), where a is a vector's mean distance within its cell, and b that to the nearest
-    /// other cell. It is near 1 for clusters far apart, and 0 where there is only one. `labels` has one for each vector.
+    /// The mean of (b − a) / max(a, b), where a is a vector's mean distance within its cell, and b its mean distance to
+    /// the nearest other cell. The score is near 1 for clusters far apart, and 0 for a single cluster. `labels` must
+    /// hold a label for each vector.
     pub fn score(&self, labels: &[u32]) -> f64 {
         let labels: Vec<usize> =
             self.rows.iter().filter_map(|&row| Some(*labels.get(row as usize)? as usize)).collect();

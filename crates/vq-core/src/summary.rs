@@ -1,7 +1,7 @@
 //! A weighted sample of bounded size that stands for any number of vectors.
 //!
-//! It is a priority sample (Duffield, Lund and Thorup, 2007). A vector's claim to be kept is its weight, raised by its
-//! squared distance from the mean of its part, so that far vectors are not missed.
+//! The summary is a priority sample (Duffield, Lund and Thorup, 2007). A vector's claim to be kept is its weight,
+//! raised by its squared distance from the mean of its part, so that far vectors are not missed.
 
 use fastrand::Rng;
 use fearless_simd::{Level, dispatch};
@@ -12,13 +12,18 @@ use crate::search::arithmetic::exact_distance;
 use crate::vectors::BATCHES_A_TASK;
 use crate::{Effort, Error, Settings, Vectors};
 
-/// A summary holds so many vectors for each codevector, where the limit on its values allows.
+/// How many vectors a summary holds for each codevector, where [`MOST_VALUES`] allows. More place the codevectors
+/// better, and take more memory and time.
 const VECTORS_A_CELL: usize = 512;
+/// How many vectors a summary holds for each codevector of a draft, which would not sample many more.
 const DRAFT_VECTORS_A_CELL: usize = 64;
+/// The fewest vectors for each codevector, even beyond [`MOST_VALUES`]. Fewer would fit the codebook to chance.
 const LEAST_VECTORS_A_CELL: usize = 32;
+/// The smallest capacity, where [`MOST_VALUES`] allows. A small codebook gains from more vectors at little cost.
 const LEAST_VECTORS: usize = 1 << 17;
+/// The most values in a summary, which bounds its memory when vectors are long.
 const MOST_VALUES: usize = 40 << 20;
-/// The mean of a part is that of about so many of its vectors.
+/// How many of a part's vectors give its mean. The mean only shapes the claims, so a rough one is enough.
 const TYPICAL: usize = 256;
 
 /// Vectors from many parts, each of which is read once.
@@ -45,27 +50,33 @@ pub struct Summary {
     narrow: Vec<f32>,
     wide: Vec<f64>,
     kept: Vec<Kept>,
-    /// Only a vector of a higher priority is kept.
+    /// The priority that a vector must exceed to be kept.
     threshold: f64,
+    /// The weight that each kept vector stands for.
     weights: Vec<f64>,
 }
 
+/// What a summary knows of a vector beside its values.
 #[derive(Debug, Clone, Copy)]
 struct Kept {
     weight: f64,
+    /// The vector's weight, raised by its distance from the mean. See [`claims`].
     claim: f64,
+    /// The claim, divided by a random number between 0 and 1.
     priority: f64,
 }
 
 impl Summary {
-    /// How many vectors are enough to train with these settings.
+    /// How many vectors are enough to train with the given settings.
     pub fn capacity_for(settings: &Settings, dimensions: usize) -> usize {
         let a_cell = if settings.effort == Effort::Draft { DRAFT_VECTORS_A_CELL } else { VECTORS_A_CELL };
         let wanted = settings.size.saturating_mul(a_cell).max(LEAST_VECTORS);
-        wanted.min(MOST_VALUES / dimensions.max(1)).max(settings.size.saturating_mul(LEAST_VECTORS_A_CELL))
+        let affordable = MOST_VALUES / dimensions.max(1);
+        let needed = settings.size.saturating_mul(LEAST_VECTORS_A_CELL);
+        wanted.min(affordable).max(needed)
     }
 
-    /// It holds every vector while there are no more than `capacity`.
+    /// An empty summary, which keeps every vector until there are more than `capacity`.
     pub fn new(capacity: usize, seed: u64) -> Self {
         let (narrow, wide, kept, weights) = Default::default();
         let rng = Rng::with_seed(seed);
@@ -107,7 +118,7 @@ impl Summary {
             }
             self.kept.extend(batch.iter().map(|&(_, new)| new));
         }
-        // A vector that was kept by chance also stands for those that were not.
+        // A vector that was kept by chance also stands for the vectors that chance left out.
         let stands_for = |kept: &Kept| kept.weight * (self.threshold / kept.claim).max(1.0);
         self.weights.extend(self.kept[self.weights.len()..].iter().map(stands_for));
         Ok(())
@@ -116,7 +127,9 @@ impl Summary {
     /// Raises the threshold until an eighth of the room is free, so that the values move only now and then.
     fn make_room(&mut self, coming: impl Iterator<Item = f64>) {
         let mut priorities: Vec<f64> = self.kept.iter().map(|kept| kept.priority).chain(coming).collect();
-        self.threshold = *priorities.select_nth_unstable_by(self.capacity - self.capacity / 8, |a, b| b.total_cmp(a)).1;
+        let staying = self.capacity - self.capacity / 8;
+        let (_, first_to_go, _) = priorities.select_nth_unstable_by(staying, |a, b| b.total_cmp(a));
+        self.threshold = *first_to_go;
         let stays: Vec<bool> = self.kept.iter().map(|kept| kept.priority > self.threshold).collect();
         retain_rows(&mut self.narrow, self.dims, &stays);
         retain_rows(&mut self.wide, self.dims, &stays);
@@ -124,11 +137,11 @@ impl Summary {
         self.weights.clear();
     }
 
-    /// The weighted vectors.
+    /// The kept vectors with their weights, ready to be trained on.
     pub fn vectors(&self) -> Vectors<'_> {
         fn rows<T: crate::Element>(values: &[T], dims: usize) -> Vectors<'_> {
             let array = ArrayView2::from_shape((values.len() / dims.max(1), dims), values);
-            Vectors::new(array.unwrap_or(ArrayView2::from(&[] as &[[T; 1]])))
+            Vectors::new(array.expect("the values are whole rows"))
         }
         let vectors = if self.wide.is_empty() { rows(&self.narrow, self.dims) } else { rows(&self.wide, self.dims) };
         let vectors = if self.threshold == 0.0 && self.weights.iter().all(|&weight| weight == 1.0) {
@@ -142,11 +155,12 @@ impl Summary {
     /// The vectors and their weights, to be stored or sent.
     pub fn to_arrays(&self) -> (Array2<f64>, Vec<f64>) {
         let values = self.narrow.iter().map(|&value| f64::from(value)).chain(self.wide.iter().copied()).collect();
-        (Array2::from_shape_vec((self.kept.len(), self.dims), values).unwrap_or_default(), self.weights.clone())
+        let array = Array2::from_shape_vec((self.kept.len(), self.dims), values);
+        (array.expect("each kept vector has a row of values"), self.weights.clone())
     }
 }
 
-/// Each vector's weight × (1 + its squared distance from the part's mean, over the mean of those).
+/// Each vector's claim to be kept: weight × (1 + d² / the mean of d²), where d is the distance from the part's mean.
 fn claims(part: &Vectors) -> Result<Vec<f64>, Error> {
     part.check_values()?;
     let dims = part.dimensions();
@@ -167,14 +181,17 @@ fn claims(part: &Vectors) -> Result<Vec<f64>, Error> {
     Ok(squares.iter().enumerate().map(|(row, square)| part.weight(row) * (1.0 + square / usual)).collect())
 }
 
-/// Grows by doubling, as a `Vec` does, but reserves no more than will ever be used.
+/// Appends to `values`, which grows by doubling as any `Vec` does, but reserves no room beyond `most` items.
 fn extend_within<T>(values: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>, most: usize) {
     if values.capacity() < values.len() + more.len() {
-        values.reserve_exact(values.len().min(most.saturating_sub(values.len())).max(more.len()));
+        let room = most.saturating_sub(values.len());
+        let growth = values.len().min(room);
+        values.reserve_exact(growth.max(more.len()));
     }
     values.extend(more);
 }
 
+/// Keeps the rows of `width` values for which `stays` is true.
 fn retain_rows<T: Copy>(values: &mut Vec<T>, width: usize, stays: &[bool]) {
     let mut len = 0;
     for row in (0..values.len() / width).filter(|&row| stays[row]) {

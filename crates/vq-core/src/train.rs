@@ -2,10 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::codebook::{checked_codebook, labels, to_array};
+use crate::codebook::{checked_codebook, labels};
 use crate::methods::gla::gla;
 use crate::methods::realloc::reallocate;
 use crate::methods::start::{distinct_vectors, in_order_of, random_codebook};
@@ -13,35 +13,17 @@ use crate::methods::{auto, hartigan, line};
 use crate::partition::{Cells, Job};
 use crate::run::Run;
 use crate::search::frame::Frame;
-use crate::sparse::{NARROW, Wide};
-use crate::{Effort, Element, Error, MAX_MAGNITUDE, Method, Round, Settings, Vectors, nearest};
+use crate::values::to_array;
+use crate::wide::Wide;
+use crate::{Effort, Element, Error, MAX_MAGNITUDE, Method, Settings, Trained, Vectors, nearest};
 
-/// Whoever allows fewer steps than this wants those steps from the start, and no search.
+/// A `max_steps` below this number is taken as a wish for plain steps of GLA, so the default method skips its search.
 const FEW_STEPS: usize = 10;
-/// Up to so many values, one dimension is solved exactly at every effort.
+/// The most values of one dimension that are solved exactly even at a low effort. For more, a sample is quicker.
 const ALWAYS_EXACT: usize = 1 << 15;
-/// So many vectors give the error to about 1%.
+/// How many vectors estimate the error when no labels are wanted. They give it to about 1%, and more would slow a
+/// draft.
 const ESTIMATED_FROM: usize = 2048;
-
-/// A codebook, and the partition of its training vectors.
-#[derive(Debug, Clone)]
-pub struct Trained {
-    /// One codevector a row. It has fewer rows than were asked for only if there are fewer distinct vectors.
-    pub codebook: Array2<f64>,
-    /// Each vector's nearest codevector. It is empty if the [settings](Settings::labels) let training skip them, and
-    /// then the weights and errors are estimates.
-    pub labels: Vec<u32>,
-    /// Each cell's total weight: its number of vectors, if they have no weights.
-    pub weights: Vec<f64>,
-    /// Each cell's total squared error.
-    pub distortions: Vec<f64>,
-    /// The total squared error, divided by total weight × dimensions.
-    pub mse: f64,
-    /// How many steps of GLA ran on all the vectors.
-    pub steps: usize,
-    /// The error of the start, after each round, and at the end.
-    pub history: Vec<Round>,
-}
 
 /// Trains a codebook. See the [crate's example](crate).
 pub fn train(vectors: &Vectors, settings: &Settings) -> Result<Trained, Error> {
@@ -57,7 +39,8 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
     if let Some(given) = settings.start.filter(|given| given.nrows() != settings.size) {
         return Err(Error::StartSize { start: given.nrows(), size: settings.size });
     }
-    if let Some(wide) = Wide::of(vectors)?.filter(|_| settings.method == Method::Auto) {
+    let wide = Wide::of(vectors)?;
+    if let (Some(wide), Method::Auto) = (wide, settings.method) {
         let start = settings.start.map(|start| checked_codebook(vectors, start)).transpose()?;
         let start = start.map(|(values, _)| to_array(&values, vectors.dimensions()));
         return hartigan::train(&wide, settings, start.as_ref().map(|start| start.view()), run);
@@ -71,7 +54,8 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
     let mut start = None;
     if let Some(given) = settings.start {
         let (codebook, start_magnitude) = checked_codebook(vectors, given)?;
-        (start, magnitude) = (Some(codebook), magnitude.max(start_magnitude));
+        start = Some(codebook);
+        magnitude = magnitude.max(start_magnitude);
     }
     let frame = Frame::of(vectors, magnitude);
     let job = Job { vectors, frame: &frame, run: &run };
@@ -81,7 +65,10 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
     let mut cells = match settings.method {
         _ if has_few_values => Cells::new(job, distinct)?,
         Method::Auto if settings.max_steps < FEW_STEPS => {
-            let start = start.take().map_or_else(|| auto::draft(job, settings), Ok)?;
+            let start = match start.take() {
+                Some(given) => given,
+                None => auto::draft(job, settings)?,
+            };
             train_as_in_the_paper(job, settings, Some(start))?
         }
         Method::Auto => match exact_codebook(job, settings)? {
@@ -98,7 +85,7 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
         },
         Method::Gla | Method::Realloc => train_as_in_the_paper(job, settings, start.take())?,
     };
-    // The paper's methods keep each codevector in its place by themselves.
+    // Cells keep their numbers from a given start. Plain GLA does so by itself, and has taken `start` by now.
     if let Some(start) = start.filter(|_| cells.size() == settings.size) {
         cells.partition(in_order_of(&start, &cells.codebook, dims)?)?;
     }
@@ -119,13 +106,13 @@ fn train_in_pool(vectors: &Vectors, settings: &Settings) -> Result<Trained, Erro
     })
 }
 
-/// The best of all codebooks, where there is one dimension and the effort allows.
+/// The codebook of least error, or `None` unless there is one dimension and the effort allows solving it exactly.
 fn exact_codebook(job: Job, settings: &Settings) -> Result<Option<Vec<f64>>, Error> {
     let is_hurried = matches!(settings.effort, Effort::Draft | Effort::Fast) && job.vectors.len() > ALWAYS_EXACT;
     if job.vectors.dimensions() > 1 || is_hurried { Ok(None) } else { line::best_codebook(job, settings.size) }
 }
 
-/// The partition of a finished codebook. Rounding it first saves a second pass.
+/// The partition of a finished codebook. The codebook is first rounded as it will be stored, which saves a second pass.
 fn stored_cells(job: Job, mut codebook: Vec<f64>) -> Result<Cells, Error> {
     job.vectors.round_as_stored(&mut codebook);
     let mut cells = Cells::new(job, codebook)?;
@@ -133,12 +120,14 @@ fn stored_cells(job: Job, mut codebook: Vec<f64>) -> Result<Cells, Error> {
     Ok(cells)
 }
 
-/// A codebook with the figures that a few of the vectors give.
+/// A result without labels, whose weights and errors are estimated from a sample of the vectors.
 fn estimated(vectors: &Vectors, mut codebook: Vec<f64>) -> Result<Trained, Error> {
     vectors.round_as_stored(&mut codebook);
     let (rows, sample) = vectors.some(ESTIMATED_FROM);
     let scale = vectors.total_weight() / rows.iter().map(|&row| vectors.weight(row as usize)).sum::<f64>();
-    let [mut weights, mut distortions] = [(); 2].map(|()| vec![0.0; codebook.len() / vectors.dimensions()]);
+    let size = codebook.len() / vectors.dimensions();
+    let mut weights = vec![0.0; size];
+    let mut distortions = vec![0.0; size];
     let codebook = to_array(&codebook, vectors.dimensions());
     let labels = nearest(&Vectors::new(sample.view()), codebook.view(), None)?;
     for ((row, vector), label) in rows.into_iter().zip(sample.outer_iter()).zip(labels) {
@@ -150,7 +139,8 @@ fn estimated(vectors: &Vectors, mut codebook: Vec<f64>) -> Result<Trained, Error
     Ok(Trained { codebook, labels: Vec::new(), weights, distortions, mse, steps: 0, history: Vec::new() })
 }
 
-/// Trains a codebook of one dimension for each row of `values`, on all threads. `weights` has the same shape.
+/// Trains a codebook of one dimension for each row of `values`, on all threads. `weights` must have the shape of
+/// `values`.
 pub fn train_each_row<T: Element>(
     values: ArrayView2<T>,
     weights: Option<ArrayView2<f64>>,
@@ -164,42 +154,17 @@ pub fn train_each_row<T: Element>(
         let vectors = Vectors::new(values.row(row).insert_axis(Axis(1)));
         let vectors = if let Some(weights) = &weights { vectors.weighted(weights) } else { vectors };
         train(&vectors, settings).map_err(|error| match error {
+            // A row of `values` was trained on as a column, so the error's row is the caller's column.
             Error::Value { row: column, value, .. } => Error::Value { row, column, value },
             other => other,
         })
     };
-    (0..values.nrows()).into_par_iter().map(train_row).collect::<Vec<_>>().into_iter().collect()
+    // All results are gathered first, so that the error is that of the first bad row, whatever the thread count.
+    let results: Vec<_> = (0..values.nrows()).into_par_iter().map(train_row).collect();
+    results.into_iter().collect()
 }
 
-impl Vectors<'_> {
-    /// [`memory_needed`] for these vectors, which is less if they are wide and sparse.
-    pub fn memory_to_train(&self, settings: &Settings) -> u64 {
-        if self.sparse.is_none() || self.dimensions() <= NARROW || settings.method != Method::Auto {
-            return memory_needed(self.len(), self.dimensions(), settings);
-        }
-        // The codebook is held up to four times in f64, and each vector has a few numbers.
-        (32 * self.dimensions() as u64).saturating_mul(settings.size.min(self.len()) as u64) + 64 * self.len() as u64
-    }
-}
-
-/// About how many bytes training takes at its peak, beyond the vectors themselves.
-pub fn memory_needed(vectors: usize, dimensions: usize, settings: &Settings) -> u64 {
-    let size = settings.size.min(vectors);
-    let sampled = if settings.method == Method::Auto {
-        auto::largest_sample(settings.effort, size, vectors, dimensions)
-    } else {
-        0
-    };
-    // A vector has its label and bounds, twice during a trial, and its label again in the result.
-    let of_vectors = 28.0 * vectors as f64;
-    // A sampled one has its f32 copy, its weight, its row, and a place in two cells' lists.
-    let of_sample = sampled as f64 * (4 * dimensions + 32) as f64;
-    // A codevector is held about ten times over, in tallies and trials.
-    let of_codebook = size as f64 * (80 * dimensions) as f64;
-    let bytes = of_vectors + of_sample + of_codebook;
-    bytes as u64
-}
-
+/// Runs GLA from `start` or from random vectors, and then reallocates if the method says so.
 fn train_as_in_the_paper<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
     let start = start.unwrap_or_else(|| random_codebook(job.vectors, settings.size, settings.seed));
     let mut cells = Cells::new(job, start)?;

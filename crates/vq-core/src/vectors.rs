@@ -4,73 +4,24 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
-use crate::search::arithmetic::update_each;
+use crate::limits::{MAX_WEIGHT, is_usable};
+use crate::rows::Rows;
 use crate::search::kernel::MAX_LANES;
-use crate::{Error, SparseRows};
+use crate::values::{nearest_f32, normalise, to_array};
+use crate::{Element, Error, MAX_DIMENSIONS, MAX_MAGNITUDE, MAX_VECTORS, Method, Settings, SparseRows, memory};
 
-/// The most vectors in one set.
-pub const MAX_VECTORS: usize = u32::MAX as usize - 1;
-/// The most dimensions of a vector.
-pub const MAX_DIMENSIONS: usize = 1 << 16;
-/// The largest absolute value. Sums of squares of larger ones could overflow.
-pub const MAX_MAGNITUDE: f64 = 1e120;
-
-/// A batch of f64 fills about the first cache, and is a whole number of the kernel's blocks.
+/// How many values are read at a time. A larger batch of f64 outgrows the first cache, and a smaller one takes more
+/// calls.
 const VALUES_A_BATCH: usize = 8192;
+/// The most vectors in a batch. Short vectors would otherwise fill the cache with their labels and bounds.
 const LARGEST_BATCH: usize = 512;
-/// So many batches are worth a task of their own.
+/// The fewest batches in a task. Smaller tasks share the work more evenly, and cost more to hand to threads.
 pub(crate) const BATCHES_A_TASK: usize = 16;
 
-/// A number type that vectors can have.
-pub trait Element: Copy + Send + Sync + 'static {
-    /// Whether f32 holds every value of the type. If so, codevectors are rounded to f32.
-    const FITS_F32: bool;
-    /// The value as f64.
-    fn to_f64(self) -> f64;
-}
-
-macro_rules! elements {
-    ($fits:literal: $($type:ty),*) => {$(
-        impl Element for $type {
-            const FITS_F32: bool = $fits;
-            #[inline(always)]
-            fn to_f64(self) -> f64 {
-                self as f64
-            }
-        }
-    )*};
-}
-elements!(true: u8, i8, u16, i16, f32);
-elements!(false: u32, i32, u64, i64, f64);
-
-/// Hides the element type, so that the algorithms are compiled once.
-pub(crate) trait Rows: Send + Sync {
-    fn read(&self, rows: &[u32], columns: Range<usize>, out: &mut [f64]);
-}
-
-impl<T: Element> Rows for ArrayView2<'_, T> {
-    fn read(&self, rows: &[u32], columns: Range<usize>, out: &mut [f64]) {
-        let Some(flat) = self.as_slice() else {
-            let view = self.slice(s![.., columns]);
-            for (&row, out) in rows.iter().zip(out.chunks_exact_mut(view.ncols())) {
-                out.iter_mut().enumerate().for_each(|(column, out)| *out = view[[row as usize, column]].to_f64());
-            }
-            return;
-        };
-        let stride = self.ncols();
-        crate::search::kernel::vectorized!(Level::new(), columns.len(), |_simd, dims| {
-            for (&row, out) in rows.iter().zip(out.chunks_exact_mut(dims)) {
-                let values = &flat[row as usize * stride + columns.start..][..dims];
-                update_each(out, values, values, |_, value, _| value.to_f64());
-            }
-        })
-    }
-}
-
-/// Other vectors, changed as they are read.
+/// A view of vectors that passes them through a function as they are read.
 struct Changed<'a> {
     vectors: &'a Vectors<'a>,
     change: &'a (dyn Fn(&mut [f64]) + Sync),
@@ -88,13 +39,16 @@ impl Rows for Changed<'_> {
 pub struct Vectors<'a> {
     rows: Arc<dyn Rows + 'a>,
     len: usize,
+    /// The columns of `rows` that make up a vector.
     columns: Range<usize>,
     weights: Option<&'a [f64]>,
     /// What each dimension is divided by.
     units: Option<&'a [f64]>,
     pub(crate) sparse: Option<SparseRows<'a>>,
+    /// Whether codevectors are rounded to f32.
     pub(crate) fits_f32: bool,
     pub(crate) by_angle: bool,
+    /// Whether the vectors are one of several subspaces of a product quantiser.
     pub(crate) is_subspace: bool,
 }
 
@@ -126,11 +80,21 @@ impl<'a> Vectors<'a> {
     }
 
     fn of_rows(rows: Arc<dyn Rows + 'a>, (len, dims): (usize, usize), fits_f32: bool) -> Self {
-        let (weights, units, sparse) = (None, None, None);
-        Self { rows, len, columns: 0..dims, weights, units, sparse, fits_f32, by_angle: false, is_subspace: false }
+        Self {
+            rows,
+            len,
+            columns: 0..dims,
+            weights: None,
+            units: None,
+            sparse: None,
+            fits_f32,
+            by_angle: false,
+            is_subspace: false,
+        }
     }
 
-    /// Divides each dimension by its unit, such as its [deviation](Self::deviations). Codebooks are then in those units.
+    /// Divides each dimension by its unit, such as its [deviation](Self::deviations). Codebooks are then in the divided
+    /// units too.
     pub fn in_units(self, units: &'a [f64]) -> Self {
         Self { units: Some(units), sparse: None, fits_f32: false, ..self }
     }
@@ -161,18 +125,21 @@ impl<'a> Vectors<'a> {
     /// At most `count` rows of positive weight, spread over the set, and their values.
     pub fn some(&self, count: usize) -> (Vec<u32>, Array2<f64>) {
         let rows = self.spaced_rows(count.max(1));
-        let values = crate::codebook::to_array(&self.gather(&rows), self.dimensions().max(1));
+        let values = to_array(&self.gather(&rows), self.dimensions().max(1));
         (rows, values)
     }
 
-    /// One row from each of at most `count` equal stretches. Its place there is random, as data may have a period.
+    /// Picks one row from each of at most `count` equal stretches. The place in each stretch is random, as data may
+    /// have a period.
     pub(crate) fn spaced_rows(&self, count: usize) -> Vec<u32> {
         let mut rng = fastrand::Rng::with_seed(0);
         let step = self.len.div_ceil(count).max(1);
         let of_stretch = |first: usize| {
             let end = self.len.min(first + step);
             let from = rng.usize(first..end);
-            (from..end).chain(first..from).find(|&row| self.weight(row) > 0.0).map(|row| row as u32)
+            // A row without weight gives way to the next one, wrapping around within the stretch.
+            let mut rows = (from..end).chain(first..from);
+            rows.find(|&row| self.weight(row) > 0.0).map(|row| row as u32)
         };
         (0..self.len).step_by(step).filter_map(of_stretch).collect()
     }
@@ -207,11 +174,26 @@ impl<'a> Vectors<'a> {
         self.fits_f32
     }
 
+    /// [`memory_needed`](crate::memory_needed) for these vectors, which is less if they are wide and sparse.
+    pub fn memory_to_train(&self, settings: &Settings) -> u64 {
+        if self.wide_rows().is_some() && settings.method == Method::Auto {
+            memory::memory_needed_if_wide(self.len, self.dimensions(), settings)
+        } else {
+            memory::memory_needed(self.len, self.dimensions(), settings)
+        }
+    }
+
+    /// The sparse rows, if the vectors are sparse and have too many dimensions to be read as dense ones.
+    pub(crate) fn wide_rows(&self) -> Option<SparseRows<'a>> {
+        self.sparse.filter(SparseRows::is_wide)
+    }
+
+    /// A view of some of the dimensions, for one codebook of a product quantiser.
     pub(crate) fn subspace(&self, columns: Range<usize>) -> Self {
         Self { is_subspace: columns != self.columns, columns, sparse: None, ..self.clone() }
     }
 
-    /// These vectors after `change`, which is given several at a time.
+    /// A view of the vectors as `change` leaves them. `change` is given several whole vectors at a time.
     pub(crate) fn changed(&'a self, change: &'a (dyn Fn(&mut [f64]) + Sync)) -> Self {
         let rows = Arc::new(Changed { vectors: self, change });
         Self { rows, fits_f32: false, units: None, sparse: None, ..self.clone() }
@@ -230,17 +212,18 @@ impl<'a> Vectors<'a> {
         self.weights.map_or(self.len as f64, |weights| weights.iter().sum())
     }
 
-    /// How many vectors to read at a time, so that they stay in the cache.
+    /// How many vectors to read at a time: a whole number of the kernel's blocks, and few enough to stay in the cache.
     pub(crate) fn batch(&self) -> usize {
         (VALUES_A_BATCH / self.dimensions()).clamp(MAX_LANES, LARGEST_BATCH) / MAX_LANES * MAX_LANES
     }
 
+    /// Reads the given rows as they are compared: in their units, and at unit length if by angle.
     pub(crate) fn read(&self, rows: &[u32], out: &mut Vec<f64>) {
         out.resize(rows.len() * self.dimensions(), 0.0);
         self.read_in_units(rows, out);
         if self.by_angle {
             out.chunks_exact_mut(self.dimensions()).for_each(normalise);
-            // Directions that an f32 codebook cannot tell apart are one.
+            // Directions that an f32 codebook cannot tell apart must count as one vector.
             self.round_as_stored(out);
         }
     }
@@ -259,13 +242,14 @@ impl<'a> Vectors<'a> {
         }
     }
 
+    /// Like [`read`](Self::read), into a new buffer.
     pub(crate) fn gather(&self, rows: &[u32]) -> Vec<f64> {
         let mut values = Vec::new();
         self.read(rows, &mut values);
         values
     }
 
-    /// Checks everything but the values.
+    /// Checks the dimensions, the number of vectors and their weights, but not the values.
     pub(crate) fn check_shape(&self) -> Result<(), Error> {
         match self.dimensions() {
             dims if self.len > 0 && (dims == 0 || dims > MAX_DIMENSIONS) => Err(Error::Dimensions(dims)),
@@ -284,7 +268,7 @@ impl<'a> Vectors<'a> {
         if weights.len() != self.len {
             return Err(Error::WeightCount { weights: weights.len(), vectors: self.len });
         }
-        if let Some(row) = weights.iter().position(|weight| !(0.0..=1e40).contains(weight)) {
+        if let Some(row) = weights.iter().position(|weight| !(0.0..=MAX_WEIGHT).contains(weight)) {
             return Err(Error::Weight { row, value: weights[row] });
         }
         if weights.iter().all(|&weight| weight == 0.0) { Err(Error::NoWeight) } else { Ok(()) }
@@ -300,7 +284,7 @@ impl<'a> Vectors<'a> {
                 rows.clear();
                 rows.extend((index * batch) as u32..self.len.min((index + 1) * batch) as u32);
                 self.read(rows, values);
-                // As integers, NaN is above every number.
+                // The bits are compared as integers, because NaN then ranks above every number.
                 dispatch!(Level::new(), _ => values.iter().map(|value| value.abs().to_bits() as i64).max()).unwrap_or(0)
             })
             .max()
@@ -322,21 +306,4 @@ impl<'a> Vectors<'a> {
         }
         Error::NoVectors
     }
-}
-
-pub(crate) fn is_usable(value: f64) -> bool {
-    value.abs() <= MAX_MAGNITUDE
-}
-
-pub(crate) fn nearest_f32(value: f64) -> f64 {
-    f64::from(value as f32)
-}
-
-/// Scales to unit length. A zero vector becomes NaN, which the checks then report.
-pub(crate) fn normalise(vector: &mut [f64]) {
-    // Dividing by the largest value first makes multiples of one vector equal.
-    let largest = vector.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-    vector.iter_mut().for_each(|value| *value /= largest);
-    let length = vector.iter().map(|value| value * value).sum::<f64>().sqrt();
-    vector.iter_mut().for_each(|value| *value /= length);
 }

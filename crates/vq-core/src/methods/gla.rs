@@ -11,7 +11,7 @@ pub(crate) trait Partition {
 
     fn distortion(&self) -> f64;
 
-    /// Whether a step is worth taking after so many.
+    /// Whether another step is worth taking, once `steps` steps are done.
     fn may_step(&self, steps: usize) -> bool;
 
     /// The codebook step, then the partition step.

@@ -8,16 +8,19 @@ use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use crate::run::Run;
-use crate::sparse::{Columns, Wide};
-use crate::vectors::normalise;
+use crate::values::normalise;
+use crate::wide::{Columns, Wide};
 use crate::{Effort, Error, Settings, Trained};
 
+/// The most sweeps over the vectors, for data on which the tolerance is never reached.
 const MAX_SWEEPS: usize = 100;
-/// The start has twice as many cells as are asked for, but no more than so many extra, and gets so many sweeps.
+/// The most extra cells at the start, which otherwise has twice as many as are asked for. More miss fewer clusters, and
+/// slow the first sweeps.
 const MOST_SPARE: usize = 24;
+/// How many sweeps the start gets before its extra cells are merged. More give better merges, and take longer.
 const FIRST_SWEEPS: usize = 2;
 
-/// Sweeps end when one gains less than this share of the error.
+/// The share of the error that a sweep must gain for another to follow.
 fn tolerance(effort: Effort) -> f64 {
     match effort {
         Effort::Draft | Effort::Fast => 1e-3,
@@ -26,15 +29,18 @@ fn tolerance(effort: Effort) -> f64 {
     }
 }
 
+/// A partition in which each cell is held as the sum of its vectors.
 struct Sums<'a> {
     wide: &'a Wide<'a>,
     /// Each cell's weighted sum of vectors.
     sums: Columns,
     weights: Vec<f64>,
     counts: Vec<usize>,
+    /// Each vector's cell. A vector has none before its first sweep, or if its weight is zero.
     labels: Vec<Option<u32>>,
 }
 
+/// Trains a codebook by sweeps of single moves, in a random order of the vectors.
 pub(crate) fn train(
     wide: &Wide,
     settings: &Settings,
@@ -78,7 +84,8 @@ pub(crate) fn train(
         codebook = codebook.select(ndarray::Axis(0), &used);
         labels = wide.nearest(&Columns::of(codebook.view())).0;
     }
-    let [mut weights, mut distortions] = [(); 2].map(|()| vec![0.0; used.len()]);
+    let mut weights = vec![0.0; used.len()];
+    let mut distortions = vec![0.0; used.len()];
     for &row in &order {
         weights[labels[row] as usize] += vectors.weight(row);
         distortions[labels[row] as usize] += errors[row];
@@ -89,10 +96,11 @@ pub(crate) fn train(
     Ok(Trained { codebook, labels, weights, distortions, mse, steps, history: run.into_history() })
 }
 
-/// Too many cells, of which the pairs that cost least are merged. Chance then leaves no cluster without a cell.
+/// The labels to start from. The vectors are put into too many cells, and the pairs that cost least are merged, so that
+/// chance leaves no cluster without a cell.
 fn first_labels(wide: &Wide, order: &[usize], size: usize, run: &Run) -> Result<Vec<u32>, Error> {
     let count = order.len().min(size + size.min(MOST_SPARE));
-    // Joining an empty cell costs nothing, so the first vectors found the cells.
+    // Joining an empty cell costs nothing, so each of the first vectors starts a cell.
     let mut cells = Sums::new(wide, count);
     for _ in 0..FIRST_SWEEPS {
         run.check()?;
@@ -108,6 +116,7 @@ fn first_labels(wide: &Wide, order: &[usize], size: usize, run: &Run) -> Result<
     });
     let mut weights = cells.weights.clone();
     let mut live: Vec<usize> = (0..count).collect();
+    // For each cell, the live cell that it has been merged into.
     let mut heirs = live.clone();
     while live.len() > size {
         let loss = |&(a, b): &(usize, usize)| {
@@ -123,7 +132,9 @@ fn first_labels(wide: &Wide, order: &[usize], size: usize, run: &Run) -> Result<
         live.retain(|&cell| cell != freed);
         heirs.iter_mut().filter(|heir| **heir == freed).for_each(|heir| *heir = kept);
     }
-    Ok((0..wide.vectors.len()).map(|row| live.partition_point(|&cell| cell < heirs[label(row)]) as u32).collect())
+    // The live cells are numbered anew from 0.
+    let final_label = |row: usize| live.partition_point(|&cell| cell < heirs[label(row)]) as u32;
+    Ok((0..wide.vectors.len()).map(final_label).collect())
 }
 
 impl<'a> Sums<'a> {
@@ -137,7 +148,7 @@ impl<'a> Sums<'a> {
         self.sums.norms.iter().zip(&self.weights).map(|(norm, weight)| norm / weight.max(f64::MIN_POSITIVE)).sum()
     }
 
-    /// Takes the sums' squared lengths anew.
+    /// Computes each sum's squared length from its values.
     fn measure(&mut self) {
         self.sums.norms.fill(0.0);
         for values in self.sums.values.chunks_exact(self.sums.size) {
@@ -176,12 +187,15 @@ impl<'a> Sums<'a> {
             }
         }
         if let Some(best) = best {
-            own.into_iter().for_each(|own| self.shift(row, own, -1.0, products[own]));
+            if let Some(own) = own {
+                self.shift(row, own, -1.0, products[own]);
+            }
             self.shift(row, best, 1.0, products[best]);
         }
     }
 
-    /// A vector joins a cell (`sign` 1) or leaves it (−1). `product` is its own with the cell's sum before that.
+    /// Adds a vector to a cell (`sign` 1) or takes it out (−1). `product` is the dot product of the vector with the
+    /// cell's sum before the change.
     fn shift(&mut self, row: usize, cell: usize, sign: f64, product: f64) {
         let weight = sign * self.wide.vectors.weight(row);
         for (dim, value) in self.wide.entries(row) {
@@ -193,15 +207,18 @@ impl<'a> Sums<'a> {
         self.labels[row] = Some(cell as u32);
     }
 
-    /// Summed anew, since the moves have left their rounding in the sums.
+    /// The cells' centroids. They are summed anew, since the moves have left rounding errors in the sums.
     fn centroids(&self) -> Array2<f64> {
         let vectors = self.wide.vectors;
         let mut codebook = Array2::zeros((self.sums.size, vectors.dimensions()));
-        for (row, cell) in self.labels.iter().enumerate().filter_map(|(row, label)| Some((row, (*label)? as usize))) {
+        for (row, &label) in self.labels.iter().enumerate() {
+            let Some(label) = label else { continue };
+            let cell = label as usize;
             let share = vectors.weight(row) / self.weights[cell];
             self.wide.entries(row).for_each(|(dim, value)| codebook[[cell, dim]] += share * value);
         }
-        for codevector in codebook.as_slice_mut().unwrap_or_default().chunks_exact_mut(vectors.dimensions()) {
+        let values = codebook.as_slice_mut().expect("a new array is contiguous");
+        for codevector in values.chunks_exact_mut(vectors.dimensions()) {
             if vectors.by_angle && codevector.iter().any(|&value| value != 0.0) {
                 normalise(codevector);
             }

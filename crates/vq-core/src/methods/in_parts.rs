@@ -5,12 +5,13 @@ use std::ops::ControlFlow;
 use ndarray::{Array2, Axis};
 
 use super::gla::{Partition, gla};
-use crate::partition::put_on_sphere;
-use crate::vectors::nearest_f32;
+use crate::values::{nearest_f32, put_on_sphere};
 use crate::{CellSums, Effort, Error, Method, Settings, Vectors, train};
 
-/// A pass reads all the parts, so unless the settings say otherwise, passes end sooner than GLA's steps do.
+/// The share of the error that a pass must gain, unless the settings give one. A smaller share gives a slightly better
+/// codebook, but each further pass reads all the parts.
 const TOLERANCE: f64 = 1.5e-3;
+/// The most passes over the parts, unless the settings give a limit.
 const MAX_PASSES: usize = 50;
 
 /// What [`train_in_parts`] returns.
@@ -20,7 +21,7 @@ pub struct TrainedInParts {
     pub codebook: Array2<f64>,
     /// The total squared error.
     pub distortion: f64,
-    /// How often all the parts were read for it.
+    /// How many times all the parts were read.
     pub passes: usize,
 }
 
@@ -32,7 +33,8 @@ pub fn train_on_summary(summary: &Vectors, settings: &Settings) -> Result<Array2
     if !has_two_stages || first.nrows() < settings.size {
         return Ok(first);
     }
-    // A summary is small enough to get one stage, but the set that it stands for deserves the closer search of a second.
+    // A summary is so small that training gives it only one stage. The large set behind it deserves the closer search
+    // of a second stage, which a given start brings about.
     let observer = |_: f64| settings.observer.map_or(ControlFlow::Continue(()), |observer| observer(1.0));
     Ok(train(summary, &Settings { start: Some(first.view()), ..settings.observed(&observer) })?.codebook)
 }
@@ -61,6 +63,7 @@ pub fn train_in_parts<E: From<Error>>(
     Ok(TrainedInParts { codebook: parts.codebook, distortion: parts.sums.distortion, passes: parts.passes })
 }
 
+/// A codebook whose partition is known only by the sums that `pass` returns.
 struct Parts<F> {
     codebook: Array2<f64>,
     sums: CellSums,
@@ -82,13 +85,16 @@ impl<E, F: FnMut(&Array2<f64>) -> Result<CellSums, E>> Partition for Parts<F> {
     }
 
     fn step(&mut self) -> Result<(), E> {
-        let mut centroids = self.codebook.clone();
+        let before = self.codebook.as_standard_layout();
+        let mut centroids = before.to_owned();
         let cells = centroids.axis_iter_mut(Axis(0)).zip(self.sums.offsets.rows()).zip(&self.sums.weights);
         for ((mut codevector, offsets), &weight) in cells.filter(|(_, weight)| **weight > 0.0) {
             codevector.scaled_add(weight.recip(), &offsets);
         }
-        if let (true, Some(new), Some(old)) = (self.by_angle, centroids.as_slice_mut(), self.codebook.as_slice()) {
-            put_on_sphere(new, old, self.codebook.ncols());
+        if self.by_angle {
+            let new = centroids.as_slice_mut().expect("a copy of an array in standard layout is contiguous");
+            let old = before.as_slice().expect("an array in standard layout is contiguous");
+            put_on_sphere(new, old, before.ncols());
         }
         self.codebook = rounded(centroids, self.in_f32);
         self.sums = (self.pass)(&self.codebook)?;

@@ -12,15 +12,17 @@ use rayon::prelude::*;
 use crate::partition::Job;
 use crate::{Error, Vectors};
 
-/// Errors are differences of running sums. Below this share of the largest sum, f64 cannot rank them.
+/// The least error that can be trusted, as a share of the sum of all squares. Errors are differences of running sums,
+/// so f64 cannot rank smaller ones.
 const RESOLUTION: f64 = 1e-10;
-/// So many values are sorted and folded at a time, so that the repeats of whole numbers are never all held.
+/// How many values are sorted and folded at a time. Smaller pieces hold fewer repeats at once, and leave more to merge.
 const PIECE: usize = 1 << 18;
 
-/// The best codebook, in ascending order. `None` if the values lie in groups too far apart for f64.
+/// The best codebook, in ascending order. Returns `None` if the values lie in groups too far apart for f64.
 pub(crate) fn best_codebook(job: Job, size: usize) -> Result<Option<Vec<f64>>, Error> {
     let points = sorted_points(job.vectors);
     let line = Line::new(&points);
+    // `few` and `many` are cheapest divisions with too few and too many runs. They close in on `size`.
     let mut few = line.runs(vec![0, points.len()]);
     let mut many = line.runs((0..=points.len()).collect());
     // A smooth density's error falls as 1/M², so the price that buys M cells falls as 1/M³.
@@ -30,7 +32,8 @@ pub(crate) fn best_codebook(job: Job, size: usize) -> Result<Option<Vec<f64>>, E
         if few.count() == size {
             break few;
         }
-        // At this price both cost the same, so only runs of a count between theirs can be cheaper.
+        // At the price `level`, `few` and `many` cost alike, so only a division with a count between theirs can be
+        // cheaper.
         let level = (few.error - many.error) / (many.count() - few.count()) as f64;
         let price = guess.unwrap_or(level);
         let found = line.runs(line.cheapest_ends(price));
@@ -39,10 +42,13 @@ pub(crate) fn best_codebook(job: Job, size: usize) -> Result<Option<Vec<f64>>, E
             break line.runs(spliced(&few.ends, &many.ends, size));
         }
         guess = is_between.then(|| price * (found.count() as f64 / size as f64).powi(3));
-        match found.count() {
-            _ if !is_between => {}
-            count if count <= size => few = found,
-            _ => many = found,
+        if !is_between {
+            continue;
+        }
+        if found.count() <= size {
+            few = found;
+        } else {
+            many = found;
         }
     };
     let centroid = |ends: &[usize]| {
@@ -90,6 +96,7 @@ impl Runs {
     }
 }
 
+/// Running sums over the sorted points, which give any run's error in constant time.
 struct Line {
     /// Before each point, and after the last: the total weight, and the weighted sum of the values.
     sums: Vec<[f64; 2]>,
@@ -156,7 +163,8 @@ impl Line {
     }
 }
 
-/// The first number after `below` that passes a test, which `last` passes. It is usually near, so steps start small.
+/// The first number after `below` that passes a test. `last` must pass. The answer is usually near `below`, so the
+/// steps start small.
 #[inline(always)]
 fn first_where(mut below: usize, mut last: usize, passes: impl Fn(usize) -> bool) -> usize {
     let mut step = 1;
@@ -172,8 +180,8 @@ fn first_where(mut below: usize, mut last: usize, passes: impl Fn(usize) -> bool
     last
 }
 
-/// From two divisions that are cheapest at one price, a third with `size` runs: it follows `many` up to a run that
-/// lies inside one of `few`, and `few` from there on.
+/// Makes a division of `size` runs from two divisions that are cheapest at one price. The result follows `many` up to a
+/// run that lies inside a run of `few`, and follows `few` from there on.
 fn spliced(few: &[usize], many: &[usize], size: usize) -> Vec<usize> {
     let shift = size + 1 - few.len();
     let run = (0..few.len() - 1).find(|&run| many[run + shift + 1] <= few[run + 1]).unwrap_or(few.len() - 2);

@@ -5,7 +5,8 @@ use crate::partition::Cells;
 use crate::search::arithmetic::exact_distance;
 use crate::{Error, Settings};
 
-/// From a codebook that GLA has settled: merges two cells, splits a third and runs GLA, for as long as that helps.
+/// Improves a codebook that GLA has settled. Each round merges two cells, splits a third and runs GLA, for as long as
+/// the error falls.
 pub(crate) fn reallocate(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
     let run = cells.job.run;
     for round in 1.. {

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codebook::to_array;
 use crate::search::arithmetic::exact_distance;
+use crate::values::to_array;
 use crate::{Error, Vectors, nearest};
 
 /// The first `limit` distinct vectors of positive weight, or all if there are fewer.
@@ -32,9 +32,10 @@ pub(crate) fn random_codebook(vectors: &Vectors, size: usize, seed: u64) -> Vec<
     first_distinct(vectors, (0..len).map(draw), size)
 }
 
-/// The codebook in an order in which each codevector has the place of the start's that it is closest to.
+/// Reorders the codebook, so that each codevector takes the row of the codevector of `start` that is closest to it.
 pub(crate) fn in_order_of(start: &[f64], codebook: &[f64], dims: usize) -> Result<Vec<f64>, Error> {
-    /// What is unmatched after so many rounds has moved too far to count as the same.
+    /// The most rounds of matching, each of which costs a search. A codevector that is still unmatched has moved too
+    /// far to matter, and takes any free row.
     const ROUNDS: usize = 4;
     let row = |values: &[f64], index: usize| values[index * dims..][..dims].to_vec();
     let rows = |values: &[f64], indices: &[usize]| {
@@ -48,6 +49,7 @@ pub(crate) fn in_order_of(start: &[f64], codebook: &[f64], dims: usize) -> Resul
         if places.is_empty() {
             break;
         }
+        // Each open place asks for its nearest free codevector, and the closest of rival claims wins.
         let wishes = nearest(&Vectors::new(rows(start, &places).view()), rows(codebook, &unplaced).view(), None)?;
         let claim = |(&place, wish): (&usize, u32)| {
             let cell = unplaced[wish as usize];
@@ -56,20 +58,23 @@ pub(crate) fn in_order_of(start: &[f64], codebook: &[f64], dims: usize) -> Resul
         let mut claims: Vec<(f64, usize, usize)> = places.iter().zip(wishes).map(claim).collect();
         claims.sort_by(|a, b| a.0.total_cmp(&b.0));
         for (_, place, cell) in claims {
-            if !std::mem::replace(&mut is_taken[cell], true) {
+            if !is_taken[cell] {
+                is_taken[cell] = true;
                 chosen[place] = Some(cell);
             }
         }
         places.retain(|&place| chosen[place].is_none());
         unplaced.retain(|&cell| !is_taken[cell]);
     }
-    Ok(chosen
-        .into_iter()
-        .filter_map(|cell| cell.or_else(|| unplaced.pop()))
-        .flat_map(|cell| row(codebook, cell))
-        .collect())
+    let mut ordered = Vec::with_capacity(codebook.len());
+    for cell in chosen {
+        let cell = cell.or_else(|| unplaced.pop()).expect("there are as many codevectors as places");
+        ordered.extend(row(codebook, cell));
+    }
+    Ok(ordered)
 }
 
+/// The first `limit` distinct vectors of positive weight, in the order of `rows`.
 fn first_distinct(vectors: &Vectors, rows: impl Iterator<Item = u32>, limit: usize) -> Vec<f64> {
     let mut rows = rows.filter(|&row| vectors.weight(row as usize) > 0.0);
     let mut seen = FxHashSet::<Vec<u64>>::default();

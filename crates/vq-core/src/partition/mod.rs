@@ -1,35 +1,29 @@
 //! The middle layer: a codebook and its exact partition, kept up to date with a [search](crate::search).
 
+mod job;
 pub(crate) mod relabel;
 pub(crate) mod tally;
 
 use fearless_simd::Level;
 
+pub(crate) use self::job::Job;
 use crate::partition::relabel::{Drift, label_all, relabel};
 use crate::partition::tally::Tally;
-use crate::run::Run;
-use crate::search::frame::Frame;
+
+use crate::Error;
 use crate::search::index::Index;
 use crate::search::nearest::{Framed, Nearest};
-use crate::vectors::{nearest_f32, normalise};
-use crate::{Error, Vectors};
+use crate::values::{nearest_f32, put_on_sphere};
 
-/// What stays fixed while a codebook is trained.
-#[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
-    pub vectors: &'a Vectors<'a>,
-    pub frame: &'a Frame,
-    pub run: &'a Run<'a>,
-}
-
-/// Between calls, every label is that of the nearest codevector, and the tally is up to date.
+/// A codebook with its partition. Between calls, every label is that of the nearest codevector, and the tally is up to
+/// date.
 #[derive(Clone)]
 pub(crate) struct Cells<'a> {
     pub job: Job<'a>,
     pub codebook: Vec<f64>,
     pub nearest: Vec<Nearest>,
     pub tally: Tally,
-    /// Cells whose codevector may differ from their centroid.
+    /// For each cell, whether its codevector may differ from its centroid.
     off_centre: Vec<bool>,
 }
 
@@ -51,6 +45,7 @@ impl<'a> Cells<'a> {
         &self.codebook[cell * dims..][..dims]
     }
 
+    /// The vector of a cell that lies furthest from the cell's codevector.
     pub fn furthest_vector(&self, cell: usize) -> Vec<f64> {
         self.job.vectors.gather(&[self.tally.cells[cell].furthest])
     }
@@ -82,20 +77,21 @@ impl<'a> Cells<'a> {
         self.fill_empty_cells()
     }
 
-    /// The partition step for any new codebook of the same size.
+    /// The partition step, for a new codebook with as many codevectors as the present one.
     pub fn partition(&mut self, codebook: Vec<f64>) -> Result<(), Error> {
         let codebook = self.on_sphere(codebook);
         self.replace(codebook)?;
         self.fill_empty_cells()
     }
 
-    /// Rounds the codebook to the precision in which it is stored, so that labels are true of the stored one.
+    /// Rounds the codebook to f32 and partitions again, so that the labels are true of the stored codebook.
     pub fn round_to_f32(&mut self) -> Result<(), Error> {
         self.replace(self.codebook.iter().copied().map(nearest_f32).collect())?;
         self.fill_empty_cells()
     }
 
-    /// A step that also rounds, which saves a pass when no other follows.
+    /// One step of GLA that also rounds the codebook as it will be stored, which saves a pass when no other step
+    /// follows.
     pub fn last_step(&mut self) -> Result<(), Error> {
         let mut centroids = self.centroids();
         self.job.vectors.round_as_stored(&mut centroids);
@@ -121,7 +117,8 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// When comparing by angle, scales changed codevectors to unit length. One with no direction stays as it was.
+    /// Scales the changed codevectors to unit length, if vectors are compared by angle. A codevector with no direction
+    /// keeps its old value.
     fn on_sphere(&self, mut codebook: Vec<f64>) -> Vec<f64> {
         if self.job.vectors.by_angle {
             put_on_sphere(&mut codebook, &self.codebook, self.job.vectors.dimensions());
@@ -129,6 +126,7 @@ impl<'a> Cells<'a> {
         codebook
     }
 
+    /// Adopts a codebook that need not be the centroids, and marks the cells whose codevector changes as off centre.
     fn replace(&mut self, codebook: Vec<f64>) -> Result<(), Error> {
         for (cell, codevector) in codebook.chunks_exact(self.job.vectors.dimensions()).enumerate() {
             self.off_centre[cell] |= codevector != self.codevector(cell);
@@ -136,6 +134,7 @@ impl<'a> Cells<'a> {
         self.adopt(codebook)
     }
 
+    /// Takes a new codebook, and brings the labels and the tally up to date.
     fn adopt(&mut self, codebook: Vec<f64>) -> Result<(), Error> {
         if codebook == self.codebook {
             return Ok(());
@@ -149,14 +148,5 @@ impl<'a> Cells<'a> {
         }
         self.tally.recount(self.job.vectors, &self.codebook, &self.nearest, &stale);
         Ok(())
-    }
-}
-
-pub(crate) fn put_on_sphere(codebook: &mut [f64], before: &[f64], dims: usize) {
-    for (new, old) in codebook.chunks_exact_mut(dims).zip(before.chunks_exact(dims)).filter(|(new, old)| new != old) {
-        normalise(new);
-        if !new.iter().all(|value| value.is_finite()) {
-            new.copy_from_slice(old);
-        }
     }
 }

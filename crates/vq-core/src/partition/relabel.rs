@@ -14,17 +14,22 @@ use crate::search::nearest::{DOWN, Framed, Nearest, UP, Unusable};
 use crate::search::reader::Reader;
 use crate::{Error, Vectors};
 
-/// One codevector in so many counts as a mover. With more, fewer vectors need a whole search, but the rest a longer one.
+/// One codevector in `MOVERS_ONE_IN` counts as a mover. With more movers, fewer vectors need a whole search, but the
+/// other vectors' search of the movers takes longer.
 const MOVERS_ONE_IN: usize = 8;
-/// When all codevectors drift, about one vector in so many needs a whole search.
+/// About one vector in `OPEN_ONE_IN` needs a whole search when all codevectors drift. The estimate decides whether
+/// shortlists are worth building.
 const OPEN_ONE_IN: usize = 4;
 
 /// How far the codevectors moved, in the frame's units.
 pub(crate) struct Drift {
+    /// An upper bound on each codevector's drift, which is 0 only if the codevector is unchanged.
     pub each: Vec<f32>,
-    /// The few that moved furthest.
+    /// The few codevectors that moved furthest, in ascending order.
     movers: Vec<u32>,
+    /// The largest drift of any codevector.
     most: f32,
+    /// The largest drift of a codevector that is not a mover.
     most_of_the_rest: f32,
 }
 
@@ -38,7 +43,7 @@ impl Drift {
         let mut movers: Vec<u32> = (0..each.len() as u32).filter(|&cell| each[cell as usize] > 0.0).collect();
         movers.sort_by(|&a, &b| each[b as usize].total_cmp(&each[a as usize]));
         let drift_at = |rank: usize| movers.get(rank).map_or(0.0, |&cell| each[cell as usize]);
-        // If all that moved count as movers, the other cells' vectors need no whole search.
+        // If few codevectors moved, all of them count as movers, and the other cells' vectors need no whole search.
         let few = if 3 * movers.len() <= each.len() { movers.len() } else { each.len().div_ceil(MOVERS_ONE_IN) };
         let most = drift_at(0);
         let most_of_the_rest = drift_at(few);
@@ -61,7 +66,8 @@ pub(crate) fn label_all(vectors: &Vectors, all: &Index, run: &Run) -> Result<Vec
 /// Brings the labels up to date after a drift, and returns the cells that lost or gained a vector.
 pub(crate) fn relabel(job: Job, codebook: &[f64], drift: &Drift, nearest: &mut [Nearest]) -> Result<Vec<u32>, Error> {
     let framed = Framed::new(Level::new(), job.frame, codebook.into(), job.vectors.dimensions());
-    let all = Index::new(framed, if drift.most_of_the_rest > 0.0 { nearest.len() / OPEN_ONE_IN } else { 0 });
+    let whole_searches = if drift.most_of_the_rest > 0.0 { nearest.len() / OPEN_ONE_IN } else { 0 };
+    let all = Index::new(framed, whole_searches);
     let movers = all.framed.searcher(drift.movers.iter().copied());
     let changed = for_each_chunk(job.vectors, job.run, all.chunk(nearest.len()), nearest, |reader, first, nearest| {
         let (near_movers, mut open) = loosen_bounds(drift, first, nearest);
@@ -87,7 +93,8 @@ pub(crate) fn relabel(job: Job, codebook: &[f64], drift: &Drift, nearest: &mut [
     Ok(changed.concat())
 }
 
-/// Returns the rows that only a mover could take, and the rows that any codevector could take.
+/// Widens each vector's bounds by the drift. Returns the rows that only a mover could take, and the rows that any
+/// codevector could take.
 fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32>, Vec<u32>) {
     let mut near_movers = vec![0; nearest.len()];
     let mut open = vec![0; nearest.len()];
@@ -102,7 +109,7 @@ fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32
         let nothing_else_moved = (drift.most_of_the_rest == 0.0) & (drift.each[held.label as usize] == 0.0);
         let safe_from_rest = (held.own < from_rest) | nothing_else_moved;
         held.rival = if safe { from_any } else { from_rest };
-        // Counted without branches, which would be mispredicted.
+        // The row is written to both lists and counted only where it belongs, because a branch would be mispredicted.
         (near_movers[near_count], open[open_count]) = (row, row);
         near_count += usize::from(safe_from_rest & !safe);
         open_count += usize::from(!safe_from_rest);
@@ -112,6 +119,7 @@ fn loosen_bounds(drift: &Drift, first: u32, nearest: &mut [Nearest]) -> (Vec<u32
     (near_movers, open)
 }
 
+/// Calls `work` on all threads, with the first row and the labels of each run of `chunk` vectors.
 fn for_each_chunk<T: Send>(
     vectors: &Vectors,
     run: &Run,

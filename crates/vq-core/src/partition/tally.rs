@@ -8,23 +8,28 @@ use crate::search::arithmetic::{exact_distance, update_each};
 use crate::search::kernel::vectorized;
 use crate::search::nearest::Nearest;
 
-/// Each chunk has a tally of its own, which must be cheap beside its vectors, and a chunk must be worth a task.
+/// The fewest vectors in a chunk for each cell. Each chunk has a tally of its own, which would outweigh fewer vectors.
 const VECTORS_A_CELL: usize = 16;
+/// About the fewest values in a chunk. Smaller chunks share the work more evenly, and cost more to hand to threads.
 const VALUES_A_CHUNK: usize = 1 << 16;
+/// The fewest vectors in a chunk, so that long vectors do not make many small tallies.
 const LEAST_CHUNK: usize = 1024;
-/// So many chunks' tallies are held at a time. More would balance the threads better, and take more memory.
+/// How many chunks' tallies are held at a time for each thread. More balance the threads better, and take more memory.
 const CHUNKS_A_THREAD: usize = 16;
 
+/// The sums over one cell's vectors.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct CellTally {
     pub weight: f64,
     /// D_j of the paper: the weighted squared distances to the cell's codevector.
     pub distortion: f64,
-    /// The row furthest from the codevector, and its squared distance.
+    /// The row that lies furthest from the codevector.
     pub furthest: u32,
+    /// The squared distance from the codevector to the furthest row.
     pub reach: f64,
 }
 
+/// The sums of all cells.
 #[derive(Clone)]
 pub(crate) struct Tally {
     pub cells: Vec<CellTally>,
@@ -73,6 +78,7 @@ impl Tally {
         }
     }
 
+    /// The tally of one chunk, which begins at the row `first`. Only the vectors of `stale` cells are counted.
     fn count(vectors: &Vectors, codebook: &[f64], first: usize, nearest: &[Nearest], stale: &[bool]) -> Self {
         let mut tally = Self::new(stale.len(), vectors.dimensions());
         let mut rows = vec![0; nearest.len()];

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, f32x8, f32x16};
 
-/// From this length on, blocks of 16 pay for summing their lanes.
+/// The shortest vector that is summed in blocks of 16. For shorter ones, adding up the lanes costs more than it saves.
 const WIDE: usize = 32;
 
 /// Sums `term` over the coordinates of equally long vectors.
@@ -16,6 +16,7 @@ macro_rules! sum_over {
             let mut sums = [f32x16::splat($simd, 0.0); 2];
             for block in 0..len / 16 {
                 $(let $x = f32x16::from_slice($simd, &$x.as_chunks::<16>().0[block]);)*
+                // Two sums take turns, so that an addition need not wait for the one before.
                 sums = [sums[1], sums[0] + $term];
             }
             total = (sums[0] + sums[1]).reduce_sum();
@@ -42,7 +43,7 @@ pub(crate) fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
     sum_over!(simd, a.len(), |a, b| (a - b) * (a - b))
 }
 
-/// (vector − origin) · direction.
+/// The dot product (vector − origin) · direction.
 #[inline(always)]
 pub(crate) fn projection<S: Simd>(simd: S, vector: &[f32], origin: &[f32], direction: &[f32]) -> f32 {
     sum_over!(simd, vector.len(), |vector, origin, direction| (vector - origin) * direction)
@@ -75,7 +76,8 @@ pub(crate) fn update_each<T: Copy, A: Copy, B: Copy>(out: &mut [T], a: &[A], b: 
             block[lane] = update(block[lane], a[lane], b[lane]);
         }
         *out = block;
-        // Stops the compiler from also vectorising across blocks, with shuffles that cost more than they save.
+        // The fence stops the compiler from also vectorising across blocks, with shuffles that cost more than they
+        // save.
         std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
     }
     for ((out, &a), &b) in out_tail.iter_mut().zip(a_tail).zip(b_tail) {
@@ -83,7 +85,7 @@ pub(crate) fn update_each<T: Copy, A: Copy, B: Copy>(out: &mut [T], a: &[A], b: 
     }
 }
 
-/// The distance that decides close calls and is reported. Its order of additions is the same on every processor.
+/// The squared distance that decides close calls and is reported. Every processor adds its terms in one order.
 #[inline(always)]
 pub(crate) fn exact_distance(a: &[f64], b: &[f64]) -> f64 {
     let ((a_blocks, a_tail), (b_blocks, b_tail)) = (a.as_chunks::<8>(), b.as_chunks::<8>());

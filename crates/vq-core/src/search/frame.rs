@@ -11,7 +11,8 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// So many vectors are enough for a median.
+    /// How many vectors give the median. The centre need only lie among the data, so more would take longer for no
+    /// gain.
     const TYPICAL: usize = 63;
 
     /// Centres on the median of the `typical` vectors. `magnitude` is the largest value that any codevector can hold.
@@ -29,12 +30,13 @@ impl Frame {
         Self { centre: (0..dims).map(median).collect(), scale: 2f64.powi(exponent.min(500)) }
     }
 
-    /// For a training set.
+    /// The frame of a training set whose largest absolute value is `magnitude`.
     pub fn of(vectors: &Vectors, magnitude: f64) -> Self {
         let typical: Vec<u32> = (0..vectors.len() as u32).step_by(vectors.len().div_ceil(Self::TYPICAL)).collect();
         Self::new(&vectors.gather(&typical), vectors.dimensions(), magnitude)
     }
 
+    /// Converts vectors from the data's units to the frame's.
     #[inline(always)]
     pub fn enter(&self, vectors: &[f64], dims: usize, out: &mut [f32]) {
         let scale = self.scale;
@@ -48,6 +50,7 @@ impl Frame {
         exact_distance(vector, &self.centre)
     }
 
+    /// Converts one vector from the frame's units back to the data's.
     pub fn leave(&self, vector: &[f64]) -> impl Iterator<Item = f64> {
         vector.iter().zip(&self.centre).map(|(value, centre)| value / self.scale + centre)
     }

@@ -10,35 +10,42 @@ use crate::search::kernel::MAX_LANES;
 use crate::search::nearest::{DOWN, Framed, Nearest, Searcher, Unusable};
 use crate::search::reader::Reader;
 
-/// For 1 to 4 dimensions, how many shortlists a codevector is on.
+/// How many shortlists a codevector is on, in 1 to 4 dimensions. Longer shortlists prove more labels, and take longer
+/// to search.
 const OVERLAP: [usize; 4] = [5, 7, 10, 18];
-/// The shortcut needs this many codevectors to pay, and this many vectors for each pivot.
+/// The smallest codebook that gets shortlists. For a smaller one, two searches cost more than one search of all.
 const LEAST_SIZE: usize = 768;
+/// The fewest vectors for each pivot. Fewer do not repay a shortlist, and leave the kernel's blocks part empty.
 const VECTORS_A_PIVOT: usize = 64;
-/// A task should outweigh handing it to a thread, and be short enough to share the work evenly.
+/// About how many multiplications make a task. Smaller tasks share the work more evenly, and cost more to hand out.
 const PRODUCTS_A_TASK: usize = 1 << 22;
-const VECTORS_A_TASK: [usize; 2] = [512, 4096];
-/// Fewer vectors than would fill so many tasks are cut finer.
+/// The fewest vectors in a task, however large the codebook, so that a task's buffers are used more than once.
+const LEAST_VECTORS_A_TASK: usize = 512;
+/// The most vectors in a task, however small the codebook, so that the threads share the work evenly.
+const MOST_VECTORS_A_TASK: usize = 4096;
+/// A set too small to make this many tasks of [`LEAST_VECTORS_A_TASK`] may be cut finer, so that no thread is idle.
 const LEAST_TASKS: usize = 16;
 
+/// A codebook with all that is needed to search it.
 pub(crate) struct Index<'a> {
     pub framed: Framed<'a>,
     all: Searcher,
     /// Every `step`th codevector is a pivot.
     step: usize,
     pivots: Searcher,
-    /// Each with a distance from its pivot within which it lacks no codevector.
+    /// Each pivot's shortlist, and a radius around the pivot within which the shortlist lacks no codevector.
     shortlists: Vec<(Searcher, f32)>,
 }
 
 impl<'a> Index<'a> {
-    /// For about `searches` vectors.
+    /// Prepares a codebook for about `searches` vectors. It gets shortlists only if they pay for that many.
     pub fn new(framed: Framed<'a>, searches: usize) -> Self {
         let size = framed.size();
+        // In more dimensions a shortlist would have to hold every codevector, so there are no pivots.
         let overlap = OVERLAP.get(framed.dims() - 1).copied().unwrap_or(size);
         let step = (size / overlap).isqrt().max(1);
         let pays = step > 1 && size >= LEAST_SIZE && searches >= VECTORS_A_PIVOT * size / step;
-        let pivots: Vec<u32> = (0..size as u32).step_by(step).take_while(|_| pays).collect();
+        let pivots: Vec<u32> = if pays { (0..size as u32).step_by(step).collect() } else { Vec::new() };
         let shortlists = pivots.par_iter().map(|&pivot| shortlist(&framed, pivot, overlap * step)).collect();
         Self {
             all: framed.searcher(0..size as u32),
@@ -51,8 +58,8 @@ impl<'a> Index<'a> {
 
     /// How many of `count` vectors make one task.
     pub fn chunk(&self, count: usize) -> usize {
-        let least = VECTORS_A_TASK[0].min(count / LEAST_TASKS);
-        let plain = (PRODUCTS_A_TASK / self.framed.values.len()).clamp(least.max(1), VECTORS_A_TASK[1]);
+        let least = LEAST_VECTORS_A_TASK.min(count / LEAST_TASKS);
+        let plain = (PRODUCTS_A_TASK / self.framed.values.len()).clamp(least.max(1), MOST_VECTORS_A_TASK);
         plain.max(VECTORS_A_PIVOT * self.shortlists.len()).next_multiple_of(MAX_LANES)
     }
 
@@ -77,7 +84,9 @@ impl<'a> Index<'a> {
         for ((shortlist, radius), (rows, distances)) in self.shortlists.iter().zip(by_pivot) {
             let mut to_pivot = distances.into_iter();
             reader.search(vectors, &self.framed, shortlist, &rows, |row, found| {
-                let beyond = to_pivot.next().map_or(0.0, |distance| (radius - distance) * DOWN);
+                let distance = to_pivot.next().expect("each row has a distance to its pivot");
+                // Every codevector that the shortlist lacks is at least this far from the vector.
+                let beyond = (radius - distance) * DOWN;
                 if found.nearest.own < beyond {
                     visit(row, Nearest { rival: found.nearest.rival.min(beyond), ..found.nearest });
                 } else {

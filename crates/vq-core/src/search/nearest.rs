@@ -1,55 +1,63 @@
-//! Exact nearest-codevector search: whole numbers and f32 as filters, and f64 on the original values for the close calls.
+//! Exact search for the nearest codevector. Whole numbers and f32 are filters, and f64 decides the close calls.
 
 use std::borrow::Cow;
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use crate::limits::is_usable;
 use crate::search::arithmetic::{exact_distance, squared_distance};
 use crate::search::frame::Frame;
 use crate::search::kernel::single::Single;
-use crate::search::kernel::{Block, Candidates, MAX_LANES, Minima, lanes, single, vectorized, whole};
-use crate::vectors::is_usable;
+use crate::search::kernel::{
+    Block, Candidates, MAX_LANES, Minima, Rounded, Scorer, best_two, lanes, single, vectorized, whole,
+};
 
 /// A vector's cell, with bounds on distances in the frame's units.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Nearest {
     pub label: u32,
-    /// Its own codevector is no further than this.
+    /// An upper bound on the distance to the vector's own codevector.
     pub own: f32,
-    /// Every other codevector is at least this far.
+    /// A lower bound on the distance to every other codevector.
     pub rival: f32,
 }
 
+/// What a search found for one vector.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Found {
     pub nearest: Nearest,
-    /// No codevector is nearer than this.
+    /// A lower bound on the distance to every candidate, the nearest included.
     pub least: f32,
 }
 
-/// A vector holds NaN, infinity or too large a value.
+/// The error for a vector that holds NaN, infinity or too large a value.
 #[derive(Debug)]
 pub(crate) struct Unusable;
 
-/// Factors that keep a bound true in spite of f32 rounding.
+/// A factor that keeps an upper bound true in spite of f32 rounding.
 pub(crate) const UP: f32 = 1.0 + 4.0 * f32::EPSILON;
+/// A factor that keeps a lower bound true in spite of f32 rounding.
 pub(crate) const DOWN: f32 = 1.0 - 4.0 * f32::EPSILON;
 
-/// Squared norms above this may have overflowed in the kernel.
+/// The largest squared norm whose scores are trusted. A larger one may have overflowed in the kernel.
 const MAX_NORM: f32 = 1e36;
 
-/// Deciding among so many contenders costs what loading a vector again does.
+/// The cost of loading a vector again for the f32 kernel, counted in contenders that f64 could decide instead. A larger
+/// figure leaves more close calls to f64.
 const FEW_CLOSE_CALLS: usize = 9;
-/// The f32 kernel scores about so many candidates while f64 decides one.
+/// About how many candidates the f32 kernel scores while f64 decides one. A larger figure leaves more close calls to
+/// f32.
 const F32_SPEED: usize = 8;
 
 /// Buffers that one thread reuses.
 #[derive(Default)]
 pub(crate) struct Scratch {
     block: Block,
+    /// The batch of vectors, in the frame's units.
     framed: Vec<f32>,
-    /// The rows that a filter has yet to see, and those that it leaves to the next.
+    /// The rows that the present filter has yet to see.
     open: Vec<u32>,
+    /// The rows that the present filter leaves to the next.
     left: Vec<u32>,
     minima: Minima,
     contenders: Vec<usize>,
@@ -80,27 +88,126 @@ impl<'a> Framed<'a> {
         self.values.len() / self.dims()
     }
 
-    /// Between two codevectors, in the frame's units.
+    /// The squared distance between two codevectors, in the frame's units.
     #[inline]
     pub fn squared_distance(&self, a: u32, b: u32) -> f64 {
         let codevector = |id: u32| &self.codebook[id as usize * self.dims()..][..self.dims()];
         exact_distance(codevector(a), codevector(b)) * self.frame.scale * self.frame.scale
     }
 
-    /// `ids` must ascend, so that ties go to the lowest.
+    /// Prepares the codevectors `ids` for searching. The ids must ascend, so that ties go to the lowest.
     pub fn searcher(&self, ids: impl Iterator<Item = u32>) -> Searcher {
         let mut candidates = Candidates::default();
         dispatch!(self.level, simd => candidates.pack(simd, &self.values, &self.origin, ids));
-        let pays = whole::pays(self.dims(), candidates.ids.len());
-        let rounded = pays.then(|| dispatch!(self.level, simd => candidates.rounded(simd, self.dims())));
-        Searcher { candidates, rounded }
+        if whole::pays(self.dims(), candidates.ids.len()) {
+            Searcher::Rounded(dispatch!(self.level, simd => Rounded::of(simd, candidates, self.dims())))
+        } else {
+            Searcher::Plain(candidates)
+        }
+    }
+
+    /// Finds each row's nearest candidate on its own. Rows that are too large for f32 stay in `scratch.left`.
+    #[inline(always)]
+    fn one_by_one<S: Simd>(
+        &self,
+        simd: S,
+        rounded: &Rounded,
+        vectors: &[f64],
+        scratch: &mut Scratch,
+        found: &mut [Found],
+    ) {
+        scratch.left.clear();
+        let rows = scratch.framed.chunks_exact(self.dims()).zip(vectors.chunks_exact(self.dims()));
+        for (row, (framed, vector)) in rows.enumerate() {
+            if squared_distance(simd, framed, &self.origin) < MAX_NORM {
+                let contenders = scratch.single.contenders(simd, framed, &self.origin, rounded);
+                found[row] = self.decide(vector, rounded.ids(), &contenders);
+            } else {
+                scratch.left.push(row as u32);
+            }
+        }
+    }
+
+    /// Finds the nearest candidate of the rows in `scratch.left`. A coarse scorer leaves a row there if the row has so
+    /// many close calls that f32 is quicker.
+    #[inline(always)]
+    fn filter<S: Simd, C: Scorer>(
+        &self,
+        simd: S,
+        dims: usize,
+        candidates: &C,
+        vectors: &[f64],
+        scratch: &mut Scratch,
+        found: &mut [Found],
+    ) -> Result<(), Unusable> {
+        let Scratch { block, framed, open, left, minima, contenders, .. } = scratch;
+        std::mem::swap(open, left);
+        left.clear();
+        for rows in open.chunks(lanes(simd)) {
+            block.load(simd, framed, &self.origin[..dims], rows);
+            C::prepare(simd, dims, block);
+            let two = best_two(simd, dims, block, candidates, None, minima);
+            let error = |lane: usize, distance: f32| candidates.error(dims, block, lane, distance);
+            let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
+            for lane in 0..lanes(simd) {
+                let best = two.best[lane];
+                let second = two.second[lane].min(MAX_NORM);
+                least[lane] = (best - error(lane, best)).max(0.0).sqrt();
+                own[lane] = (best + error(lane, best)).sqrt();
+                rival[lane] = (second - error(lane, second)).max(0.0).sqrt();
+            }
+            for (lane, &row) in rows.iter().enumerate() {
+                let in_range = block.norms[lane] < MAX_NORM;
+                if in_range && own[lane] < rival[lane] {
+                    let label = candidates.ids()[two.position(lane)];
+                    let nearest = Nearest { label, own: own[lane], rival: rival[lane] };
+                    found[row as usize] = Found { nearest, least: least[lane] };
+                    continue;
+                }
+                let vector = &vectors[row as usize * dims..][..dims];
+                if in_range {
+                    let limit = two.best[lane] + 3.0 * error(lane, two.best[lane]);
+                    minima.contenders(simd, lane, limit - block.norms[lane], contenders);
+                } else if vector.iter().all(|&value| is_usable(value)) {
+                    *contenders = (0..candidates.ids().len()).collect();
+                } else {
+                    return Err(Unusable);
+                }
+                if C::IS_COARSE && contenders.len() > FEW_CLOSE_CALLS + candidates.ids().len() / F32_SPEED {
+                    left.push(row);
+                } else {
+                    found[row as usize] = self.decide(vector, candidates.ids(), contenders);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Decides a close call in f64, among the given positions in `ids`. Positions in the padding are skipped.
+    #[inline(always)]
+    fn decide(&self, vector: &[f64], ids: &[u32], positions: &[usize]) -> Found {
+        let mut label = 0;
+        let mut least = f64::INFINITY;
+        for &id in positions.iter().filter_map(|&position| ids.get(position)) {
+            let distance = exact_distance(vector, &self.codebook[id as usize * vector.len()..][..vector.len()]);
+            if distance < least {
+                (label, least) = (id, distance);
+            }
+        }
+        let length = (least.sqrt() * self.frame.scale) as f32;
+        Found {
+            nearest: Nearest { label, own: length.next_up(), rival: length.next_down() },
+            least: length.next_down(),
+        }
     }
 }
 
 /// Some or all of a codebook, ready to be searched.
-pub(crate) struct Searcher {
-    candidates: Candidates,
-    rounded: Option<Candidates>,
+pub(crate) enum Searcher {
+    /// Filters in f32.
+    Plain(Candidates),
+    /// Filters in whole numbers, and then in f32 what is left.
+    Rounded(Rounded),
 }
 
 impl Searcher {
@@ -118,117 +225,17 @@ impl Searcher {
         vectorized!(level, dims, |_simd, dims| framed.frame.enter(vectors, dims, &mut scratch.framed));
         scratch.left.clear();
         scratch.left.extend(0..found.len() as u32);
-        if let Some(rounded) = &self.rounded {
-            if single::pays(found.len(), dims) {
-                dispatch!(level, simd => framed.one_by_one(simd, rounded, vectors, scratch, found));
-            }
-            dispatch!(level, simd => framed.filter::<_, true>(simd, dims, rounded, vectors, scratch, found))?;
-        }
-        let candidates = &self.candidates;
-        vectorized!(level, dims, |simd, dims| framed
-            .filter::<_, false>(simd, dims, candidates, vectors, scratch, found))
-    }
-}
-
-impl Framed<'_> {
-    /// Settles each row on its own, except those that f32 cannot hold.
-    #[inline(always)]
-    fn one_by_one<S: Simd>(
-        &self,
-        simd: S,
-        rounded: &Candidates,
-        vectors: &[f64],
-        scratch: &mut Scratch,
-        found: &mut [Found],
-    ) {
-        scratch.left.clear();
-        let rows = scratch.framed.chunks_exact(self.dims()).zip(vectors.chunks_exact(self.dims()));
-        for (row, (framed, vector)) in rows.enumerate() {
-            if squared_distance(simd, framed, &self.origin) < MAX_NORM {
-                found[row] =
-                    self.decide(vector, rounded, &scratch.single.contenders(simd, framed, &self.origin, rounded));
-            } else {
-                scratch.left.push(row as u32);
-            }
-        }
-    }
-
-    /// Settles the rows that are left, except those with so many close calls in whole numbers that f32 is quicker.
-    #[inline(always)]
-    fn filter<S: Simd, const WHOLE: bool>(
-        &self,
-        simd: S,
-        dims: usize,
-        candidates: &Candidates,
-        vectors: &[f64],
-        scratch: &mut Scratch,
-        found: &mut [Found],
-    ) -> Result<(), Unusable> {
-        let Scratch { block, framed, open, left, minima, contenders, .. } = scratch;
-        std::mem::swap(open, left);
-        left.clear();
-        for rows in open.chunks(lanes(simd)) {
-            block.load(simd, framed, &self.origin[..dims], rows);
-            if WHOLE {
-                block.round(simd, dims);
-            }
-            let two = block.best_two::<S, WHOLE>(simd, dims, candidates, None, minima);
-            let error = |lane: usize, distance: f32| {
-                let blur =
-                    if WHOLE { candidates.blur_error(block.norms[lane], block.blurs[lane], distance) } else { 0.0 };
-                candidates.rounding_error(dims, block.norms[lane], distance) + blur
-            };
-            let [mut least, mut own, mut rival] = [[0.0; MAX_LANES]; 3];
-            for lane in 0..lanes(simd) {
-                let best = two.best[lane];
-                let second = two.second[lane].min(MAX_NORM);
-                least[lane] = (best - error(lane, best)).max(0.0).sqrt();
-                own[lane] = (best + error(lane, best)).sqrt();
-                rival[lane] = (second - error(lane, second)).max(0.0).sqrt();
-            }
-            for (lane, &row) in rows.iter().enumerate() {
-                let in_range = block.norms[lane] < MAX_NORM;
-                if in_range && own[lane] < rival[lane] {
-                    let label = candidates.ids[two.position(lane)];
-                    let nearest = Nearest { label, own: own[lane], rival: rival[lane] };
-                    found[row as usize] = Found { nearest, least: least[lane] };
-                    continue;
+        let candidates = match self {
+            Self::Plain(candidates) => candidates,
+            Self::Rounded(rounded) => {
+                if single::pays(found.len(), dims) {
+                    dispatch!(level, simd => framed.one_by_one(simd, rounded, vectors, scratch, found));
                 }
-                let vector = &vectors[row as usize * dims..][..dims];
-                if in_range {
-                    let limit = two.best[lane] + 3.0 * error(lane, two.best[lane]);
-                    minima.contenders(simd, lane, limit - block.norms[lane], contenders);
-                } else if vector.iter().all(|&value| is_usable(value)) {
-                    *contenders = (0..candidates.ids.len()).collect();
-                } else {
-                    return Err(Unusable);
-                }
-                if WHOLE && contenders.len() > FEW_CLOSE_CALLS + candidates.ids.len() / F32_SPEED {
-                    left.push(row);
-                } else {
-                    found[row as usize] = self.decide(vector, candidates, contenders);
-                }
+                dispatch!(level, simd => framed.filter(simd, dims, rounded, vectors, scratch, found))?;
+                &rounded.plain
             }
-        }
-        Ok(())
-    }
-
-    /// Decides a close call in f64, among the candidates at these positions.
-    #[inline(always)]
-    fn decide(&self, vector: &[f64], candidates: &Candidates, positions: &[usize]) -> Found {
-        let mut label = 0;
-        let mut least = f64::INFINITY;
-        for &id in positions.iter().filter_map(|&position| candidates.ids.get(position)) {
-            let distance = exact_distance(vector, &self.codebook[id as usize * vector.len()..][..vector.len()]);
-            if distance < least {
-                (label, least) = (id, distance);
-            }
-        }
-        let length = (least.sqrt() * self.frame.scale) as f32;
-        Found {
-            nearest: Nearest { label, own: length.next_up(), rival: length.next_down() },
-            least: length.next_down(),
-        }
+        };
+        vectorized!(level, dims, |simd, dims| framed.filter(simd, dims, candidates, vectors, scratch, found))
     }
 }
 

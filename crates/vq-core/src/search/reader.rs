@@ -12,6 +12,7 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
+    /// Calls `visit` with each row's nearest candidate, in the order of `rows`.
     pub fn search(
         &mut self,
         vectors: &Vectors,

@@ -1,3 +1,5 @@
+//! Inputs that are hard for k-means: repeats, far offsets, outliers, weights and extreme shapes.
+
 use ndarray::{Array2, Axis, ShapeBuilder, array, s};
 use vq_core::{Codebook, Effort, Error, Method, Settings, Vectors, assign, train};
 

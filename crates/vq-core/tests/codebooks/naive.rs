@@ -30,7 +30,7 @@ fn members(labels: &[u32], cells: &[usize]) -> Vec<usize> {
     (0..labels.len()).filter(|&row| cells.contains(&(labels[row] as usize))).collect()
 }
 
-/// `None` if a cell empties, which the paper does not cover.
+/// GLA until no label changes. Returns `None` if a cell empties, which the paper does not cover.
 pub fn gla(data: ArrayView2<f64>, mut codebook: Array2<f64>) -> Option<Array2<f64>> {
     loop {
         let (labels, _) = partition(data, codebook.view());
@@ -43,6 +43,7 @@ pub fn gla(data: ArrayView2<f64>, mut codebook: Array2<f64>) -> Option<Array2<f6
     }
 }
 
+/// The paper's reallocation: merges two cells, splits the worst and runs GLA, until the error no longer falls.
 pub fn reallocate(data: ArrayView2<f64>, start: Array2<f64>) -> Option<Array2<f64>> {
     let mut codebook = gla(data, start)?;
     loop {

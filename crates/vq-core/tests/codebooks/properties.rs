@@ -1,3 +1,5 @@
+//! What must hold of every codebook, checked on seeded random data.
+
 use std::ops::ControlFlow;
 
 use fastrand::Rng;

@@ -2,38 +2,48 @@
 
 use fastrand::Rng;
 
-use super::rounds::Reallocation;
+use super::moves::settle;
+use super::rounds::{Reallocation, reallocate};
 use super::sample::Sample;
 use super::schedule::{MAX_SWEEPS, OVERHEAD};
 use super::search::Search;
+use super::split::split_up_to;
 use crate::partition::Cells;
 use crate::{Error, Settings};
 
-/// The work is that of so many sweeps of the sample, or for a small job of so many passes over the data.
+/// The budget of work without a time limit, in sweeps of the sample. More lower the error a little, and take longer.
 const SWEEPS: usize = 500;
+/// The least budget of work, in passes over the data, so that a small job gets many rounds.
 const PASSES: u64 = 4000;
+/// The most work that one of the [`PASSES`] counts for, so that they do not prolong a large job.
 const SMALL_PASS: u64 = 1 << 24;
-/// Under a time limit, the best codebook is tried on all the data after the work of so many passes.
+/// The work between two trials of the best codebook on all the data under a time limit, in passes. Rarer trials leave
+/// more time for the search, but more of its last gains are lost when the time is up.
 const PASSES_AN_OFFER: u64 = 10;
-/// A round moves up to one codevector in so many. Small rounds succeed more often.
+/// A round moves up to one codevector in `ROUND_ONE_IN`. Smaller rounds succeed more often, and gain less.
 const ROUND_ONE_IN: usize = 64;
-const ROUND: Reallocation = Reallocation { count: 1, noise: 1.5, tolerance: 2e-5 };
-/// On average, a round is kept if it adds less than this share of one cell's error.
+/// The [noise](Reallocation::noise) of a round. More tries a wider choice of cells, and fails more often.
+const NOISE: f64 = 1.5;
+/// The [tolerance](Reallocation::tolerance) of a round. A smaller one shows smaller gains, and takes more sweeps.
+const TOLERANCE: f64 = 2e-5;
+/// The mean rise in error that a round may cause and still be kept, as a share of one cell's error. More escapes deeper
+/// minima, and strays further from the best codebook.
 const UPHILL: f64 = 0.01;
 
-/// The exact result is only ever replaced by a better one, at points that do not depend on the clock, so more time
-/// never gives a worse codebook.
+/// Runs random rounds until the time or the budget of work is used up. `cells` is only ever replaced by a better
+/// partition, at points that do not depend on the clock, so more time never gives a worse codebook.
 pub(super) fn keep_searching(cells: &mut Cells, settings: &Settings, rng: &mut Rng) -> Result<(), Error> {
     let job = cells.job;
     let size = cells.size();
     let sample = Sample::by_importance(cells, usize::MAX, rng);
     let mut search = Search::following(cells, &sample);
-    search.split_up_to(size, rng)?;
-    search.settle(1e-6, MAX_SWEEPS)?;
+    split_up_to(&mut search, size, rng)?;
+    settle(&mut search, 1e-6, MAX_SWEEPS)?;
+    // A failed round goes back to `held`, which may lie a little uphill of `best`.
     let mut held = search.duplicate();
     let mut best = search.duplicate();
     let pass = (job.vectors.len() * (size + OVERHEAD * OVERHEAD) * (sample.dims + OVERHEAD)) as u64;
-    let sweep = sample.len() * (search.reach() + OVERHEAD) * (sample.dims + OVERHEAD);
+    let sweep = sample.len() * (search.most_neighbours() + OVERHEAD) * (sample.dims + OVERHEAD);
     let budget = ((SWEEPS * sweep) as u64).max(PASSES * pass.min(SMALL_PASS));
     let mut offered = f64::INFINITY;
     let mut next_offer = 0;
@@ -55,9 +65,10 @@ pub(super) fn keep_searching(cells: &mut Cells, settings: &Settings, rng: &mut R
         }
         job.run.advance(done)?;
         let count = rng.usize(1..=(size / ROUND_ONE_IN).max(2).min(size));
-        let whole = search.reallocate(Reallocation { count, ..ROUND }, rng)?;
+        let kept_size = reallocate(&mut search, Reallocation { count, noise: NOISE, tolerance: TOLERANCE }, rng)?;
+        // The allowed rise is drawn from an exponential distribution, as in simulated annealing.
         let uphill = UPHILL / size as f64 * -(1.0 - rng.f64()).ln();
-        if whole && search.distortion() < held.distortion() * (1.0 + uphill) {
+        if kept_size && search.distortion() < held.distortion() * (1.0 + uphill) {
             held.copy_from(&search);
             if search.distortion() < best.distortion() * (1.0 - 1e-7) {
                 best.copy_from(&search);

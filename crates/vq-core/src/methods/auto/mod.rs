@@ -1,18 +1,19 @@
 //! The default method: the paper's reallocation, carried further.
 //!
-//! It starts by splitting ([`split`]), settles by moving single vectors ([`moves`]) among neighbouring cells
-//! ([`link`]), and reallocates many codevectors a round ([`rounds`]). All that is approximate and in f32, on a sample
-//! where the data is large ([`sample`]). Exact GLA steps on all the data end it.
+//! The search starts by splitting ([`split`]), settles by moving single vectors ([`moves`]) among neighbouring cells
+//! ([`link`]), and reallocates many codevectors a round ([`rounds`]). The search is approximate and in f32, on a sample
+//! where the data is large ([`sample`]). Exact steps of GLA on all the data follow.
 
 mod best;
 mod draft;
 mod gaps;
+mod group;
 mod link;
 mod moves;
 mod rounds;
 mod sample;
 mod scan;
-mod schedule;
+pub(crate) mod schedule;
 mod search;
 mod split;
 
@@ -22,30 +23,40 @@ use rayon::prelude::*;
 use self::best::keep_searching;
 pub(crate) use self::draft::draft;
 use self::gaps::Gaps;
-use self::rounds::Reallocation;
+use self::moves::settle;
+use self::rounds::{Reallocation, reallocate};
 use self::sample::Sample;
-pub(crate) use self::schedule::largest_sample;
+
 use self::schedule::{ATTEMPTS, FEW_CELLS, MAX_SWEEPS, Stage, stages};
 use self::search::Search;
+use self::split::split_up_to;
 use crate::methods::gla::gla;
-use crate::partition::{Cells, Job, put_on_sphere};
+use crate::partition::{Cells, Job};
 use crate::search::frame::Frame;
 use crate::{Effort, Error, Settings};
 
-/// An error this many times the sample's means heavy tails, which only a sample that favours far vectors sees.
+/// The ratio of the error on all vectors to the sample's that shows heavy tails, and so earns a second stage that
+/// favours far vectors. A lower ratio misses fewer tails, and spends that stage more often.
 const HEAVY_TAILS: f64 = 1.5;
-/// The first round moves one codevector in so many, and a random round at most one in the second figure.
+/// The first round moves one codevector in `FIRST_ROUND_ONE_IN`. A larger round gains more if it succeeds, and fails
+/// more often.
 const FIRST_ROUND_ONE_IN: usize = 6;
+/// A random round moves at most one codevector in `RANDOM_ROUND_ONE_IN`. A larger round reaches arrangements that are
+/// further away, and takes longer to settle.
 const RANDOM_ROUND_ONE_IN: usize = 3;
-/// With this much noise, a round's choice of cells is nearly all chance.
+/// The [noise](Reallocation::noise) of a random round, which leaves its choice of cells nearly all to chance.
 const RANDOM_NOISE: f64 = 16.0;
-/// The exact steps at the end: the most, and the share of the error that one must gain in a large and a small codebook.
+/// The most exact steps at the end. Each gains less than the one before, and reads all the vectors.
 const LAST_STEPS: usize = 20;
-const LAST_TOLERANCE: [f64; 2] = [2e-4, 3e-5];
+/// The share of the error that an exact step must gain for another to follow. A smaller share takes more steps.
+const LAST_TOLERANCE: f64 = 2e-4;
+/// [`LAST_TOLERANCE`] for a small codebook, whose steps are cheap and whose few large cells creep to their places.
+const LAST_TOLERANCE_IF_SMALL: f64 = 3e-5;
 
 /// A codebook, and its error on the sample.
 type Outcome = (Vec<f64>, f64);
 
+/// Searches a small sample, or takes the given start; then searches a large sample; and ends with exact steps.
 pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64>>) -> Result<Cells<'a>, Error> {
     let size = settings.size;
     let mut rng = Rng::with_seed(settings.seed);
@@ -56,22 +67,9 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
     }
     let is_given = start.is_some();
     let (mut cells, second) = match start {
-        Some(start) => (Cells::new(job, start)?, second.or(Some(first))),
-        None => {
-            // A sample that would leave little out is not worth a second stage.
-            let count = if job.vectors.len() < 2 * first.vectors { usize::MAX } else { first.vectors };
-            let sample = Sample::by_weight(job, count, &mut rng);
-            let search = Search::undivided(job, &sample);
-            let (best, is_whole) = match first.condensed_to {
-                Some(cells) => (best_arrangement(search, cells, size, first, &mut rng)?, false),
-                None => (improve(search, size, first, &mut rng, Search::record)?, sample.is_whole),
-            };
-            let (codebook, sample_mse) = best;
-            drop(sample);
-            let cells = Cells::new(job, on_sphere(job, codebook))?;
-            let for_tails = (cells.tally.mse() > HEAVY_TAILS * sample_mse).then_some(first.for_tails());
-            (cells, second.or(for_tails).filter(|_| !is_whole))
-        }
+        // A given start takes the place of the first stage, but is searched even at an effort that has only one.
+        Some(start) => (Cells::new(job, start)?, Some(second.unwrap_or(first))),
+        None => first_stage(job, size, first, second, &mut rng)?,
     };
     cells.fill_empty_cells()?;
     if let Some(gaps) = Gaps::of(&cells) {
@@ -95,7 +93,38 @@ pub(crate) fn train<'a>(job: Job<'a>, settings: &Settings, start: Option<Vec<f64
     Ok(cells)
 }
 
-/// Trains again with the gaps closed, from these cells or from nothing.
+/// Searches from one undivided cell. Returns the partition of all the vectors, and the stage that should follow, which
+/// may differ from the `planned` one.
+fn first_stage<'a>(
+    job: Job<'a>,
+    size: usize,
+    stage: Stage,
+    planned: Option<Stage>,
+    rng: &mut Rng,
+) -> Result<(Cells<'a>, Option<Stage>), Error> {
+    // A sample that would leave little out takes all the vectors, which saves a second stage.
+    let count = if job.vectors.len() < 2 * stage.vectors { usize::MAX } else { stage.vectors };
+    let sample = Sample::by_weight(job, count, rng);
+    let saw_every_vector = sample.is_whole && stage.condensed_to.is_none();
+    let search = Search::undivided(job, &sample);
+    let (codebook, sample_mse) = match stage.condensed_to {
+        Some(cells) => best_arrangement(search, cells, size, stage, rng)?,
+        None => improve(search, size, stage, rng, Search::record)?,
+    };
+    drop(sample);
+    let cells = Cells::new(job, job.on_sphere(codebook))?;
+    if saw_every_vector {
+        return Ok((cells, None));
+    }
+    let has_heavy_tails = cells.tally.mse() > HEAVY_TAILS * sample_mse;
+    if planned.is_none() && has_heavy_tails {
+        return Ok((cells, Some(stage.for_tails())));
+    }
+    Ok((cells, planned))
+}
+
+/// Trains again with the gaps closed, and returns the better of the result and `cells`. With `goes_on`, training starts
+/// from the codebook of `cells`, and otherwise from nothing.
 fn train_across<'a>(gaps: &Gaps, cells: Cells<'a>, settings: &Settings, goes_on: bool) -> Result<Cells<'a>, Error> {
     let close = |values: &mut [f64]| gaps.close(values);
     let vectors = cells.job.vectors.changed(&close);
@@ -110,7 +139,7 @@ fn train_across<'a>(gaps: &Gaps, cells: Cells<'a>, settings: &Settings, goes_on:
     Ok(if trial.tally.distortion() <= cells.tally.distortion() { trial } else { cells })
 }
 
-/// Condenses the sample into small cells, and takes the best of several searches on those.
+/// Condenses the sample into `cells` small cells, and takes the best of several searches on their centroids.
 fn best_arrangement(
     mut search: Search,
     cells: usize,
@@ -118,7 +147,7 @@ fn best_arrangement(
     stage: Stage,
     rng: &mut Rng,
 ) -> Result<Outcome, Error> {
-    search.split_up_to(cells, rng)?;
+    split_up_to(&mut search, cells, rng)?;
     let job = search.job;
     let condensed = search.condensed();
     let attempt = |mut rng: Rng| improve(Search::undivided(job, &condensed), size, stage, &mut rng, |_| ());
@@ -128,21 +157,13 @@ fn best_arrangement(
         .try_reduce(|| (Vec::new(), f64::INFINITY), |a, b| Ok(if a.1 <= b.1 { a } else { b }))
 }
 
-/// A product quantiser trains many codebooks. At normal effort each gets one stage, for 1% more error in a quarter of
-/// the time.
+/// Whether the codebook gets only one stage at normal effort. A product quantiser trains many codebooks, and one stage
+/// gives 1% more error in a quarter of the time.
 fn is_light(job: Job, settings: &Settings) -> bool {
     job.vectors.is_subspace && settings.effort == Effort::Normal && settings.size > FEW_CELLS
 }
 
-fn on_sphere(job: Job, mut codebook: Vec<f64>) -> Vec<f64> {
-    if job.vectors.by_angle {
-        let any_direction = job.vectors.gather(&[0]).repeat(codebook.len() / job.vectors.dimensions());
-        put_on_sphere(&mut codebook, &any_direction, job.vectors.dimensions());
-    }
-    codebook
-}
-
-/// Brings the search up to `size` cells, settles them, and reallocates while that pays.
+/// Brings the search up to `size` cells, settles them, and reallocates while that pays. `record` sees each improvement.
 fn improve<'a>(
     mut search: Search<'a>,
     size: usize,
@@ -151,9 +172,9 @@ fn improve<'a>(
     record: fn(&Search<'a>),
 ) -> Result<Outcome, Error> {
     let run = search.job.run;
-    search.split_up_to(size, rng)?;
+    split_up_to(&mut search, size, rng)?;
     record(&search);
-    search.settle(stage.tolerance, MAX_SWEEPS)?;
+    settle(&mut search, stage.tolerance, MAX_SWEEPS)?;
     record(&search);
     let mut best = search.duplicate();
     let mut count = size.div_ceil(FIRST_ROUND_ONE_IN);
@@ -164,8 +185,8 @@ fn improve<'a>(
             count = rng.usize(1..=size.div_ceil(RANDOM_ROUND_ONE_IN));
             noise = RANDOM_NOISE;
         }
-        let whole = search.reallocate(Reallocation { count, noise, tolerance: stage.tolerance }, rng)?;
-        let gain = if whole { 1.0 - search.distortion() / best.distortion() } else { 0.0 };
+        let kept_size = reallocate(&mut search, Reallocation { count, noise, tolerance: stage.tolerance }, rng)?;
+        let gain = if kept_size { 1.0 - search.distortion() / best.distortion() } else { 0.0 };
         if gain > 0.0 {
             best.copy_from(&search);
             record(&best);
@@ -181,7 +202,7 @@ fn improve<'a>(
     Ok((best.codebook(size), best.mse()))
 }
 
-/// Exact steps on all the data.
+/// Ends training with exact steps of GLA on all the data.
 fn finish(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
     cells.job.run.record(cells.tally.mse());
     let by_angle = cells.job.vectors.by_angle;
@@ -189,6 +210,7 @@ fn finish(cells: &mut Cells, settings: &Settings) -> Result<(), Error> {
         return cells.last_step();
     }
     let is_small = !by_angle && cells.size() <= FEW_CELLS;
-    let tolerance = LAST_TOLERANCE[usize::from(is_small)].max(settings.tolerance);
+    let usual = if is_small { LAST_TOLERANCE_IF_SMALL } else { LAST_TOLERANCE };
+    let tolerance = usual.max(settings.tolerance);
     gla(cells, LAST_STEPS.min(settings.max_steps), tolerance, |_, _| Ok(()))
 }

@@ -12,14 +12,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use crate::partition::{Cells, Job};
 use crate::search::kernel::vectorized;
 
-/// A sample of no more values stays in the second cache.
+/// The most values that are taken to stay in the second cache. Fetching ahead only slows a sample that does.
 const CACHED_VALUES: usize = 1 << 18;
 
+/// Weighted vectors that stand for the training set.
 pub(super) struct Sample {
     pub dims: usize,
-    /// Rows in the frame's coordinates.
+    /// The vectors, one after another, in the frame's coordinates.
     pub values: Vec<f32>,
-    /// Positive, and scaled so that a typical one is near 1.
+    /// The vectors' weights, which are positive, and scaled so that a typical one is near 1.
     pub weights: Vec<f32>,
     /// Each vector's row in the training set.
     pub rows: Vec<u32>,
@@ -36,7 +37,8 @@ impl Sample {
         Self::copy(job, rows, weights, count)
     }
 
-    /// About `count` vectors, favouring small cells and far vectors. Those of one cell lie together in memory.
+    /// About `count` vectors, favouring small cells and far vectors. The sample is sorted by cell, so that a cell's
+    /// vectors lie together in memory.
     pub fn by_importance(cells: &Cells, count: usize, rng: &mut Rng) -> Self {
         let job = cells.job;
         let squared = |row: usize| job.vectors.weight(row) * f64::from(cells.nearest[row].own).powi(2);
@@ -47,6 +49,7 @@ impl Sample {
             |row: usize| job.vectors.weight(row) / (cells.tally.cells[label(row)].weight * cells.size() as f64);
         let drawn = draw(job, count, rng, |row| 0.5 * (squared(row) / total + of_cell(row)));
 
+        // A counting sort puts the drawn rows in the order of their cells.
         let mut next = vec![0; cells.size() + 1];
         drawn.iter().flatten().for_each(|&(row, _)| next[label(row as usize) + 1] += 1);
         (0..cells.size()).for_each(|cell| next[cell + 1] += next[cell]);
@@ -72,7 +75,7 @@ impl Sample {
     /// Touches each cache line of some scattered vectors, so that the memory fetches them all at once.
     #[inline(always)]
     pub fn fetch(&self, members: &[u32], dims: usize) {
-        /// So many values fill a cache line.
+        /// How many f32 values fill a cache line.
         const LINE: usize = 16;
         if dims >= 2 * LINE && self.values.len() > CACHED_VALUES {
             let mut bits = 0;
@@ -83,6 +86,7 @@ impl Sample {
         }
     }
 
+    /// Reads the drawn rows into a sample. `count` is the number of vectors that was asked for.
     fn copy(job: Job, rows: Vec<u32>, weights: Vec<f32>, count: usize) -> Self {
         let dims = job.vectors.dimensions();
         let batch = job.vectors.batch();
@@ -97,7 +101,7 @@ impl Sample {
         sample
     }
 
-    /// Keeps one of each value in a stretch, with the summed weight.
+    /// Replaces the repeats of a vector within each stretch by one vector with their summed weight.
     fn fold_repeats(&mut self) {
         let dims = self.dims;
         let stretch = stretch(self.len());
@@ -123,10 +127,12 @@ impl Sample {
     }
 }
 
-/// Returns how many vectors are kept, at the front. A clash of fingerprints could only blunt the search.
+/// Folds the repeats in one stretch, moves the distinct vectors to its front, and returns their number. A clash of
+/// fingerprints could only blunt the search, since the last steps are exact.
 fn fold_stretch(values: &mut [f32], weights: &mut [f32], rows: &mut [u32]) -> usize {
     let len = rows.len();
     let dims = values.len() / rows.len();
+    // Folding is skipped if a probe from the middle finds few repeats.
     let probe = (len / 16).min(2048);
     let distinct: FxHashSet<u64> =
         values.chunks_exact(dims).skip((len - probe) / 2).take(probe).map(fingerprint).collect();
@@ -193,6 +199,7 @@ fn draw(job: Job, count: usize, rng: &mut Rng, share: impl Fn(usize) -> f64 + Sy
     stretches(len).map(draw_from).collect()
 }
 
+/// Cuts `len` rows into runs that do not depend on the thread count.
 fn stretches(len: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
     let stretch = stretch(len);
     (0..len).into_par_iter().step_by(stretch).map(move |first| first..len.min(first + stretch))

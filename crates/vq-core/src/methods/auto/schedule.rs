@@ -2,17 +2,24 @@
 
 use crate::Effort;
 
-/// Up to this size a codebook counts as small.
+/// The largest codebook that counts as small. A small codebook gets several searches and random rounds, which would
+/// take too long for a large one.
 pub(super) const FEW_CELLS: usize = 32;
-/// How many searches a small codebook gets.
+/// How many searches a small codebook gets. More find the best arrangement more often, and take longer.
 pub(super) const ATTEMPTS: usize = 4;
 
-/// Settling ends by its tolerance long before this.
+/// How many vectors a draft samples for each cell. With n of them, chance adds about 1/n to a cell's error, and the
+/// time grows with n.
+pub(super) const DRAFT_VECTORS_A_CELL: usize = 56;
+
+/// The most sweeps in one settling. The limit is a safeguard, since the tolerance ends a settling long before.
 pub(super) const MAX_SWEEPS: usize = 100;
-/// Random rounds are budgeted as if there were no more vectors and dimensions than these, so large jobs skip them.
+/// The most vectors that count towards the budget of random rounds. A larger job uses up the budget sooner, and so gets
+/// fewer such rounds or none.
 const BUDGETED_VECTORS: usize = 1 << 15;
+/// The most dimensions that count towards the budget of random rounds, so that long vectors get fewer such rounds.
 const BUDGETED_DIMENSIONS: usize = 32;
-/// Scoring a vector costs as much as this many more codevectors and dimensions would.
+/// The fixed cost of scoring a vector, counted as extra codevectors and extra dimensions in estimates of work.
 pub(super) const OVERHEAD: usize = 8;
 
 /// How hard one sample is searched.
@@ -20,32 +27,34 @@ pub(super) const OVERHEAD: usize = 8;
 pub(super) struct Stage {
     /// The size of the sample.
     pub vectors: usize,
-    /// The sample is first split into this many small cells, which then stand in for it. They rank arrangements
-    /// better than as many vectors would.
+    /// The number of small cells into which the sample is first split, if any. Their centroids stand in for the sample,
+    /// and rank arrangements better than as many vectors would.
     pub condensed_to: Option<usize>,
-    /// Settling ends when a sweep gains less than this share of the error.
+    /// The share of the error that a sweep must gain for settling to go on.
     pub tolerance: f64,
-    /// A round that gains less than this share halves the number of codevectors that the next one moves.
+    /// The share of the error that a round should gain. After a round that falls short, the next moves fewer
+    /// codevectors.
     pub worthwhile: f64,
-    /// How many rounds may fall short of that.
+    /// How many rounds may gain less than `worthwhile` before the search ends.
     pub patience: usize,
-    /// Random rounds follow until this much work is done, which lets small jobs try other arrangements.
+    /// The least work of the search. Random rounds make up the rest, which lets small jobs try other arrangements.
     pub least_work: u64,
 }
 
 impl Stage {
-    /// As the only stage: on more vectors, and settled less closely.
+    /// Adapts a first stage to be the only one: it takes more vectors, and settles them less closely.
     pub fn alone(self, size: usize) -> Self {
         Self { vectors: self.vectors.max(128 * size), tolerance: 2e-3, ..self }
     }
 
-    /// As a second stage that only gives the far vectors their codevectors.
+    /// Adapts a first stage to be a second one, which only gives the far vectors their codevectors.
     pub fn for_tails(self) -> Self {
         Self { worthwhile: 2e-2, ..self }
     }
 }
 
-/// The first stage works on a small sample, and the second, if the first left vectors out, on a large one.
+/// Plans the stages for `count` vectors. The first works on a small sample. The second works on a large sample, and
+/// runs only if the first left vectors out.
 pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> (Stage, Option<Stage>) {
     // Sweeps gain less in many dimensions, where most of the error is beyond any codebook's reach.
     let tolerance = |usual: f64| if dims > 32 { 5e-4 } else { usual };
@@ -80,10 +89,11 @@ pub(super) fn stages(effort: Effort, size: usize, count: usize, dims: usize) -> 
     (first, Some(Stage { tolerance: 5e-5, patience: 1, ..large }))
 }
 
+/// About the most vectors that any stage copies, for the estimate of memory.
 pub(crate) fn largest_sample(effort: Effort, size: usize, count: usize, dims: usize) -> usize {
     let (first, second) = stages(effort, size, count, dims);
     count.min(match effort {
-        Effort::Draft => super::draft::VECTORS_A_CELL * size,
+        Effort::Draft => DRAFT_VECTORS_A_CELL * size,
         Effort::Fast | Effort::Normal => (2 * first.vectors).max(second.map_or(0, |stage| stage.vectors)),
         Effort::Best => count,
     })

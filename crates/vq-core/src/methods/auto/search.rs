@@ -1,104 +1,50 @@
 //! The state of the search: a partition of the sample, in which every codevector is its cell's centroid.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 use rayon::prelude::*;
 
+use super::group::Group;
 use super::sample::Sample;
 use crate::partition::{Cells, Job};
-use crate::search::arithmetic::{add_offset, update_each};
+
 use crate::search::kernel::vectorized;
 
-/// So many vectors stay in the first cache, and add up in f32 with no loss that matters.
-pub(super) const AT_A_TIME: usize = 32;
-
-/// Vectors with their centroid and distortion.
-#[derive(Default)]
-pub(super) struct Group {
-    pub members: Vec<u32>,
-    pub weight: f64,
-    pub mean: Vec<f64>,
-    pub distortion: f64,
-}
-
-impl Group {
-    #[inline(always)]
-    pub fn of<S: Simd>(simd: S, sample: &Sample, members: Vec<u32>, near: &[f32]) -> Self {
-        let mut sums = Sums::new(near.len());
-        for some in members.chunks(AT_A_TIME) {
-            sample.fetch(some, near.len());
-            sums.add(simd, sample, some, near);
-        }
-        sums.into_group(members, near)
-    }
-}
-
-/// Sums relative to `near`, a point close to the vectors, which keeps them precise.
-pub(super) struct Sums {
-    weight: f64,
-    squares: f64,
-    offsets: Vec<f64>,
-    recent: Vec<f32>,
-}
-
-impl Sums {
-    pub fn new(dims: usize) -> Self {
-        Self { weight: 0.0, squares: 0.0, offsets: vec![0.0; dims], recent: vec![0.0; dims] }
-    }
-
-    /// Adds up to [`AT_A_TIME`] vectors.
-    #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, sample: &Sample, members: &[u32], near: &[f32]) {
-        let dims = near.len();
-        let recent = &mut self.recent[..dims];
-        recent.fill(0.0);
-        for &member in members {
-            let share = sample.weights[member as usize];
-            self.weight += f64::from(share);
-            self.squares += f64::from(share * add_offset(simd, recent, share, sample.vector(member, dims), near));
-        }
-        update_each(&mut self.offsets[..dims], recent, recent, |total, sum, _| total + f64::from(sum));
-    }
-
-    pub fn into_group(self, members: Vec<u32>, near: &[f32]) -> Group {
-        let Self { weight, squares: mut distortion, offsets: mut mean, .. } = self;
-        for (mean, &near) in mean.iter_mut().zip(near) {
-            let offset = *mean / weight.max(f64::MIN_POSITIVE);
-            distortion -= weight * offset * offset;
-            *mean = f64::from(near) + offset;
-        }
-        Group { members, weight, mean, distortion: distortion.max(0.0) }
-    }
-}
-
+/// What the search knows of a cell, beside its members and its centroid.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
     pub weight: f64,
     pub distortion: f64,
-    /// What the error would gain if its vectors had to go to other cells, as of its last scan.
+    /// How much the error would rise if the cell's vectors had to go to other cells, as of its last scan.
     pub loss: f64,
-    /// Times on the search's clock.
+    /// When the centroid last moved far enough to matter, on the search's clock.
     pub moved: u32,
+    /// When the cell's vectors were last offered moves.
     pub scanned: u32,
+    /// When the cell's list of neighbours was last made.
     pub linked: u32,
 }
 
-/// Cells live in slots; a slot without members is free.
+/// A partition of the sample. Cells live in slots, and a slot without members is free.
 pub(super) struct Search<'a> {
     pub job: Job<'a>,
     pub sample: &'a Sample,
     pub cells: Vec<Cell>,
+    /// Each cell's vectors, as indices into the sample.
     pub members: Vec<Vec<u32>>,
-    /// The nearest other cells, nearest first. Only they are considered when a vector might move.
+    /// Each cell's nearest other cells, nearest first. A vector can move only to a neighbour of its cell.
     pub neighbours: Vec<Vec<u32>>,
+    /// The centroids, one after another, in the frame's units.
     pub means: Vec<f64>,
     /// `means` in f32, for the kernel.
     pub centres: Vec<f32>,
     /// Where each centre was when it last counted as having moved.
     pub anchors: Vec<f32>,
+    /// A counter that puts moves, scans and links in order, so that cells with unchanged surroundings can be skipped.
     pub clock: u32,
-    /// A count of the multiplications so far, by which effort is measured the same on every run.
+    /// A count of the multiplications so far. Unlike time, it measures effort alike on every run.
     pub work: u64,
-    /// A split's gain is multiplied by its cell's weight to this power. Above 0, cells come out of more even size.
+    /// The power of a cell's weight by which the gain of splitting it is multiplied. Above 0, cells come out of more
+    /// even size.
     pub evenness: f64,
 }
 
@@ -122,6 +68,7 @@ impl<'a> Search<'a> {
 
     /// A sample [by importance](Sample::by_importance), divided as in `cells`.
     pub fn following(cells: &Cells<'a>, sample: &'a Sample) -> Self {
+        // The sample is sorted by cell, so each cell's members are one run of it.
         let start =
             |cell: usize| sample.rows.partition_point(|&row| cells.nearest[row as usize].label < cell as u32) as u32;
         let group = |cell: usize| {
@@ -142,7 +89,8 @@ impl<'a> Search<'a> {
 
     /// The cells as a sample of their own: each centroid, with its cell's weight.
     pub fn condensed(&self) -> Sample {
-        let (dims, live): (usize, Vec<u32>) = (self.sample.dims, self.live().collect());
+        let dims = self.sample.dims;
+        let live: Vec<u32> = self.live().collect();
         Sample {
             dims,
             values: live.iter().flat_map(|&cell| self.centre(cell, dims)).copied().collect(),
@@ -158,7 +106,8 @@ impl<'a> Search<'a> {
         copy
     }
 
-    /// Takes the other's partition, reusing this one's memory. Work done stays counted.
+    /// Copies the partition of `other` into the memory that is already held. The count of work is not copied, so that
+    /// undone work stays counted.
     pub fn copy_from(&mut self, other: &Self) {
         self.cells.clone_from(&other.cells);
         self.members.clone_from(&other.members);
@@ -169,7 +118,7 @@ impl<'a> Search<'a> {
         self.clock = other.clock;
     }
 
-    /// Puts a group into a slot, which may be the first new one.
+    /// Puts a group into a slot. A slot just past the last one is added.
     pub fn place(&mut self, slot: usize, group: Group) {
         let dims = self.sample.dims;
         if slot == self.cells.len() {
@@ -202,6 +151,17 @@ impl<'a> Search<'a> {
         &self.centres[cell as usize * dims..][..dims]
     }
 
+    /// How many neighbours each cell keeps. More cells touch each other in more dimensions.
+    pub fn most_neighbours(&self) -> usize {
+        match self.sample.dims {
+            1 => 6,
+            2 => 12,
+            3..=4 => 18,
+            5..=32 => 24,
+            _ => 30,
+        }
+    }
+
     /// Whether the cell or one of its neighbours has moved at or after `time`.
     pub fn stirred_since(&self, cell: u32, time: u32) -> bool {
         let moved = |cell: &u32| self.cells[*cell as usize].moved >= time;
@@ -212,11 +172,12 @@ impl<'a> Search<'a> {
         self.cells.iter().map(|cell| cell.distortion).sum()
     }
 
+    /// Adds the sample's error to the run's history.
     pub fn record(&self) {
         self.job.run.record(self.mse());
     }
 
-    /// On the sample, in the data's own units.
+    /// The mean squared error on the sample, in the data's own units.
     pub fn mse(&self) -> f64 {
         let weight: f64 = self.cells.iter().map(|cell| cell.weight).sum();
         let scale = self.job.frame.scale;
@@ -225,7 +186,8 @@ impl<'a> Search<'a> {
 
     /// The centroids in the data's own units, filled up to `size` with repeats.
     pub fn codebook(&self, size: usize) -> Vec<f64> {
-        let (dims, live): (usize, Vec<u32>) = (self.sample.dims, self.live().collect());
+        let dims = self.sample.dims;
+        let live: Vec<u32> = self.live().collect();
         let mean = |&cell: &u32| self.job.frame.leave(&self.means[cell as usize * dims..][..dims]);
         live.iter().cycle().take(size).flat_map(mean).collect()
     }

@@ -6,82 +6,90 @@ use fastrand::Rng;
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
 
+use super::group::{AT_A_TIME, Group, Sums};
 use super::sample::Sample;
-use super::search::{AT_A_TIME, Group, Search, Sums};
+use super::search::Search;
 use crate::Error;
 use crate::search::arithmetic::{add_offset, projection, squared_distance};
 use crate::search::kernel::vectorized;
 
-/// The plane is fitted by this many 2-means steps, on at most this many vectors.
+/// How many 2-means steps fit the dividing plane. More give a better split, and take longer.
 const STEPS: usize = 3;
+/// The most vectors to which the plane is fitted, beyond two for each dimension. More give a better split, and take
+/// longer.
 const PROBE: usize = 48;
-/// Vectors below this length are added sooner than a store is read back.
+/// The length from which a vector is added only to the sum of its own side. A shorter one is added to both sums, once
+/// with no weight, which is quicker than waiting to learn its side.
 const SHORT: usize = 32;
 
+/// A planned division of one cell.
 pub(super) struct Split {
     cell: u32,
+    /// The fall in error, scaled by the search's [evenness](Search::evenness).
     pub gain: f64,
     halves: [Group; 2],
 }
 
-impl Search<'_> {
-    /// Splits the cells that gain most until there are `size`, or until none can be split.
-    pub fn split_up_to(&mut self, size: usize, rng: &mut Rng) -> Result<(), Error> {
-        let mut fresh: Vec<u32> = self.live().collect();
-        let mut count = fresh.len();
-        let mut planned = Vec::new();
-        while count < size {
-            self.job.run.check()?;
-            planned.extend(self.plan_splits(&fresh, rng));
-            planned.sort_by(|a, b| a.gain.total_cmp(&b.gain));
-            let Some(best) = planned.last() else { break };
-            // A batch keeps the threads busy. Half the best gain is about what its children will offer.
-            let share = 0.5_f64.powf(1.0 + self.evenness);
-            let worthwhile = planned.iter().rev().take_while(|split| split.gain >= share * best.gain).count();
-            let batch = worthwhile.max(count / 16).min((size - count).div_ceil(2)).min(planned.len());
-            fresh = self.split(planned.split_off(planned.len() - batch));
-            count += batch;
-        }
-        Ok(())
+/// Splits the cells that gain most until there are `size`, or until none can be split.
+pub(super) fn split_up_to(search: &mut Search, size: usize, rng: &mut Rng) -> Result<(), Error> {
+    let mut fresh: Vec<u32> = search.live().collect();
+    let mut count = fresh.len();
+    let mut planned = Vec::new();
+    while count < size {
+        search.job.run.check()?;
+        planned.extend(plan_splits(search, &fresh, rng));
+        planned.sort_by(|a, b| a.gain.total_cmp(&b.gain));
+        let Some(best) = planned.last() else { break };
+        // Splitting a batch at a time keeps the threads busy. The batch takes the splits that gain at least half as
+        // much as the best, which is about what the best one's halves will offer.
+        let share = 0.5_f64.powf(1.0 + search.evenness);
+        let worthwhile = planned.iter().rev().take_while(|split| split.gain >= share * best.gain).count();
+        let wanted = worthwhile.max(count / 16);
+        // Half of the missing cells are left for the splits that this batch's halves will offer.
+        let allowed = (size - count).div_ceil(2);
+        let batch = wanted.min(allowed).min(planned.len());
+        fresh = split(search, planned.split_off(planned.len() - batch));
+        count += batch;
     }
-
-    /// Finds a split for each of the cells that has one.
-    pub fn plan_splits(&mut self, cells: &[u32], rng: &mut Rng) -> Vec<Split> {
-        let seed = rng.u64(..);
-        let vectors: usize = cells.iter().map(|&cell| self.members[cell as usize].len()).sum();
-        self.work += (16 * vectors * (self.sample.dims + 8)) as u64;
-        let plan = |&cell: &u32| {
-            let members = &self.members[cell as usize];
-            let mut rng = Rng::with_seed(seed ^ u64::from(cell) << 32);
-            let halves = vectorized!(Level::new(), self.sample.dims, |simd, dims| {
-                bisect(simd, self.sample, members, self.centre(cell, dims), &mut rng)
-            })?;
-            let [a, b] = &halves;
-            let apart: f64 = a.mean.iter().zip(&b.mean).map(|(a, b)| (a - b) * (a - b)).sum();
-            let weight = a.weight + b.weight;
-            Some(Split { cell, gain: apart * a.weight * b.weight / weight * weight.powf(self.evenness), halves })
-        };
-        cells.par_iter().with_min_len(self.cells_per_task()).filter_map(plan).collect()
-    }
-
-    /// Carries out splits, and returns the cells that they made.
-    pub fn split(&mut self, splits: Vec<Split>) -> Vec<u32> {
-        let mut made = Vec::new();
-        let mut free = 0;
-        for Split { cell, halves: [first, second], .. } in splits {
-            while free < self.cells.len() && self.is_live(free as u32) {
-                free += 1;
-            }
-            self.place(cell as usize, first);
-            self.place(free, second);
-            self.neighbours[free] = self.neighbours[cell as usize].clone();
-            made.extend([cell, free as u32]);
-        }
-        made
-    }
+    Ok(())
 }
 
-/// The points x with (x − centre) · normal > offset.
+/// Finds a split for each of the cells that has one.
+pub(super) fn plan_splits(search: &mut Search, cells: &[u32], rng: &mut Rng) -> Vec<Split> {
+    let seed = rng.u64(..);
+    let vectors: usize = cells.iter().map(|&cell| search.members[cell as usize].len()).sum();
+    search.work += (16 * vectors * (search.sample.dims + 8)) as u64;
+    let plan = |&cell: &u32| {
+        let members = &search.members[cell as usize];
+        let mut rng = Rng::with_seed(seed ^ u64::from(cell) << 32);
+        let halves = vectorized!(Level::new(), search.sample.dims, |simd, dims| {
+            bisect(simd, search.sample, members, search.centre(cell, dims), &mut rng)
+        })?;
+        let [a, b] = &halves;
+        let apart: f64 = a.mean.iter().zip(&b.mean).map(|(a, b)| (a - b) * (a - b)).sum();
+        let weight = a.weight + b.weight;
+        Some(Split { cell, gain: apart * a.weight * b.weight / weight * weight.powf(search.evenness), halves })
+    };
+    cells.par_iter().with_min_len(search.cells_per_task()).filter_map(plan).collect()
+}
+
+/// Carries out splits, and returns the cells that they made.
+pub(super) fn split(search: &mut Search, splits: Vec<Split>) -> Vec<u32> {
+    let mut made = Vec::new();
+    let mut free = 0;
+    for Split { cell, halves: [first, second], .. } in splits {
+        while free < search.cells.len() && search.is_live(free as u32) {
+            free += 1;
+        }
+        search.place(cell as usize, first);
+        search.place(free, second);
+        search.neighbours[free] = search.neighbours[cell as usize].clone();
+        made.extend([cell, free as u32]);
+    }
+    made
+}
+
+/// One side of a plane: the points x with (x − centre) · normal > offset.
 struct Side<'a> {
     centre: &'a [f32],
     normal: Vec<f32>,
@@ -89,7 +97,7 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    /// The side that holds `vector`, with its edge the share `at` of the way from the centre to that vector.
+    /// The side that holds `vector`. Its plane lies at the share `at` of the way from the centre to `vector`.
     #[inline(always)]
     fn towards<S: Simd>(simd: S, centre: &'a [f32], vector: &[f32], at: f32) -> Self {
         let normal = vector.iter().zip(centre).map(|(value, centre)| value - centre).collect();
@@ -101,7 +109,7 @@ impl<'a> Side<'a> {
         projection(simd, vector, self.centre, &self.normal) > self.offset
     }
 
-    /// One 2-means step: moves the edge to midway between the means of the two sides.
+    /// One 2-means step: moves the plane to midway between the means of the two sides.
     #[inline(always)]
     fn refit<S: Simd>(&mut self, simd: S, sample: &Sample, dims: usize, probe: &[u32], sums: &mut [f32]) {
         let mut inside_weight = 0.0;
@@ -114,7 +122,7 @@ impl<'a> Side<'a> {
             let is_inside = self.holds(simd, vector);
             let share = weight * f32::from(u8::from(is_inside));
             if dims < SHORT {
-                // Both sums are updated, one by nothing, so that no step waits for the last one's side.
+                // Both sums are updated, one with no weight, so that no addition waits to learn its vector's side.
                 add_offset(simd, inside, share, vector, self.centre);
                 add_offset(simd, outside, weight - share, vector, self.centre);
             } else {
@@ -139,7 +147,8 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// The outside and the inside, if both have members. Each vector is read from memory once.
+    /// Divides the members into the outside and the inside, or returns `None` if either is empty. Each vector is read
+    /// from memory once.
     #[inline(always)]
     fn divide<S: Simd>(&self, simd: S, sample: &Sample, dims: usize, members: &[u32]) -> Option<[Group; 2]> {
         let mut halves = [(); 2].map(|()| (Vec::with_capacity(members.len() / 2 + AT_A_TIME), Sums::new(dims)));
@@ -167,6 +176,7 @@ impl<'a> Side<'a> {
     }
 }
 
+/// Divides a cell's members in two, or returns `None` if no plane is found between them.
 #[inline(always)]
 fn bisect<S: Simd>(simd: S, sample: &Sample, members: &[u32], centre: &[f32], rng: &mut Rng) -> Option<[Group; 2]> {
     let dims = centre.len();
@@ -190,6 +200,7 @@ fn bisect<S: Simd>(simd: S, sample: &Sample, members: &[u32], centre: &[f32], rn
     halves
 }
 
+/// The member that lies furthest from `centre`.
 #[inline(always)]
 fn furthest<'a, S: Simd>(simd: S, sample: &'a Sample, members: &[u32], centre: &[f32]) -> &'a [f32] {
     let mut furthest = members[0];

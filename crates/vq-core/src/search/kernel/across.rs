@@ -4,15 +4,16 @@ use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 use ndarray::ArrayView2;
 
-use super::{MAX_LANES, Ranking, fill, lanes};
-use crate::vectors::nearest_f32;
+use super::ranking::Ranking;
+use super::registers::{MAX_LANES, fill, lanes};
+use crate::values::nearest_f32;
 
 /// A codebook in groups of [`MAX_LANES`] codevectors, each group dimension by dimension.
 #[derive(Debug)]
 pub(crate) struct Transposed(Vec<[f32; MAX_LANES]>);
 
 impl Transposed {
-    /// `None` unless f32 holds every value exactly.
+    /// Transposes a codebook. Returns `None` unless f32 holds every value exactly.
     pub fn of(codevectors: ArrayView2<f64>) -> Option<Self> {
         if codevectors.iter().any(|&value| nearest_f32(value) != value) {
             return None;
@@ -44,9 +45,12 @@ impl Transposed {
             }
         }
 
-        // Both sides are exact, so each rounding is relative to the distance itself, unless that underflows.
+        // The vector and the codebook are exact in f32, so each rounding is relative to the distance, unless it
+        // underflows.
         let limit = ranking.best.reduce_min() * (1.0 + 2.0 * (vector.len() + 2) as f32 * f32::EPSILON) + 1e-30;
-        let [best, second] = [ranking.best.simd_le(limit).to_bitmask(), ranking.second.simd_le(limit).to_bitmask()];
+        let best = ranking.best.simd_le(limit).to_bitmask();
+        let second = ranking.second.simd_le(limit).to_bitmask();
+        // The call is clear if just one codevector lies within the limit.
         let is_clear = best.is_power_of_two() && second == 0 && limit.is_finite();
         let lane = best.trailing_zeros();
         is_clear.then(|| ranking.position.as_slice()[lane as usize].to_bits() + lane)

@@ -3,31 +3,36 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, f32x4};
 
-use super::{MAX_LANES, lanes, spill};
+use super::registers::{LINE, MAX_LANES, lanes, spill, to_cache_line};
+use super::whole::{LENGTH, Pair, SHIFT, TINY};
 
-/// Up to [`lanes`] vectors, transposed.
+/// Up to [`lanes`] vectors, transposed: a column holds one dimension of all the vectors.
 #[derive(Default)]
 pub(crate) struct Block {
-    pub(super) buffer: Vec<f32>,
-    /// Where in the buffer the columns begin: at a cache line, so that no load spans two.
-    pub(super) start: usize,
+    /// The columns, from `start` on.
+    buffer: Vec<f32>,
+    start: usize,
     /// Each vector's squared distance from the origin.
     pub norms: [f32; MAX_LANES],
-    /// Once [rounded](super::whole): what 1 stands for in each vector.
+    /// The [rounded](Self::round) columns, each of two dimensions, from `rounded_start` on.
+    rounded: Vec<Pair>,
+    rounded_start: usize,
+    /// What 1 stands for in each rounded vector.
     pub(super) units: [f32; MAX_LANES],
     /// The share of its length by which rounding moved each vector.
-    pub blurs: [f32; MAX_LANES],
+    pub(super) blurs: [f32; MAX_LANES],
 }
 
 impl Block {
-    /// Takes the rows `ids` of `vectors`, relative to `origin`. Spare lanes repeat the last one.
+    /// Loads the rows `ids` of `vectors`, relative to `origin`. Spare lanes repeat the last row.
     #[inline(always)]
     pub fn load<S: Simd>(&mut self, simd: S, vectors: &[f32], origin: &[f32], ids: &[u32]) {
         let dims = origin.len();
         let width = lanes(simd);
-        self.buffer.resize(dims * width + 16, 0.0);
-        self.start = self.buffer.as_ptr().align_offset(64).min(16);
+        self.buffer.resize(dims * width + LINE, 0.0);
+        self.start = to_cache_line(&self.buffer);
         let columns = &mut self.buffer[self.start..][..dims * width];
+        // Four dimensions of four vectors are transposed at a time.
         for first in (0..width).step_by(4) {
             let row = |lane: usize| &vectors[ids[(first + lane).min(ids.len() - 1)] as usize * dims..][..dims];
             let rows = [row(0), row(1), row(2), row(3)];
@@ -57,5 +62,44 @@ impl Block {
             }
         }
         self.norms = spill::<S>(norms);
+    }
+
+    /// Rounds the loaded vectors to [whole numbers](super::whole).
+    #[inline(always)]
+    pub(super) fn round<S: Simd>(&mut self, simd: S, dims: usize) {
+        let pairs = dims.div_ceil(2);
+        self.rounded.resize(pairs * lanes(simd) + LINE, 0);
+        self.rounded_start = to_cache_line(&self.rounded);
+        let rounded = &mut self.rounded[self.rounded_start..][..pairs * lanes(simd)];
+        let columns = &self.buffer[self.start..][..dims * lanes(simd)];
+        let len = S::f32s::LEN;
+        for half in [0..len, len..2 * len] {
+            let units = (S::f32s::from_slice(simd, &self.norms[half.clone()]) + TINY).sqrt() / LENGTH;
+            let scales = S::f32s::splat(simd, 1.0) / units;
+            let mut moved = S::f32s::splat(simd, 0.0);
+            for pair in 0..pairs {
+                let mut bits = [S::u32s::splat(simd, 0); 2];
+                for (dim, bits) in (2 * pair..dims).zip(&mut bits) {
+                    let values = S::f32s::from_slice(simd, &columns[dim * 2 * len..][half.clone()]) * scales;
+                    let lost = values - ((values + SHIFT) - SHIFT);
+                    moved = lost.mul_add(lost, moved);
+                    *bits = (values + SHIFT).to_bits();
+                }
+                let packed = bits[0] & 0xFFFF | bits[1] << 16;
+                packed.store_slice(&mut rounded[pair * 2 * len..][half.clone()]);
+            }
+            units.store_slice(&mut self.units[half.clone()]);
+            (moved.sqrt() / LENGTH).store_slice(&mut self.blurs[half]);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn columns<S: Simd>(&self, simd: S, dims: usize) -> &[f32] {
+        &self.buffer[self.start..][..dims * lanes(simd)]
+    }
+
+    #[inline(always)]
+    pub(super) fn rounded_columns<S: Simd>(&self, simd: S, dims: usize) -> &[Pair] {
+        &self.rounded[self.rounded_start..][..dims.div_ceil(2) * lanes(simd)]
     }
 }
