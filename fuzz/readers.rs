@@ -1,7 +1,7 @@
 //! Fuzzes the reader that `ENDING` names: vq, npz, fvecs, csv, hex, geojson, tif or npy.
 #![no_main]
 
-#[path = "../crates/io/tests/readers/mod.rs"]
+#[path = "../crates/jobs/tests/jobs/readers.rs"]
 mod readers;
 
 use std::sync::LazyLock;

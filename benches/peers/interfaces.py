@@ -73,7 +73,7 @@ def region_jobs(is_large: bool) -> Iterator[Job]:
     ):
         python = partial(vqseg.segment, values, count, preset=preset)
         yield job(preset, path, f"--preset {preset} -n {count} -o out.tif", {"preset": preset} | cuts, python)
-    options = {"preset": "membranes", "recipe": {"volume": True}, "cuts": [{"max_cost": 128}]}
+    options = {"preset": "membranes", "volume": True, "cuts": [{"max_cost": 128}]}
     python = partial(vqseg.segment, volume, max_cost=128, preset="membranes", volume=True)
     yield job("cells", "volume.tif", "--volume --preset membranes --max-cost 128 -o out.tif", options, python)
     line = "palette photo.png --dither -o out.png"

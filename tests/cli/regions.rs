@@ -15,7 +15,7 @@ fn what_users_see() {
         "segment paper.npy -n 2 -o regions.shp",
         "segment paper.npy -n 2 --criterion mumford-shah --connectivity 8",
         "segment paper.npy -n 2 --bands 2",
-        "segment paper.npy -n 2 --tile-size 64",
+        "segment paper.npy -n 2 --exact --tile-size 64",
         "segment paper.npy",
     ]);
     let table = String::from_utf8(scratch.read("table.csv")).unwrap();

@@ -256,3 +256,22 @@ fn a_vector_within_a_cell_never_loses_its_ends() {
         scratch.refuses("train table.csv -k 1", "two kinds of separator");
     }
 }
+
+#[test]
+fn each_column_has_its_own_decimal_mark() {
+    let rows = "2.807,54,\"1,5\"\n3.001,20,red\n4.250,31,blue\n";
+    assert_eq!(read(format!("weight,height,tags\n{rows}"), "").column(0), array![2.807, 3.001, 4.25]);
+    assert_eq!(read("a;b\n1,5;2.25\n3,25;0.5\n", ""), array![[1.5, 2.25], [3.25, 0.5]]);
+    assert_eq!(read("a;b\n1,5;2.250\n3,25;700\n", ""), array![[1.5, 2250.0], [3.25, 700.0]]);
+}
+
+#[test]
+fn an_unusual_form_is_announced_and_can_be_given() {
+    let scratch = Scratch::new();
+    scratch.write("table.csv", b"Titel\nAlter;Gr\xF6\xDFe\n31;1,5\n45;2,25\n");
+    let summary = scratch.json("train table.csv -k 1 --columns Größe --table out.csv");
+    let announced = "semicolons between its cells and decimal commas and its header on line 2";
+    assert!(summary["notices"].to_string().contains(announced), "{summary}");
+    assert_eq!(scratch.read("out.csv"), b"Alter;Gr\xF6\xDFe;cluster\n31;1,5;0\n45;2,25;0\n");
+    assert_eq!(read("1 000\n2 500\n7 250\n", "--separator semicolon"), array![[1000.0], [2500.0], [7250.0]]);
+}

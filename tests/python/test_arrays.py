@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 import rioxarray
 import vqseg
 import xarray
@@ -83,6 +84,52 @@ def test_pickles_of_the_first_format_open():
         assert list(attributes) == list(stored["attributes"])
         np.testing.assert_allclose(list(attributes.values()), list(stored["attributes"].values()), rtol=1e-12)
         assert each["graph"].cut(2).max() == 2
+
+
+def test_pickles_of_0_2_0_open():
+    stored = pickle.loads((ROOT / "tests/fixtures/0.2.0/python.pickle").read_bytes())
+    for each in stored, pickle.loads(pickle.dumps(stored)):
+        np.testing.assert_array_equal(each["batches"].cluster_centers_, stored["centres"])
+        np.testing.assert_array_equal(each["batches"].labels_, stored["last_labels"])
+        np.testing.assert_array_equal(each["codebook"].assign(stored["vectors"]), stored["angles"])
+        for tree, labels, attributes in each["trees"].values():
+            np.testing.assert_array_equal(tree.cut(6), labels)
+            found = tree.attributes(6)
+            for name, values in attributes.items():
+                np.testing.assert_allclose(found[name], values, rtol=1e-9, err_msg=name)
+    assert each["trees"]["clipped"][0].cut(6).dims == ("y", "x")
+    more = each["batches"].partial_fit(stored["vectors"])
+    np.testing.assert_array_equal(more.predict(stored["vectors"]), stored["labels"])
+
+
+def test_a_data_array_describes_its_bands_as_its_file_does():
+    path = write("in.tif", noise(3, 20, 24, "uint16") // 64 + 2000)
+    with rasterio.open(path, "r+") as file:
+        file.scales, file.offsets, file.descriptions = (1e-4, 2e-4, 1e-4), (-0.1, -0.1, 0), ("red", "nir", "swir")
+    expected = vqseg.polygons(path, 5, bands=[2, 1], index={"ndvi": (1, 2)}).drop(columns="geometry")
+    scene = rioxarray.open_rasterio(path)
+    for image, options in (scene.sel(band=[2, 1]), {}), (scene, {"bands": [2, 1]}):
+        found = vqseg.polygons(image, 5, index={"ndvi": (1, 2)}, **options).drop(columns="geometry")
+        assert list(found) == list(expected) and "nir_mean" in found
+        np.testing.assert_allclose(found, expected, rtol=1e-9)
+
+
+def test_an_array_excludes_what_its_file_does():
+    image, classes = noise(1, 20, 24), np.full((1, 20, 24), 4, "f4")
+    classes[0, :5] = -9999.9
+    expected = vqseg.segment(write("in.tif", image), 5, exclude=(write("classes.tif", classes), [-9999.9]))
+    assert not expected[:5].any() and expected[5:].all()
+    for source in image[0], "in.tif":
+        np.testing.assert_array_equal(vqseg.segment(source, 5, exclude=(classes[0], [-9999.9])), expected)
+
+
+def test_options_are_checked_by_the_library():
+    with pytest.raises(TypeError, match="min_sise"):
+        vqseg.segment(np.eye(4), 2, min_sise=3)
+    with pytest.raises(ValueError, match="min_size"):
+        vqseg.segment(np.eye(4), 2, min_size=-3)
+    with pytest.raises(ValueError, match="only to merging in tiles"):
+        vqseg.segment(np.eye(4), 2, tiled=False, tile_size=32)
 
 
 def test_what_an_array_says_of_itself_is_never_ignored():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import vqseg
 from conftest import SAMPLES, cli
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +35,22 @@ def test_labels_equal_the_command_lines(client, cat, criterion, tmp_path):
     labels = vqseg.segment(image, [500, 90], tile_size=128, criterion=criterion, min_size=9, nodata=50)
     assert isinstance(labels, da.Array) and (tmp_path / "killed").exists()
     np.testing.assert_array_equal(labels.compute(), np.load("labels.npy"))
+
+
+def note_the_process(block, folder):
+    open(os.path.join(folder, str(os.getpid())), "w").close()
+    return block
+
+
+@pytest.mark.parametrize("level", [{"mean_size": 900}, {"n_regions": "auto"}, {"n_regions": 50, "refine": True}])
+def test_tiles_are_merged_by_the_workers_whatever_the_level(client, cat, level, tmp_path):
+    excluded = np.indices(cat.shape[:2])[1] // 40
+    image = da.from_array(cat, chunks=(100, 170, 3)).map_blocks(note_the_process, str(tmp_path), meta=cat[:0, :0, :0])
+    with get_task_stream(client) as stream:
+        labels = vqseg.segment(image, tile_size=128, exclude=(excluded, [2]), **level)
+    assert sum(str(task["key"]).startswith("_work") for task in stream.data) >= 12
+    assert isinstance(labels, da.Array) and not (tmp_path / str(os.getpid())).exists()
+    np.testing.assert_array_equal(labels, vqseg.segment(cat, tile_size=128, exclude=(excluded, [2]), **level))
 
 
 def test_a_fine_count_lowers_the_threshold(cat):

@@ -165,7 +165,7 @@ def test_doubtful_bands_are_named():
     summary = cli("segment", write("four.tif", noise(4)), "-n", 5)
     assert summary["bands"] == 4 and "band 4 is tagged as alpha" in summary["notices"][0]
     summary = cli("segment", write("photo.tif", noise(4), crs=None, transform=None), "-n", 5)
-    assert summary["bands"] == 3 and "--bands" in summary["notices"][0]
+    assert summary["bands"] == 3 and "--alpha=no" in summary["notices"][0]
     assert cli("segment", "photo.tif", "--bands", "1-4", "-n", 5)["bands"] == 4
     np.save("first.npy", noise(6))
     assert "bands must be the last axis" in refusal("segment", "first.npy", "-n", 5)

@@ -79,7 +79,7 @@ def test_trees_pass_between_python_and_the_command_line(cat):
         "segment", SAMPLES / "cat.png", "--min-size", 10, "--boundaries", "zones.npy", "-n", 9, "--save-tree", "cli.npz"
     )
     np.testing.assert_array_equal(vqseg.Tree.load("cli.npz", cat).cut(40), tree.cut(40))
-    assert np.load("cli.npz")["version"] == 1 and np.load("cli.npz")["parents"].size == 300 * 451
+    assert np.load("cli.npz")["version"] == 2 and np.load("cli.npz")["parents"].size == 300 * 451
     with pytest.raises(ValueError, match="another picture"):
         vqseg.Tree.load("cli.npz", cat[::-1])
     with pytest.raises(ValueError, match="boundaries"):

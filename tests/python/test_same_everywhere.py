@@ -11,7 +11,6 @@ import tifffile
 import vqseg
 from conftest import BINARY, SAMPLES, cli
 
-OF_RECIPE = ["criterion", "shape", "band_weights", "connectivity", "min_size", "tolerance", "volume", "spacing"]
 CASES = [
     {},
     {"criterion": "mumford-shah", "min_size": 9, "refine": True, "boundaries": True},
@@ -50,8 +49,7 @@ def test_segment(case, tiling):
     expected = np.load("command.npy")
 
     files, single = outputs("crate")
-    request = {name: value for name, value in options.items() if name not in OF_RECIPE} | single
-    request |= {"recipe": {name: options.get(name) for name in OF_RECIPE}, "cuts": [{"count": 90}, {"count": 20}]}
+    request = options | single | {"cuts": [{"count": 90}, {"count": 20}]}
     request |= {"inputs": ["image.npy"], "outputs": files}
     subprocess.run([BINARY.parent / "examples/segment_from_json", json.dumps(request)], check=True, capture_output=True)
     assert written("crate") == written("command")

@@ -1,18 +1,32 @@
 //! `vqseg train` and `vqseg assign`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use vqseg_jobs::io::text::{counted, short};
-use vqseg_jobs::io::vectors::TableOptions;
-use vqseg_jobs::vq_core::{Effort, Method};
-use vqseg_jobs::{Combine, Context, Result, Training, VectorOptions, assign, train};
+use vqseg_jobs::values::positive;
+use vqseg_jobs::{Context, Result, assign, train};
 
 use crate::console::{Summary, printable};
 use crate::guard::Guard;
-use crate::values::{Numbers, block, numbers, positive, seconds};
+use crate::help::short_help;
+
+/// The options that `-h` shows.
+const USUAL: &[&str] = &[
+    "inputs",
+    "size",
+    "codebook",
+    "output",
+    "labels",
+    "table",
+    "plot",
+    "standardize",
+    "subspaces",
+    "effort",
+    "cosine",
+    "columns",
+    "drop_missing",
+];
 
 const TRAIN_EXAMPLES: &str = "Examples:
   vqseg train vectors.npy -k 1024 -o codebook.npy --labels labels.npy
@@ -27,181 +41,42 @@ const ASSIGN_EXAMPLES: &str = "Examples:
 
 /// Train a codebook: k-means that escapes local minima
 #[derive(clap::Args)]
-#[command(after_help = TRAIN_EXAMPLES)]
+#[command(after_help = TRAIN_EXAMPLES, mut_args = short_help(USUAL))]
 pub struct TrainArgs {
     /// How many codevectors, or a range such as 2-12 from which the silhouette picks
     #[arg(short = 'k', long, value_name = "M", value_parser = sizes, required_unless_present = "init")]
     size: Option<(usize, Option<usize>)>,
-    /// Let each column count by its own deviation, as columns in different units need
-    #[arg(long, alias = "standardise")]
-    standardize: bool,
-    /// Write the codebook (.npy, .csv)
-    #[arg(short, long, value_name = "CODEBOOK")]
-    output: Option<PathBuf>,
-    /// Write each vector's label (.npy, .csv), or a picture's class raster (.tif)
-    #[arg(long, value_name = "FILE")]
-    labels: Option<PathBuf>,
-    /// Write the input table with a column of clusters (.csv, .tsv)
-    #[arg(long, value_name = "FILE")]
-    table: Option<PathBuf>,
-    /// Draw a table's clusters, and the error against time or against the size (.svg)
-    #[arg(long, value_name = "FILE")]
-    plot: Option<PathBuf>,
-    /// Start from this codebook
-    #[arg(long, value_name = "FILE")]
-    init: Option<PathBuf>,
-    /// A weight for each vector
-    #[arg(long, value_name = "FILE")]
-    weights: Option<PathBuf>,
-    /// Train a product quantiser: a codebook for each of S equal runs of dimensions
-    #[arg(long, value_name = "S", value_parser = positive)]
-    subspaces: Option<usize>,
     #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    training: TrainingArgs,
+    options: train::Options,
 }
 
 /// Label each vector with its nearest codevector
 #[derive(clap::Args)]
-#[command(after_help = ASSIGN_EXAMPLES)]
+#[command(after_help = ASSIGN_EXAMPLES, mut_args = short_help(USUAL))]
 pub struct AssignArgs {
-    /// A codebook or a product quantiser
-    #[arg(long, value_name = "FILE")]
-    codebook: PathBuf,
     /// Write labels from 0 (.npy, .csv), or a picture's class raster from 1 (.tif). With {name} in it, one file for each input
     #[arg(short, long, value_name = "LABELS", required_unless_present = "table")]
     output: Option<PathBuf>,
-    /// Write the input table with a column of clusters (.csv, .tsv)
-    #[arg(long, value_name = "FILE")]
-    table: Option<PathBuf>,
     #[command(flatten)]
-    input: InputArgs,
-}
-
-#[derive(clap::Args)]
-struct InputArgs {
-    /// .npy, .fvecs, .bvecs, text tables or pictures. Several files are one set
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
-    /// Of a table: use these columns, by name or by number from 1, such as x,y or 2-9
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Input")]
-    columns: Option<Vec<String>>,
-    /// Of a table: its decimal mark, where the numbers do not show it
-    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"], help_heading = "Input")]
-    decimal: Option<String>,
-    /// Of a table: whether a first row that holds numbers, such as years, is its header
-    #[arg(long, value_name = "ANSWER", value_parser = ["yes", "no"], help_heading = "Input")]
-    header: Option<String>,
-    /// Of a table: leave out these lines, such as 2,40-42, counting from 1
-    #[arg(long, value_name = "LINES", value_parser = numbers, help_heading = "Input")]
-    skip: Vec<Numbers>,
-    /// Of a table: leave out the rows that have empty cells. They keep their place in the outputs, with no cluster
-    #[arg(long, help_heading = "Input")]
-    drop_missing: bool,
-    /// Of a table: a row that is the sum of others is a vector too
-    #[arg(long, help_heading = "Input")]
-    no_totals: bool,
-    /// Of a picture: take blocks of this size instead of pixels
-    #[arg(long, value_name = "ROWSxCOLUMNS", value_parser = block, help_heading = "Input")]
-    block: Option<[usize; 2]>,
-    /// Of a picture: use these bands, such as 1,3-5, counting from 1
-    #[arg(long, value_name = "LIST", value_parser = numbers, help_heading = "Input")]
-    bands: Option<Numbers>,
-    /// Of several pictures: whether they are the bands of one scene, or each holds more vectors
-    #[arg(long, value_name = "AS", value_parser = ["bands", "vectors"], help_heading = "Input")]
-    combine: Option<String>,
-    /// Of a picture: the value of missing pixels
-    #[arg(long, value_name = "V", allow_hyphen_values = true, help_heading = "Input")]
-    nodata: Option<f64>,
-    /// Of a picture: leave out the pixels where this raster is 0
-    #[arg(long, value_name = "FILE", help_heading = "Input")]
-    mask: Option<PathBuf>,
-    /// Of a TIFF with a palette: use its colours instead of its indices
-    #[arg(long, alias = "colours", help_heading = "Input")]
-    colors: bool,
-    /// Compare by angle, with codevectors of unit length
-    #[arg(long, help_heading = "Input")]
-    cosine: bool,
-}
-
-/// How a codebook is trained, wherever one is.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Training")]
-pub struct TrainingArgs {
-    /// Ours, or the 1996 paper's GLA with or without reallocation
-    #[arg(long, default_value = "auto", ignore_case = true, value_parser = PossibleValuesParser::new(["auto", "gla", "realloc"]).try_map(|name| name.parse::<Method>()))]
-    method: Method,
-    /// How much work 'auto' spends
-    #[arg(long, default_value = "normal", ignore_case = true, value_parser = PossibleValuesParser::new(["draft", "fast", "normal", "best"]).try_map(|name| name.parse::<Effort>()))]
-    effort: Effort,
-    /// End the search after this many seconds
-    #[arg(long, value_name = "S", value_parser = seconds)]
-    time_limit: Option<Duration>,
-    /// The same seed gives the same result
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-}
-
-impl From<TrainingArgs> for Training {
-    fn from(TrainingArgs { method, effort, time_limit, seed }: TrainingArgs) -> Self {
-        Self { method, effort, time_limit, seed }
-    }
-}
-
-impl From<InputArgs> for VectorOptions {
-    fn from(args: InputArgs) -> Self {
-        Self {
-            inputs: args.inputs,
-            table: TableOptions {
-                columns: args.columns,
-                decimal_comma: args.decimal.map(|mark| mark == "comma"),
-                header: args.header.map(|answer| answer == "yes"),
-                skip: args.skip.into_iter().flat_map(|lines| lines.0).collect(),
-                no_totals: args.no_totals,
-                drop_missing: args.drop_missing,
-                ..TableOptions::default()
-            },
-            block: args.block,
-            bands: args.bands.map(|bands| bands.0),
-            combine: args.combine.map(|what| if what == "bands" { Combine::Bands } else { Combine::Vectors }),
-            nodata: args.nodata,
-            mask: args.mask,
-            colors: args.colors,
-            cosine: args.cosine,
-        }
-    }
+    options: assign::Options,
 }
 
 impl TrainArgs {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
-        let Self { size, standardize, output, labels, table, plot, init, weights, subspaces, input, training } = self;
-        let options = train::Options {
-            size: size.map(|sizes| sizes.0),
-            largest_size: size.and_then(|sizes| sizes.1),
-            standardize,
-            table,
-            output,
-            labels,
-            plot,
-            init,
-            weights,
-            subspaces,
-            vectors: input.into(),
-            training: training.into(),
-        };
+        let (size, largest_size) = self.size.unzip();
+        let options = train::Options { size, largest_size: largest_size.flatten(), ..self.options };
         guard.watch(options.files_read());
         let made = train::run(&options, context)?;
         let set = format!("{} of {}", counted(made.vectors, "vector"), counted(made.dimensions, "dimension"));
-        let each = subspaces.map(|count| format!(" in each of {}", counted(count, "subspace"))).unwrap_or_default();
+        let each =
+            options.subspaces.map(|count| format!(" in each of {}", counted(count, "subspace"))).unwrap_or_default();
         Ok(summary(&made, format!("{set}\n{}{}{each}", trials(&made), counted(made.size, "codevector"))))
     }
 }
 
 impl AssignArgs {
     pub fn run(self, context: &Context, guard: &Guard) -> Result<Summary> {
-        let Self { codebook, output, table, input } = self;
-        let options = assign::Options { vectors: input.into(), codebook, output: output.unwrap_or_default(), table };
+        let options = assign::Options { output: self.output.unwrap_or_default(), ..self.options };
         guard.watch(options.vectors.files_read().chain([&options.codebook]));
         let made = assign::run(&options, context)?;
         Ok(summary(
@@ -229,7 +104,7 @@ fn trials(made: &train::Summary) -> String {
 }
 
 fn summary(made: &train::Summary, text: String) -> Summary {
-    /// So many columns are named in the text.
+    /// The most columns that the text names. The JSON has them all.
     const MOST_NAMED: usize = 20;
     let list = |what: &str, names: &[String]| match names.len() {
         0 => String::new(),

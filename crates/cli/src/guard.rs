@@ -15,14 +15,15 @@ use vqseg_jobs::io::memory::Room;
 
 use crate::console::Console;
 
-/// As a shell reports a command that Ctrl-C ended.
+/// The exit status by which a shell reports a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
-/// The watcher wakes this often, and a thread that raised an alarm waits for it this long.
+/// The time between two looks for an alarm. A longer one would let the memory run out unseen.
 const TICK: Duration = Duration::from_millis(4);
+/// The time for which a thread that raised an alarm waits for the watcher.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// No job takes memory faster than this many bytes a tick, so with more room the system is asked less often.
+/// The most bytes that a job can take in a tick. With more room than that, the system is asked less often.
 const FASTEST_GROWTH: u64 = 16 << 20;
-/// Kept back, so that there is memory to clean up with.
+/// The bytes that are kept back, so that there is memory to clean up with.
 const RESERVE: usize = 2 << 20;
 
 static ALLOCATION_FAILED: AtomicBool = AtomicBool::new(false);
@@ -48,7 +49,7 @@ impl Guard {
         Ok(guard)
     }
 
-    /// These files may be mapped into memory.
+    /// Notes the size of each input, which may be mapped into memory.
     pub fn watch<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) {
         let with_size = |path: &PathBuf| (path.clone(), size_of_file(path));
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = inputs.into_iter().map(with_size).collect();

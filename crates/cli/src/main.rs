@@ -1,17 +1,17 @@
-//! The `vqseg` command: the names of options, and the terminal. The work is in `vqseg-jobs`.
+//! The `vqseg` command: the terminal. The options and the work are in `vqseg-jobs`.
 
 mod advice;
 mod codebooks;
 mod console;
 mod guard;
+mod help;
 mod pictures;
 mod segment;
-mod values;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use vqseg_jobs::Context;
 
 use crate::console::{Console, Summary};
@@ -62,21 +62,22 @@ enum Command {
 
 fn main() -> ExitCode {
     // On Windows no shell expands `*.png`.
-    let cli = Cli::parse_from(wild::args_os());
+    let typed = Cli::command().get_matches_from(wild::args_os());
+    let cli = Cli::from_arg_matches(&typed).unwrap_or_else(|error| error.exit());
     // Both must last as long as the guard's thread does.
     let console: &Console = Box::leak(Console::new(cli.quiet, cli.json, cli.progress).into());
     let context: &Context = Box::leak(Context::new(cli.overwrite, console).into());
-    let Err(error) = run(cli, console, context) else { return ExitCode::SUCCESS };
+    let Err(error) = run(cli, &typed, console, context) else { return ExitCode::SUCCESS };
     let of_job = error.downcast_ref::<vqseg_jobs::Error>();
     console.error(&of_job.map_or_else(|| error.to_string(), advice::of_error));
     ExitCode::from(if of_job.is_some_and(vqseg_jobs::Error::is_usage) { 2 } else { 1 })
 }
 
-fn run(cli: Cli, console: &'static Console, context: &'static Context) -> Result<()> {
+fn run(cli: Cli, typed: &ArgMatches, console: &'static Console, context: &'static Context) -> Result<()> {
     let guard = Guard::start(console, context)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build()?;
     let summary = pool.install(|| match cli.command {
-        Command::Segment(args) => args.run(context, guard),
+        Command::Segment(args) => args.run(typed, context, guard),
         Command::Train(args) => args.run(context, guard),
         Command::Assign(args) => args.run(context, guard),
         Command::Compress(args) => args.run(context, guard),

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis, CowArray, IxDyn};
 
-/// The types that data is held in. Any other is widened to the first of these that holds it.
+/// The types that data is held in. Any other type is widened to the first of these that holds its values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "named after Rust's types")]
 pub enum NumberType {
@@ -14,7 +14,7 @@ pub enum NumberType {
 }
 
 impl NumberType {
-    /// The smallest type that holds both.
+    /// The smallest type that holds the values of both types.
     pub fn common(self, other: Self) -> Self {
         if (self.min(other), self.max(other)) == (Self::U16, Self::I16) { Self::F32 } else { self.max(other) }
     }
@@ -72,7 +72,7 @@ pub trait Number: bytemuck::Pod + Into<f64> + PartialEq + Send + Sync {
     fn wide(self) -> f64 {
         self.into()
     }
-    /// Hides the type.
+    /// Wraps an array of this type as an [`Array`].
     fn wrap(array: CowArray<'_, Self, IxDyn>) -> Array<'_>;
     /// A view of the array, if it has this type.
     fn view<'a>(array: &'a Array) -> Option<ArrayViewD<'a, Self>>;
@@ -105,7 +105,7 @@ impl<T: Number> From<ArrayD<T>> for Array<'_> {
 }
 
 impl Array<'_> {
-    /// From values in standard order, of which there must be as many as the shape says.
+    /// An array from values in standard order, of which there must be as many as the shape says.
     pub(crate) fn from_values<T: Number>(shape: &[usize], values: Vec<T>) -> Self {
         ArrayD::from_shape_vec(shape, values).expect("the values fill the shape").into()
     }
@@ -120,7 +120,7 @@ impl Array<'_> {
         }
     }
 
-    /// The type of its values.
+    /// The type of the array's values.
     pub fn number_type(&self) -> NumberType {
         match self {
             Self::U8(_) => NumberType::U8,
@@ -145,12 +145,13 @@ impl Array<'_> {
     pub(crate) fn converted<T: Number>(&self) -> ArrayD<T> {
         let values = typed!(self, |array| {
             let array = array.as_standard_layout();
-            array.as_slice().unwrap_or_default().iter().map(|value| T::narrow(value.wide())).collect()
+            let in_order = array.as_slice().expect("an array in standard order is one slice");
+            in_order.iter().map(|value| T::narrow(value.wide())).collect()
         });
         ArrayD::from_shape_vec(self.shape(), values).expect("the values fill the shape")
     }
 
-    /// Its values in a type, which copies them only if they have another.
+    /// The array in the type `T`. The values are copied only if they have another type.
     pub(crate) fn as_type<T: Number>(&self) -> CowArray<'_, T, IxDyn> {
         T::view(self).map_or_else(|| self.converted().into(), Into::into)
     }
@@ -160,12 +161,12 @@ impl Array<'_> {
         typed!(self, |array| Number::wrap(array.slice_axis(Axis(axis), range.into()).into()))
     }
 
-    /// Its values in standard order, if they are bytes.
+    /// The values in standard order. The list is empty unless they are bytes.
     pub(crate) fn into_bytes(self) -> Vec<u8> {
         if let Self::U8(values) = self { into_values(values) } else { Vec::new() }
     }
 
-    /// Copies `source`, converting its type, to the places from `corner` on. Axes that it leaves out start at 0.
+    /// Copies `source`, converting its type, to the places from `corner` on. Axes that `corner` leaves out start at 0.
     pub(crate) fn paste(&mut self, corner: &[usize], source: &Array) {
         let span = |axis: ndarray::AxisDescription| {
             let first = corner.get(axis.axis.index()).copied().unwrap_or(0);
@@ -174,7 +175,8 @@ impl Array<'_> {
         typed!(self, |target| copy(target.slice_each_axis_mut(span), source.as_type().view()))
     }
 
-    /// Copies some bands of a picture, each given as (its band, this one's), to the rows from `first_row` on.
+    /// Copies some bands of the picture `source` to the rows from `first_row` on. Each pair in `bands` is a band of
+    /// `source`, and the band that it goes to.
     pub(crate) fn paste_bands(&mut self, first_row: usize, source: &Array, bands: &[(usize, usize)]) {
         let rows = first_row..first_row + source.shape()[1];
         for &(from, to) in bands {
@@ -195,6 +197,7 @@ impl Array<'_> {
         })
     }
 
+    /// The array with a new axis of length 1 at `axis`.
     pub(crate) fn with_axis(self, axis: usize) -> Self {
         typed!(self, |array| Number::wrap(array.insert_axis(Axis(axis))))
     }

@@ -10,15 +10,15 @@ use crate::Cause;
 /// An 8-bit picture.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Bitmap {
-    /// Its width.
+    /// The picture's width.
     pub columns: usize,
-    /// Its height.
+    /// The picture's height.
     pub rows: usize,
     /// 1 for grey, 3 for RGB, 4 for RGBA.
     pub channels: usize,
-    /// In raster order.
+    /// The pixels in raster order, each with its channels side by side.
     pub values: Vec<u8>,
-    /// Its ICC colour profile.
+    /// The picture's ICC colour profile.
     pub profile: Option<Vec<u8>>,
 }
 
@@ -27,8 +27,10 @@ pub const BITMAP_ENDINGS: [&str; 6] = ["png", "jpg", "jpeg", "pgm", "ppm", "pnm"
 
 /// The chunks that say how a PNG's colours and size are to be shown, beside its profile.
 const SHOWING: [&[u8; 4]; 7] = [b"cICP", b"mDCV", b"cLLI", b"gAMA", b"cHRM", b"sRGB", b"pHYs"];
-/// Rows are compressed side by side in pieces of this many bytes. Each may refer to the window before it.
+/// Rows are compressed in parallel, in pieces of this many bytes. Smaller pieces compress less well, and larger ones
+/// share the work less evenly.
 const PIECE: usize = 1 << 17;
+/// The bytes before a piece that it may refer to, which is all that deflate allows.
 const WINDOW: usize = 1 << 15;
 
 impl Bitmap {
@@ -101,8 +103,11 @@ pub fn write_indexed(
     let mut writer =
         png::Encoder::with_info(&mut bytes, info).and_then(png::Encoder::write_header).map_err(Cause::write)?;
     let source = crate::mapped::map(source)?;
-    for (kind, data) in chunks(&source).filter(|(kind, _)| SHOWING.contains(&kind) && !(has_profile && kind == b"sRGB"))
-    {
+    for (kind, data) in chunks(&source) {
+        // A PNG must not have both a profile and an sRGB chunk.
+        if !SHOWING.contains(&&kind) || (has_profile && kind == *b"sRGB") {
+            continue;
+        }
         writer.write_chunk(png::chunk::ChunkType(kind), data).map_err(Cause::write)?;
     }
     let colours: Vec<u8> = palette.iter().flat_map(|colour| &colour[..3]).copied().collect();
@@ -131,7 +136,7 @@ fn chunks(file: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
     })
 }
 
-/// One zlib stream, made on all threads.
+/// Compresses the bytes to one zlib stream, on all threads.
 fn deflated(bytes: &[u8]) -> Result<Vec<u8>, Cause> {
     use flate2::{Compress, Compression, FlushCompress};
     let piece = |first: usize| {

@@ -12,15 +12,18 @@ use crate::error::{at, refuse};
 use crate::mapped::map;
 use crate::{Cause, Error, memory};
 
+/// The bytes that every `.vq` file starts with.
 const MAGIC: &[u8] = b"VQSG";
+/// The version of the format that is written, and the newest that is read.
 const VERSION: u32 = 1;
-/// The most codevectors.
+/// The most codevectors in a file's codebook.
 pub const MAX_SIZE: usize = 1 << 16;
 /// The longest side of a block.
 pub const MAX_BLOCK_SIDE: usize = 64;
-/// Probabilities are whole multiples of one over this.
+/// The probabilities of symbols are whole multiples of one over this total.
 const TOTAL: u64 = 1 << 24;
-/// Symbols 0 and 1 repeat the block to the left and the block above. Any other is an index plus 2.
+/// The number of symbols that repeat a block: 0 repeats the one to the left, and 1 the one above. Any other symbol is
+/// an index plus this number.
 const REPEATS: usize = 2;
 
 /// A vector-quantised picture.
@@ -30,11 +33,11 @@ pub struct Compressed {
     pub columns: usize,
     /// The picture's height.
     pub rows: usize,
-    /// 1 or 3.
+    /// The number of channels: 1 for grey, or 3 for RGB.
     pub channels: usize,
     /// A block's rows and columns.
     pub block: [usize; 2],
-    /// Blocks, each in raster order.
+    /// The codevectors one after another, each a block in raster order.
     pub codebook: Vec<u8>,
     /// A codevector for each block in raster order. Blocks at the edges may reach past the picture.
     pub indices: Vec<u32>,
@@ -43,24 +46,26 @@ pub struct Compressed {
 }
 
 impl Compressed {
+    /// The number of blocks in a row of blocks.
     fn across(&self) -> usize {
         self.columns.div_ceil(self.block[1])
     }
 
+    /// The number of values in a block.
     fn dimensions(&self) -> usize {
         self.block[0] * self.block[1] * self.channels
     }
 
-    /// The picture that it stands for.
+    /// The picture that the codebook and the indices stand for.
     pub fn to_bitmap(&self) -> Bitmap {
         let Self { columns, rows, channels, block: [height, width], .. } = *self;
         let mut values = vec![0; rows * columns * channels];
         for (row, values) in values.chunks_exact_mut(columns * channels).enumerate() {
-            for (out, &index) in values.chunks_mut(width * channels).zip(&self.indices[row / height * self.across()..])
-            {
-                out.copy_from_slice(
-                    &self.codebook[index as usize * self.dimensions() + row % height * width * channels..][..out.len()],
-                );
+            let indices = &self.indices[row / height * self.across()..];
+            let row_in_block = row % height * width * channels;
+            for (out, &index) in values.chunks_mut(width * channels).zip(indices) {
+                let start = index as usize * self.dimensions() + row_in_block;
+                out.copy_from_slice(&self.codebook[start..][..out.len()]);
             }
         }
         Bitmap { columns, rows, channels, values, profile: self.profile.clone() }
@@ -78,15 +83,17 @@ impl Compressed {
         let mut counts = vec![0_u64; size + REPEATS];
         symbols.iter().for_each(|&symbol| counts[symbol] += 1);
         let most = counts.iter().copied().max().unwrap_or(1) as f64;
+        // Each count is stored in a byte as its square root, which keeps rare symbols apart.
         let roots: Vec<u8> = counts.iter().map(|&count| ((count as f64 / most).sqrt() * 255.0).ceil() as u8).collect();
         let mut coder = Coder::new();
         coder.encode_iid_symbols_reverse(symbols, &model(&roots)?).map_err(Cause::write)?;
 
         let profile = self.profile.as_deref().unwrap_or_default();
         let mut differences = self.codebook.clone();
-        (self.channels..differences.len())
-            .rev()
-            .for_each(|at| differences[at] = differences[at].wrapping_sub(differences[at - self.channels]));
+        // Each value is stored as its difference from the pixel before, which deflates better.
+        for at in (self.channels..differences.len()).rev() {
+            differences[at] = differences[at].wrapping_sub(differences[at - self.channels]);
+        }
         let mut tables = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::best());
         tables.write_all(&[&differences, &roots, profile].concat())?;
         let tables = tables.finish()?;
@@ -130,7 +137,8 @@ impl Compressed {
         }
         memory::ensure(memory::product(&[rows, columns, 2 * channels + 4]), None)?;
 
-        let (values, (deflated, coded)) = (size * height * width * channels, body.split_at(tables_len));
+        let values = size * height * width * channels;
+        let (deflated, coded) = body.split_at(tables_len);
         let mut codebook = Vec::new();
         let expected = values + size + REPEATS + profile_len;
         flate2::read::DeflateDecoder::new(deflated)
@@ -164,7 +172,10 @@ fn decode_indices(coded: &[u8], roots: &[u8], down: usize, across: usize) -> Res
     let mut indices: Vec<u32> = Vec::new();
     for symbol in coder.decode_iid_symbols(down * across, &model) {
         let index = match symbol.map_err(|_| damaged())? {
-            repeat @ 0..REPEATS => *indices.get(indices.len().wrapping_sub([1, across][repeat])).ok_or_else(damaged)?,
+            repeat @ 0..REPEATS => {
+                let back = if repeat == 0 { 1 } else { across };
+                *indices.get(indices.len().wrapping_sub(back)).ok_or_else(damaged)?
+            }
             symbol => (symbol - REPEATS) as u32,
         };
         indices.push(index);

@@ -16,21 +16,40 @@ pub struct Error {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The system could not read or write it.
+    /// The system could not read or write the file.
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    /// It breaks the rules of its format.
+    /// The file breaks the rules of its format.
     #[error("damaged or cut off ({0})")]
     Damaged(String),
-    /// It is sound, but not what the job needs.
+    /// The file is sound, but not what the job needs.
     #[error("{0}")]
     Unsuitable(String),
-    /// It cannot be read without a further choice.
+    /// The file cannot be read without a further choice.
     #[error("{0}")]
     Doubtful(String, Remedy),
-    /// It is in a format, or a form of one, that only GDAL may read.
+    /// The file is in none of the formats that are read without GDAL.
+    #[error("is not a TIFF, PNG, JPEG, PNM or .npy file")]
+    UnknownFormat,
+    /// The file is a form of TIFF that only GDAL may read.
     #[error("{0}")]
     Foreign(String),
+    /// One of GDAL's programs failed.
+    #[error("{need} failed; {program} said: {said}")]
+    Gdal {
+        /// What the program was run for.
+        need: String,
+        /// The program's name.
+        program: String,
+        /// The start of its message.
+        said: String,
+    },
+    /// The format needs a cargo feature that this build lacks.
+    #[error("this build of vqseg lacks the cargo feature '{0}'")]
+    NotBuilt(&'static str),
+    /// A layer shares no ground with its scene.
+    #[error("lies wholly outside the scene; is its CRS right?")]
+    Outside,
     /// The job would not fit in memory.
     #[error("this needs about {:.1} GiB of memory, but {:.1} GiB is available", gibibytes(*.needed), gibibytes(*.available))]
     Memory {
@@ -41,7 +60,7 @@ pub enum Cause {
         /// The way out, if there is one.
         remedy: Option<Remedy>,
     },
-    /// It exists, and may not be replaced.
+    /// The file exists, and may not be replaced.
     #[error("already exists")]
     Exists,
     /// An encoder failed.
@@ -51,18 +70,20 @@ pub enum Cause {
 
 /// The choice that gets past an error or a notice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Remedy {
-    /// Allow existing outputs to be replaced.
-    Overwrite,
-    /// Read pages as depth.
-    Volume,
-    /// Say which axis of an array holds the bands. Its last axis is this long.
+    /// Set an option.
+    Pass {
+        /// The option's name, with underscores.
+        option: &'static str,
+        /// The value to give it. Without one, a switch is turned on.
+        value: Option<&'static str>,
+        /// The end of the sentence, such as "to replace it".
+        purpose: &'static str,
+    },
+    /// Say which axis of an array holds the bands. The number is the length of its last axis.
     BandAxis(usize),
-    /// List the band among those to use.
-    UseBand,
-    /// Take a palette's colours in place of its indices.
-    Colours,
-    /// Declare this value as nodata. It is given as its bits.
+    /// Declare a value as nodata. The number is that value's bits.
     Nodata(u64),
     /// Run one job for each input.
     OneByOne,
@@ -72,26 +93,39 @@ pub enum Remedy {
     Tiled,
     /// Train on less at a time.
     Sample,
-    /// Say that an edge map is high on borders.
-    Affinities,
-    /// Ask for longitude and latitude.
-    LonLat,
     /// Say which columns to use.
     Columns,
     /// Give the decimal mark.
     Decimal,
     /// Say whether the first row is the header.
     Header,
-    /// Leave out this line.
+    /// Give a table's separator, decimal mark or header.
+    TableForm,
+    /// Leave out the line with this number.
     Skip(usize),
-    /// Leave out this line, or all that have empty cells.
+    /// Leave out the line with this number, or all that have empty cells.
     Missing(usize),
     /// Scale each column by its deviation.
     Standardize,
-    /// Leave out this line, or say that the table has no totals.
+    /// Leave out the line with this number, or say that the table has no totals.
     Totals(usize),
     /// Something to do that needs no option.
     Other(&'static str),
+}
+
+impl Remedy {
+    /// Read pages as depth.
+    pub const VOLUME: Self = Self::turn_on("volume", "to read it as a volume");
+
+    /// Turn a switch on.
+    pub const fn turn_on(option: &'static str, purpose: &'static str) -> Self {
+        Self::Pass { option, value: None, purpose }
+    }
+
+    /// Give an option a value.
+    pub const fn set(option: &'static str, value: &'static str, purpose: &'static str) -> Self {
+        Self::Pass { option, value: Some(value), purpose }
+    }
 }
 
 /// Something that the user should know, and that does not stop the job.
@@ -104,7 +138,7 @@ pub struct Notice {
 }
 
 impl Notice {
-    /// With no remedy.
+    /// A notice with no remedy.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), remedy: None }
     }
@@ -133,12 +167,12 @@ impl Cause {
         Self::Write(detail.to_string())
     }
 
-    /// The choice that gets past it, if there is one.
+    /// The choice that gets past the error, if there is one.
     pub fn remedy(&self) -> Option<Remedy> {
         match *self {
             Self::Doubtful(_, remedy) => Some(remedy),
             Self::Memory { remedy, .. } => remedy,
-            Self::Exists => Some(Remedy::Overwrite),
+            Self::Exists => Some(Remedy::turn_on("overwrite", "to replace it")),
             _ => None,
         }
     }

@@ -17,13 +17,13 @@ use crate::raster::Layout;
 use crate::{Cause, Remedy};
 
 const INSTALL: &str = "install GDAL: the package gdal-bin, `conda install gdal`, or QGIS";
-/// As this crate reads it quickest.
+/// GDAL's options for the kind of TIFF that this crate reads quickest.
 const PLAIN_TIFF: [&str; 6] = ["-of", "GTiff", "-co", "BIGTIFF=IF_SAFER", "-co", "INTERLEAVE=PIXEL"];
 /// How an address begins, and what GDAL takes for that.
 const SCHEMES: [(&str, &str); 4] =
     [("http://", "/vsicurl/http://"), ("https://", "/vsicurl/https://"), ("s3://", "/vsis3/"), ("gs://", "/vsigs/")];
 
-/// A file that lasts as long as this does.
+/// A temporary file, which is deleted when this value is dropped.
 pub(crate) struct Scratch {
     pub path: PathBuf,
     _folder: Hidden,
@@ -37,7 +37,7 @@ impl Scratch {
 }
 
 /// Whether only GDAL can tell what a name stands for: an address, or one such as `NETCDF:"scene.nc":red`.
-pub(crate) fn is_special_name(path: &Path) -> bool {
+pub fn is_special_name(path: &Path) -> bool {
     let text = path.to_string_lossy();
     let is_driver =
         |name: &str| name.len() > 1 && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
@@ -73,7 +73,7 @@ impl Run {
         self
     }
 
-    /// What it prints. `need` says what it is run for.
+    /// Runs the program, and returns what it prints. `need` says what it is run for.
     fn output(mut self, need: &str) -> Result<Vec<u8>, Cause> {
         let program = self.0.get_program().to_string_lossy().into_owned();
         let output = match self.0.output() {
@@ -91,7 +91,7 @@ impl Run {
         }
         // A message can go on for several lines.
         let words = said.lines().skip(error.unwrap_or(0)).flat_map(str::split_whitespace).take(60);
-        refuse!("{need} failed; {program} said: {}", words.collect::<Vec<_>>().join(" "))
+        Err(Cause::Gdal { need: need.into(), program, said: words.collect::<Vec<_>>().join(" ") })
     }
 }
 
@@ -136,7 +136,7 @@ impl Info {
         Layout { georeference, ..Layout::new([1, self.size[1], self.size[0]]) }
     }
 
-    /// The names of the rasters that it holds, if it is only a container of those.
+    /// The names of the rasters within, if the file is only a container of those.
     pub fn parts(&self) -> Vec<PathBuf> {
         let name = |number: usize| self.metadata["SUBDATASETS"][format!("SUBDATASET_{number}_NAME")].as_str();
         (1..).map_while(name).filter(|_| self.bands.is_empty()).map(Into::into).collect()
@@ -165,6 +165,7 @@ pub(crate) fn translate(path: &Path, info: &Info, [rows, columns]: &[Range<usize
 
 /// What a raster's values are, which decides how they are brought onto another grid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Resampling {
     /// Classes or labels: each pixel takes the nearest value.
     Labels,

@@ -1,22 +1,24 @@
-//! The files of vqseg: from files to arrays, and from results to files. This crate runs no algorithms.
+//! The files of vqseg: from files to arrays, and from results to files. This crate runs no algorithm, and it
+//! guesses nothing: it reports what a file says, and its caller decides how that is to be taken.
 //!
 //! Rasters are [sources](raster::Source) that are read by window, and [sinks](raster::RasterWriter) that are written by
 //! strip. This writes a GeoTIFF, and reads part of it back:
 //!
 //! ```
 //! use vqseg_io::geo::{Crs, Georeference};
-//! use vqseg_io::raster::{Layout, RasterWriter, Scene, SceneOptions, Source};
+//! use vqseg_io::raster::{Layout, RasterWriter, Scaling, open_one};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let path = folder.path().join("ramp.tif");
 //! let georeference = Georeference::new([500_000.0, 10.0, 0.0, 4_000_000.0, 0.0, -10.0], Crs::Epsg(32633));
-//! let mut writer = RasterWriter::create(&path, "tif", &Layout { georeference, ..Layout::new([1, 2, 3]) }, 1)?;
+//! let layout = Layout { georeference, ..Layout::new([1, 2, 3]) };
+//! let mut writer = RasterWriter::create(&path, "tif", &layout, &[Scaling::default()])?;
 //! writer.write(&[1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
 //! writer.finish()?;
 //!
-//! let scene = Scene::open(&[path], &SceneOptions::default())?;
-//! assert_eq!(scene.layout().georeference.crs(), &Crs::Epsg(32633));
-//! assert_eq!(scene.read(&[0..1, 1..2, 1..3])?.values.to_f64().into_raw_vec_and_offset().0, [5.0, 6.0]);
+//! let raster = open_one(&path, false, None)?;
+//! assert_eq!(raster.description.layout.georeference.crs(), &Crs::Epsg(32633));
+//! assert_eq!(raster.read(&[0..1, 1..2, 1..3])?.values.to_f64().into_raw_vec_and_offset().0, [5.0, 6.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -35,10 +37,10 @@ pub mod memory;
 mod npy;
 pub mod output;
 pub mod palette;
-#[cfg(feature = "plot")]
 pub mod plot;
 pub mod raster;
 pub mod shapes;
+pub mod table;
 pub mod text;
 pub mod tree_file;
 pub mod vectors;
@@ -52,3 +54,8 @@ pub use ndarray;
 pub fn extension(path: &std::path::Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
+
+/// The README's example runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

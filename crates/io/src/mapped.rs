@@ -8,6 +8,7 @@ use memmap2::Mmap;
 use crate::Cause;
 use crate::error::refuse;
 
+/// Maps a file for reading. A folder, a pipe and an empty file are refused.
 #[allow(unsafe_code, reason = "mapping a file has no safe form")]
 pub(crate) fn map(path: &Path) -> Result<Mmap, Cause> {
     let file = File::open(path)?;

@@ -4,7 +4,8 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::{Cause, Remedy};
 
-/// Jobs below this size are not worth asking the system about.
+/// Jobs that need fewer bytes than this are not checked. A lower limit asks the system more often, and a higher one
+/// lets more jobs run out of memory without a message.
 const SMALL: u64 = 64 << 20;
 
 /// Checks that `needed` more bytes are to be had.
@@ -21,9 +22,9 @@ pub fn ensure(needed: u64, remedy: Option<Remedy>) -> Result<(), Cause> {
 /// How many more bytes this process can have. `u64::MAX` stands for no known limit.
 #[derive(Debug, Clone, Copy)]
 pub struct Room {
-    /// Of the machine, or of the process's control group. Beyond it, the system kills the process.
+    /// The memory left on the machine, or in the process's control group. Beyond it, the system kills the process.
     pub memory: u64,
-    /// Under a limit on the address space. Beyond it, allocations fail.
+    /// The address space left under the process's limit. Beyond it, allocations fail.
     pub addresses: u64,
 }
 
@@ -34,7 +35,7 @@ impl Room {
         cfg!(target_os = "linux") && self.memory < SMALL / 2
     }
 
-    /// Asks the system.
+    /// Asks the system how much room there is now.
     pub fn now() -> Self {
         let (Ok(mut system), Ok(id)) = (System::new(), sysinfo::get_current_pid()) else {
             return Self { memory: u64::MAX, addresses: u64::MAX };

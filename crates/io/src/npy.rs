@@ -9,13 +9,16 @@ use ndarray_npy::npy::header::Header;
 use crate::error::refuse;
 use crate::{Array, Cause, Number, NumberType, Remedy, memory};
 
+/// The bytes that every `.npy` file starts with.
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
-/// What a header says.
+/// What the header of a `.npy` file says.
 pub(crate) struct Layout {
+    /// Where the values lie in the file, in bytes.
     pub data: Range<usize>,
     pub shape: Vec<usize>,
     is_fortran: bool,
+    /// Whether the file's byte order differs from the machine's.
     pub is_swapped: bool,
     /// NumPy's code without the byte order, such as `f4`.
     pub code: String,
@@ -27,10 +30,8 @@ impl Layout {
         // A long or deeply nested header would keep the parser busy for a very long time.
         let text = bytes.get(8..).unwrap_or_default().split(|&byte| byte == b'}').next().unwrap_or_default();
         let claimed = bytes.get(8..12).filter(|_| bytes[6] > 1).map_or(0, bytemuck::pod_read_unaligned::<u32>);
-        if text.len() > 1000
-            || claimed > 1 << 16
-            || text.iter().skip(4).filter(|byte| b"[({".contains(byte)).count() > 2
-        {
+        let brackets = text.iter().skip(4).filter(|byte| b"[({".contains(byte)).count();
+        if text.len() > 1000 || claimed > 1 << 16 || brackets > 2 {
             refuse!("holds records or has a damaged header; a plain array of numbers is needed");
         }
         let mut rest = bytes;
@@ -66,6 +67,7 @@ impl Layout {
     }
 }
 
+/// An open `.npy` file.
 pub(crate) struct Npy {
     bytes: Mmap,
     pub layout: Layout,
@@ -80,7 +82,7 @@ impl Npy {
         Ok(Self { layout, bytes })
     }
 
-    /// A part, given along the first few axes. It is a view of the file where the type allows.
+    /// Reads a part of the array, given along the first few axes. The part is a view of the file where the type allows.
     pub fn read(&self, part: &[Range<usize>]) -> Result<Array<'_>, Cause> {
         match self.layout.code.as_str() {
             "u1" | "b1" => self.native::<u8>(part),
@@ -141,6 +143,7 @@ pub(crate) fn header(code: &str, shape: &[usize]) -> Vec<u8> {
     let order = if cfg!(target_endian = "little") { '<' } else { '>' };
     let sizes: String = shape.iter().map(|size| format!("{size:>12},")).collect();
     let text = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({sizes}), }}");
+    // Ten bytes come before the text and a newline ends it. Padding makes the values start at a multiple of 64.
     let length = (text.len() + 11).next_multiple_of(64) - 10;
     [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{text:<0$}\n", length - 1).as_bytes()].concat()
 }

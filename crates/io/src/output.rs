@@ -1,6 +1,6 @@
 //! Outputs that appear whole or not at all.
 //!
-//! They are written inside a hidden folder beside their targets, and all are renamed into place at the end.
+//! Outputs are written inside a hidden folder beside their targets, and all are renamed into place at the end.
 
 use std::collections::hash_map::Entry;
 use std::fs::{self, File};
@@ -14,13 +14,15 @@ use tempfile::TempDir;
 use crate::error::{at, refuse};
 use crate::{Cause, Error};
 
+/// How the name of each hidden folder begins.
 const FOLDER_PREFIX: &str = ".vqseg-";
+/// The name of the file in a hidden folder that its run keeps locked.
 const LOCK_NAME: &str = "lock";
-/// What GDAL and SQLite keep beside a file. They would apply it to a replacement too.
+/// The endings of the files that GDAL and SQLite keep beside a file. They would apply these to a replacement too.
 const SIDE_ENDINGS: [&str; 7] = [".ovr", ".aux.xml", ".msk", ".msk.ovr", "-wal", "-shm", "-journal"];
-/// What a Shapefile may have beside it that a replacement may lack: its CRS, and indexes.
+/// The endings of the files that a Shapefile may have and its replacement may lack: its CRS, and indexes.
 const SHAPEFILE_SIDES: [&str; 5] = ["prj", "qpj", "qix", "sbn", "sbx"];
-/// As on Linux, a longer chain of links counts as a loop.
+/// The longest chain of links that is followed. As on Linux, a longer one counts as a loop.
 const MOST_LINKS: usize = 40;
 
 /// The files that a job will write.
@@ -32,33 +34,37 @@ pub struct Outputs {
 
 #[derive(Debug, Default)]
 struct Staged {
-    /// By the folder of their targets. One for each file would run out of open files.
+    /// The hidden folders, by the folder of their targets. A hidden folder for each file would run out of open files.
     folders: FxHashMap<PathBuf, Hidden>,
     files: Vec<StagedFile>,
 }
 
+/// A hidden folder, which is deleted when it is dropped.
 #[derive(Debug)]
 pub(crate) struct Hidden {
-    /// While it is held, other runs know that this one is alive.
+    /// While this lock is held, other runs know that the folder's run is alive.
     _lock: File,
     folder: TempDir,
 }
 
 #[derive(Debug)]
 struct StagedFile {
+    /// Where the contents are written, in a hidden folder.
     new: PathBuf,
-    /// The target as the user named it, and through any links.
+    /// The target as the user named it.
     named: PathBuf,
+    /// The target after following any links.
     real: PathBuf,
 }
 
 impl Outputs {
-    /// With `overwrite`, existing files other than inputs may be replaced.
+    /// An empty set of outputs. With `overwrite`, existing files other than inputs may be replaced.
     pub fn new(overwrite: bool) -> Self {
         Self { overwrite, staged: Mutex::default() }
     }
 
-    /// Checks, before any work, that every target can be written. It also clears away what killed runs left beside them.
+    /// Checks, before any work, that every target can be written, and clears away what killed runs left beside the
+    /// targets.
     pub fn check<'a>(
         &self,
         targets: impl IntoIterator<Item = &'a PathBuf>,
@@ -126,7 +132,7 @@ impl Outputs {
                     }
                     fs::set_permissions(new, old.permissions())?;
                 }
-                // These go first, so that no reader ever sees them beside the new file.
+                // The side files go first, so that no reader ever sees them beside the new file.
                 side_files(real).chain(side_files(named)).try_for_each(fs::remove_file)?;
                 Ok(fs::rename(new, real)?)
             })?;
@@ -147,7 +153,7 @@ impl Outputs {
 }
 
 impl Hidden {
-    /// For files that no user sees. If this run is killed, a later one clears it away.
+    /// A hidden folder for files that no user sees. If the run is killed, a later one clears the folder away.
     pub fn among_temporary_files() -> Result<Self, Cause> {
         let parent = std::env::temp_dir();
         clear_dead_folders(&parent);
@@ -170,6 +176,7 @@ impl Hidden {
     }
 }
 
+/// Deletes the hidden folders in `folder` whose runs have ended.
 fn clear_dead_folders(folder: &Path) {
     let is_dead = |staged: &Path| -> std::io::Result<bool> {
         let lock = File::options().write(true).open(staged.join(LOCK_NAME))?;
@@ -184,6 +191,7 @@ fn clear_dead_folders(folder: &Path) {
     }
 }
 
+/// The side files that exist beside `path`.
 fn side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
     let with_ending = |ending: &str| PathBuf::from([path.as_os_str(), ending.as_ref()].join("".as_ref()));
     let of_shapefile =
@@ -198,11 +206,8 @@ fn resolve(target: &Path) -> Result<PathBuf, Cause> {
         if let Ok(real) = path.canonicalize() {
             return Ok(real);
         }
-        let (Some(folder), Some(name)) =
-            (path.parent().and_then(|folder| folder.canonicalize().ok()), path.file_name())
-        else {
-            refuse!("its folder does not exist")
-        };
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        let (Some(folder), Some(name)) = (folder, path.file_name()) else { refuse!("its folder does not exist") };
         match fs::read_link(&path) {
             Ok(next) => path = folder.join(next),
             Err(_) => return Ok(folder.join(name)),

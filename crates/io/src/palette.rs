@@ -10,7 +10,7 @@ use crate::{Error, extension};
 /// The most colours of an indexed PNG.
 pub const MAX_SIZE: usize = 256;
 
-/// `RRGGBB` or `RRGGBBAA` in hexadecimal, with or without `#`.
+/// Parses `RRGGBB` or `RRGGBBAA` in hexadecimal, with or without `#`.
 pub fn parse_colour(text: &str) -> Option<[u8; 4]> {
     let digits = text.trim().trim_start_matches('#');
     let value = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
@@ -21,7 +21,8 @@ pub fn parse_colour(text: &str) -> Option<[u8; 4]> {
     }
 }
 
-/// An indexed PNG's palette, another picture's colours, or a text with a colour a line, as in `.hex` and `.gpl` files.
+/// Reads an indexed PNG's palette, another picture's colours, or a text with a colour a line, as in `.hex` and `.gpl`
+/// files.
 pub fn read_palette(path: &Path) -> Result<Vec<[u8; 4]>, Error> {
     let colours = if PICTURE_ENDINGS.contains(&extension(path).as_str()) {
         of_indexed_png(path).map_or_else(|| of_pixels(path), Ok)?
@@ -43,6 +44,7 @@ fn of_indexed_png(path: &Path) -> Option<Vec<[u8; 4]>> {
     Some(entries.map(|(&[red, green, blue], alpha)| [red, green, blue, alpha]).collect())
 }
 
+/// A picture's distinct colours. It stops adding them at one more than a palette holds.
 fn of_pixels(path: &Path) -> Result<Vec<[u8; 4]>, Error> {
     let bitmap = read_bitmap(path, |_| ())?;
     let mut colours = Vec::new();
@@ -66,7 +68,7 @@ fn of_text(path: &Path) -> Result<Vec<[u8; 4]>, crate::Cause> {
                 colours.extend(words.iter().map_while(|word| parse_colour(word)))
             }
             ([] | ["#", ..], _) => {}
-            // A title, as in GIMP's files.
+            // A line without a number before the first colour is a title, as in GIMP's files.
             ([first, ..], _)
                 if colours.is_empty() && !first.contains(|letter: char| letter.is_ascii_digit() || letter == '#') => {}
             _ => refuse!("line {number} is no colour such as 1A2B3C or 26 43 60"),

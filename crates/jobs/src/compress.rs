@@ -10,20 +10,25 @@ use vqseg_io::vectors::blocks_of_bitmap;
 
 use crate::codebook::check_block;
 use crate::error::ending_among;
+use crate::values::{block, positive};
 use crate::{Context, Error, Phase, Result, Training};
 
 /// What to compress, and how.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, clap::Args)]
 pub struct Options {
-    /// A grey or colour picture without transparency.
+    /// A PNG, JPEG, PNM or TIFF without transparency.
     pub image: PathBuf,
-    /// The .vq file.
+    /// The compressed file (.vq).
+    #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// The number of codevectors.
+    /// How many codevectors.
+    #[arg(short = 'k', long, value_name = "M", default_value_t = 256, value_parser = positive)]
     pub size: usize,
-    /// The rows and columns of a block.
+    /// The size of a block.
+    #[arg(long, value_name = "ROWSxCOLUMNS", default_value = "4x4", value_parser = block)]
     pub block: [usize; 2],
     /// How the codebook is trained.
+    #[command(flatten)]
     pub training: Training,
 }
 
@@ -32,7 +37,7 @@ pub struct Options {
 pub struct Summary {
     /// The size of the file.
     pub bytes: usize,
-    /// The same for each pixel.
+    /// The bits of the file for each pixel.
     pub bits_per_pixel: f64,
     /// The mean squared error of a channel.
     pub mse: f64,

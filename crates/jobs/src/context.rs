@@ -15,7 +15,7 @@ pub trait Reporter: Sync {
     /// A stage begins. With `has_progress`, it will tell how far it has come.
     fn stage(&self, _name: &'static str, _has_progress: bool) {}
 
-    /// This share of the stage is done. `Break` interrupts the job.
+    /// The share `done` of the stage is finished. `Break` interrupts the job.
     fn progress(&self, _done: f64) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
@@ -29,6 +29,7 @@ impl Reporter for () {}
 /// The parts into which a job's time is divided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
 pub enum Phase {
     Read,
     Compute,
@@ -61,7 +62,7 @@ impl<'a> Context<'a> {
         Self { outputs: Outputs::new(overwrite).into(), reporter, seconds: Mutex::default(), notices: Mutex::default() }
     }
 
-    /// For one of many jobs, which stages its outputs here but keeps its notices and progress to itself.
+    /// A context that stages its outputs with this one, but keeps its notices and progress to itself.
     pub(crate) fn silent(&self) -> Context<'static> {
         Context { outputs: Arc::clone(&self.outputs), ..Context::default() }
     }

@@ -17,9 +17,9 @@ pub enum Error {
     /// One option does not fit.
     #[error("{name} {problem}")]
     Option {
-        /// Its name, as in the options type.
+        /// The option's name, with underscores.
         name: &'static str,
-        /// What is wrong with it.
+        /// What is wrong with its value.
         problem: String,
     },
     /// The data does not suit, or reading or writing failed.
@@ -49,6 +49,10 @@ impl Error {
         Cause::Unsuitable(message.to_string()).into()
     }
 
+    pub(crate) fn doubtful(message: impl ToString, remedy: Remedy) -> Self {
+        Cause::Doubtful(message.to_string(), remedy).into()
+    }
+
     /// Names the file, unless one is named already.
     pub(crate) fn at(self, path: &Path) -> Self {
         if let Self::In(..) = self { self } else { Self::In(path.into(), self.into()) }
@@ -64,11 +68,12 @@ impl Error {
         matches!(self.root(), Self::Usage(_) | Self::Option { .. } | Self::Data(Cause::Doubtful(_, Remedy::Combine)))
     }
 
-    /// The choice that gets past it, if there is one.
+    /// The choice that gets past the error, if there is one.
     pub fn remedy(&self) -> Option<Remedy> {
         match self.root() {
             Self::Data(cause) => cause.remedy(),
             Self::Regions(seg_core::Error::Memory) => Some(Remedy::Tiled),
+            Self::Regions(seg_core::Error::MostlyNegative) => Some(Remedy::turn_on("decibels", "for that")),
             _ => None,
         }
     }

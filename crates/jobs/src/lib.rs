@@ -28,15 +28,22 @@ mod context;
 mod error;
 mod names;
 pub mod palette;
+pub mod scene;
 pub mod segment;
+pub mod values;
 
-pub use codebook::{Combine, Prepared, Training, VectorOptions, assign, train};
+pub use codebook::{Combine, Prepared, TableOptions, Training, VectorOptions, assign, train};
 pub use context::{Context, Phase, Reporter};
 pub use error::{Error, Result};
-pub use seg_core::{Cut, Recipe};
+pub use seg_core::Cut;
 pub use {seg_core, vq_core, vqseg_io as io};
 
 /// The examples of the manual's Rust guide run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct RustGuide;
+
+/// The README's example runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

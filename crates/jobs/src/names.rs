@@ -7,7 +7,7 @@ use vqseg_io::Cause;
 
 use crate::Result;
 
-/// In the name of a file, this stands for an input's name without its ending.
+/// The mark in a file's name that stands for an input's name without its ending.
 pub(crate) const NAME: &str = "{name}";
 
 pub(crate) fn has_name(path: &Path) -> bool {

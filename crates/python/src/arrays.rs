@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray3, PyReadonlyArray3, PyReadonlyArray4};
+use numpy::{PyReadonlyArray3, PyReadonlyArray4};
 use pyo3::prelude::*;
 use seg_core::Window;
-use vqseg_io::raster::{Patch, Source, check_band_axis};
+use vqseg_io::geo::{Crs, Georeference};
+use vqseg_io::raster::{Band, Patch, Source};
 use vqseg_io::{Cause, Number, NumberType};
-use vqseg_jobs::segment::Rasters;
+use vqseg_jobs::scene::{Array, check_band_axis};
 
-use crate::error::Result;
-use crate::pool::{Caller, run};
+use crate::error::{Result, invalid};
+use crate::pool::Caller;
 
-/// Along each axis, the first and the end.
+/// A window, as its start and its end along each axis.
 pub type Bounds = [(usize, usize); 3];
 
 pub fn bounds(window: Window) -> Bounds {
@@ -45,38 +46,22 @@ impl Raster<'_> {
     }
 }
 
-/// The picture, the initial partition, the boundaries, the edge map and the seeds.
-#[derive(FromPyObject)]
-pub struct Image<T>(T, Option<T>, Option<T>, Option<T>, Option<T>);
-
-impl<T> Image<T> {
-    pub fn rasters<'a, U>(&'a self, make: impl Fn(&'a T) -> U) -> Rasters<U> {
-        Rasters {
-            initial: self.1.as_ref().map(&make),
-            boundaries: self.2.as_ref().map(&make),
-            edges: self.3.as_ref().map(&make),
-            seeds: self.4.as_ref().map(&make),
-            ..Rasters::new(make(&self.0))
-        }
-    }
-}
-
 /// An array in memory, or a Dask array: a function from [`Bounds`] to a [`Raster`], one pixel as a sample of it, its
 /// size, and the rows of a chunk.
 #[derive(FromPyObject)]
-pub enum AnyRaster<'py> {
+enum AnyRaster<'py> {
     Held(Raster<'py>),
     Lazy(Bound<'py, PyAny>, Raster<'py>, [usize; 3], usize),
 }
 
-/// The same without the interpreter's lock.
-pub enum Detached<'a> {
+/// An [`AnyRaster`] without the interpreter's lock.
+enum Detached<'a> {
     Held(Patch<'a>),
     Lazy { read: Arc<Py<PyAny>>, sample: Patch<'a>, size: [usize; 3], block_rows: usize },
 }
 
 impl AnyRaster<'_> {
-    pub fn detached(&self) -> Detached<'_> {
+    fn detached(&self) -> Detached<'_> {
         match self {
             Self::Held(raster) => Detached::Held(raster.patch()),
             Self::Lazy(read, sample, size, block_rows) => Detached::Lazy {
@@ -90,7 +75,7 @@ impl AnyRaster<'_> {
 }
 
 /// A [`Detached`] raster with the caller who can compute its windows.
-pub struct Reader<'a, 'b>(pub &'a Detached<'b>, pub &'a Caller);
+struct Reader<'a, 'b>(&'a Detached<'b>, &'a Caller);
 
 impl<'b> Reader<'_, 'b> {
     fn sample(&self) -> &Patch<'b> {
@@ -129,19 +114,52 @@ impl Source for Reader<'_, '_> {
     }
 }
 
+/// An array with its name and its description. The bands are JSON.
+#[derive(FromPyObject)]
+pub struct Described<'py> {
+    name: String,
+    raster: AnyRaster<'py>,
+    transform: Option<[f64; 6]>,
+    crs: Option<String>,
+    bands: String,
+}
+
+/// The arrays of a job, without the interpreter's lock.
+pub struct Arrays<'a>(Vec<(&'a str, Detached<'a>, Georeference, Vec<Band>)>);
+
+impl<'a> Arrays<'a> {
+    pub fn of(arrays: &'a [Described]) -> Result<Self> {
+        let detached = |array: &'a Described| {
+            Ok((&*array.name, array.raster.detached(), georeference(array)?, serde_json::from_str(&array.bands)?))
+        };
+        arrays.iter().map(detached).collect::<Result<_>>().map(Self)
+    }
+
+    /// Lends the arrays to `work`, with the caller to compute the windows of lazy ones.
+    pub fn lend<T>(&self, caller: &Caller, work: impl FnOnce(Vec<Array>) -> T) -> T {
+        let readers: Vec<Reader> = self.0.iter().map(|(_, raster, ..)| Reader(raster, caller)).collect();
+        let arrays = self.0.iter().zip(&readers).map(|((name, _, georeference, bands), reader)| Array {
+            georeference: georeference.clone(),
+            bands: bands.clone(),
+            ..Array::new(name, reader)
+        });
+        work(arrays.collect())
+    }
+}
+
+fn georeference(array: &Described) -> Result<Georeference> {
+    let crs = array.crs.as_deref().map_or(Crs::None, Crs::from_text);
+    match (array.transform.map(|transform| Georeference::new(transform, crs.clone())), crs) {
+        (_, Crs::Unknown(_)) => Err(invalid("crs must be an EPSG code, well-known text, or a CRS object")),
+        (None, Crs::None) => Ok(Georeference::default()),
+        (None, _) => Err(invalid("crs needs a transform too")),
+        (Some(placed), _) if placed.is_placed() => Ok(placed),
+        _ => Err(invalid("the transform must be finite, and give pixels an area")),
+    }
+}
+
 /// Whether an array of this shape would be refused as a file, because its bands seem to come first.
 #[pyfunction]
 pub fn may_have_bands_first(shape: Vec<usize>) -> bool {
     check_band_axis(&shape).is_err()
-}
-
-/// Which pixels are valid and do not hold the nodata value, or `None` if all are.
-#[pyfunction]
-pub fn without_nodata<'py>(py: Python<'py>, raster: Raster, nodata: f64) -> Result<Option<Bound<'py, PyArray3<bool>>>> {
-    let mut patch = raster.patch();
-    let valid = run(py, |_, _| {
-        patch.mark_nodata(nodata);
-        Ok(patch.valid.map(|valid| valid.into_owned()))
-    })?;
-    Ok(valid.map(|valid| valid.into_pyarray(py)))
 }

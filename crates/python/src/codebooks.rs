@@ -15,7 +15,7 @@ use crate::error::{Result, invalid};
 use crate::pool::run;
 use crate::vectors::Data;
 
-/// So many vectors are one task on every processor, so the calling thread searches for them itself.
+/// The most vectors that the calling thread searches for itself. They are one task on every processor.
 pub const FEW_VECTORS: usize = 32;
 
 #[derive(FromPyObject)]

@@ -39,17 +39,14 @@ fn exception(error: impl Into<vqseg_jobs::Error>) -> Error {
 /// A message with its remedy in the package's own words.
 pub fn with_remedy(text: String, remedy: Option<Remedy>) -> String {
     let advice = match remedy {
-        Some(Remedy::Overwrite) => "pass overwrite=True to replace it".into(),
-        Some(Remedy::Volume) => "pass volume=True to read it as a volume".into(),
+        Some(Remedy::Pass { option, value: None, purpose }) => format!("pass {option}=True {purpose}"),
+        Some(Remedy::Pass { option, value: Some("no"), purpose }) => format!("pass {option}=False {purpose}"),
+        Some(Remedy::Pass { option, value: Some(value), purpose }) => format!("pass {option}={value:?} {purpose}"),
         Some(Remedy::BandAxis(_)) => "load the array, and pass channel_axis or volume=True".into(),
-        Some(Remedy::UseBand) => "list it in bands to use its values".into(),
-        Some(Remedy::Colours) => "pass colors=True for its colours".into(),
         Some(Remedy::Nodata(bits)) => format!("pass nodata={:?} to leave them out", f64::from_bits(bits)),
         Some(Remedy::OneByOne) => "call it once for each to run them one by one".into(),
         Some(Remedy::Tiled) => "pass tiled=True to vqseg.segment".into(),
         Some(Remedy::Sample) => "pass a Dask array".into(),
-        Some(Remedy::Affinities) => "pass affinities=False if it is high on borders".into(),
-        Some(Remedy::LonLat) => "pass lonlat=True for those".into(),
         Some(Remedy::Other(advice)) => advice.into(),
         // The rest are for files of vectors, which the package does not read.
         _ => return text,

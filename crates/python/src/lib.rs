@@ -3,6 +3,7 @@
 mod arrays;
 mod codebooks;
 mod error;
+mod options;
 mod palettes;
 mod pool;
 mod regions;
@@ -14,7 +15,7 @@ mod vectors;
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::arrays::{may_have_bands_first, without_nodata};
+    use crate::arrays::may_have_bands_first;
     #[pymodule_export]
     use crate::codebooks::{
         Codebook, cell_sums, distances, nearest, train, train_each_row, train_in_parts, train_product,
@@ -24,13 +25,11 @@ mod _core {
     #[pymodule_export]
     use crate::pool::limit_threads;
     #[pymodule_export]
-    use crate::regions::{labels, layers, merge, settle};
+    use crate::regions::{check_tree, labels, layers, merge};
     #[pymodule_export]
     use crate::summary::{Summary, capacity};
     #[pymodule_export]
-    use crate::tiles::{
-        finish_pass, merge_tile, paint_tile, plan_tiles, refine_tile, refining_tiles, sample_windows, stitch_tiles,
-    };
+    use crate::tiles::{paint_tile, work_on_window};
     #[pymodule_export]
     use crate::tree::Tree;
 

@@ -18,7 +18,7 @@ use vqseg_jobs::Reporter;
 
 use crate::error::{Result, invalid, with_remedy};
 
-/// Ctrl-C is noticed within this time.
+/// The time within which Ctrl-C is noticed.
 const TICK: Duration = Duration::from_millis(50);
 /// The package's public functions call the native ones directly, so the user's line is one frame further up.
 const FRAMES_TO_USER: i32 = 2;
@@ -27,7 +27,7 @@ thread_local! {
     static LIMIT: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Read at import, as OpenMP's libraries read it. A Dask cluster later sets it to 1 in the process that starts it.
+/// OpenMP's limit on threads, which is read at import as its own libraries read it. A Dask cluster later sets it to 1 in the process that starts it.
 pub static OPENMP_LIMIT: LazyLock<Option<usize>> = LazyLock::new(|| count_in("OMP_NUM_THREADS"));
 
 fn count_in(variable: &str) -> Option<usize> {

@@ -1,69 +1,50 @@
 //! The segment job, for Python.
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
-use serde_json::json;
 use vqseg_io::features::Layer;
 use vqseg_io::geo::{Crs, Georeference};
-use vqseg_io::raster::{Layout, Source};
 use vqseg_jobs::Context;
-use vqseg_jobs::segment::{Inputs, Job, Options};
+use vqseg_jobs::segment::{self, AtHand, Cluster, Job, Labels};
 
-use crate::arrays::{AnyRaster, Image, Reader};
-use crate::error::{Error, Result, invalid};
+use crate::arrays::{Arrays, Described};
+use crate::error::Result;
+use crate::options::parse;
 use crate::pool::run;
+use crate::tiles::{Dask, Tiles, tiles_of};
 use crate::tree::Tree;
 
-/// A job. Without an image, it reads the files that the options name.
+/// A job's options, and all that its names stand for beside files.
 #[derive(FromPyObject)]
 pub struct Request<'py> {
-    /// [`Options`] as JSON.
+    /// The options as JSON.
     options: String,
-    image: Option<Image<AnyRaster<'py>>>,
+    arrays: Vec<Described<'py>>,
     tree: Option<Bound<'py, Tree>>,
-    transform: Option<[f64; 6]>,
-    crs: Option<String>,
+    /// For a Dask array: the function that has its scheduler work on a round of tiles.
+    run_round: Option<Bound<'py, PyAny>>,
     overwrite: bool,
-    measures: Vec<(String, AnyRaster<'py>)>,
 }
 
 impl Request<'_> {
     fn run<T: Send>(&self, py: Python, work: impl FnOnce(&Job) -> vqseg_jobs::Result<T> + Send) -> Result<T> {
-        let options: Options = serde_json::from_str(&self.options)?;
-        let rasters = self.image.as_ref().map(|image| image.rasters(AnyRaster::detached));
-        let measures: Vec<_> = self.measures.iter().map(|(name, raster)| (name, raster.detached())).collect();
-        let saved = self.tree.as_ref().map(|tree| &tree.get().0);
-        let georeference = self.georeference()?;
+        let options = parse(&self.options)?;
+        let arrays = Arrays::of(&self.arrays)?;
+        let tree = self.tree.as_ref().map(|tree| &tree.get().0);
+        let run_round = self.run_round.clone().map(|function| Arc::new(function.unbind()));
         let overwrite = self.overwrite;
         run(py, |_, caller| {
             let context = Context::new(overwrite, caller);
-            let inputs =
-                rasters.as_ref().map(|rasters| {
-                    let sources =
-                        rasters.try_map(|raster| Ok::<Box<dyn Source>, Error>(Box::new(Reader(raster, caller))))?;
-                    let volume = saved.map_or(&options.recipe, |saved| &saved.recipe).volume == Some(true);
-                    let layout = Layout { volume, georeference, ..Layout::new(sources.picture.size()) };
-                    let inputs = Inputs::new(sources, layout);
-                    Ok::<_, Error>(measures.iter().fold(inputs, |inputs, (name, raster)| {
-                        inputs.measuring(name, Box::new(Reader(raster, caller)))
-                    }))
-                });
-            let job = Job::new(inputs.transpose()?, saved, &options, &context)?;
-            Ok(context.deliver(|| work(&job))?)
+            let dask = run_round.map(|run_round| Dask { run_round, caller });
+            let cluster = dask.as_ref().map(|dask| dask as &dyn Cluster);
+            Ok(context.deliver(|| {
+                arrays.lend(caller, |arrays| work(&Job::new(&options, AtHand { arrays, tree, cluster }, &context)?))
+            })?)
         })
-    }
-
-    fn georeference(&self) -> Result<Georeference> {
-        let crs = self.crs.as_deref().map_or(Crs::None, Crs::from_text);
-        match (self.transform.map(|transform| Georeference::new(transform, crs.clone())), crs) {
-            (_, Crs::Unknown(_)) => Err(invalid("crs must be an EPSG code, well-known text, or a CRS object")),
-            (None, Crs::None) => Ok(Georeference::default()),
-            (None, _) => Err(invalid("crs needs a transform too")),
-            (Some(placed), _) if placed.is_placed() => Ok(placed),
-            _ => Err(invalid("the transform must be finite, and give pixels an area")),
-        }
     }
 }
 
@@ -71,45 +52,46 @@ impl Request<'_> {
 type Grid = (Vec<usize>, [usize; 2], Option<[f64; 6]>, Option<String>);
 
 fn grid_of(job: &Job) -> Grid {
-    let Layout { size, volume, georeference, .. } = job.layout();
+    let georeference = &job.layout().georeference;
     let transform = georeference.is_placed().then(|| georeference.transform());
-    (size[usize::from(!volume)..].into(), job.corner(), transform, georeference.crs().definition())
+    (job.layout().shape().into(), job.corner(), transform, georeference.crs().definition())
 }
 
 #[pyfunction]
 pub fn merge(py: Python, request: Request) -> Result<(Tree, Grid)> {
-    request.run(py, |job| Ok((Tree(job.to_saved(job.merge()?)?), grid_of(job))))
+    request.run(py, |job| Ok((Tree(segment::to_saved(job, segment::merge(job)?)?), grid_of(job))))
 }
 
-/// The options with all that a preset and the picture fill in, for the steps that Dask runs.
+/// Checks that the request's tree was made of its inputs, and gives their grid.
 #[pyfunction]
-pub fn settle(py: Python, request: Request) -> Result<(String, Grid)> {
-    request.run(py, |job| {
-        let Options { recipe, refine, tiled, tile_size, .. } = job.options();
-        let settled = json!({ "recipe": recipe, "cuts": job.planned_cuts(), "refine": refine, "tiled": tiled, "tile_size": tile_size });
-        Ok((settled.to_string(), grid_of(job)))
-    })
+pub fn check_tree(py: Python, request: Request) -> Result<Grid> {
+    request.run(py, |job| segment::check_saved(job).map(|()| grid_of(job)))
 }
 
 type List<'py, T> = Bound<'py, PyArray1<T>>;
-/// Each level's labels, the class of each of the first level's, and their grid.
-type Labelled<'py> = (Vec<List<'py, u32>>, Option<List<'py, u32>>, Grid);
+/// The levels' labels, either whole or in tiles. Then the class of each of the first level's labels, and their grid.
+type Labelled<'py> = (Vec<List<'py, u32>>, Option<Tiles>, Option<List<'py, u32>>, Grid);
 
-/// It also writes any outputs.
+/// Cuts the levels, and writes any outputs. A Dask array's labels stay in their tiles, to be painted lazily.
 #[pyfunction]
 pub fn labels<'py>(py: Python<'py>, request: Request) -> Result<Labelled<'py>> {
-    let (levels, classes, grid) = request.run(py, |job| {
-        let hierarchy = job.merge()?;
-        let levels = job.cut(&hierarchy)?;
-        let classes = levels.first().map(|first| job.classes(&hierarchy, first)).transpose()?.flatten();
-        if !job.options().files_written().is_empty() {
-            job.write(hierarchy, &levels)?;
+    let is_lazy = request.run_round.is_some();
+    let (whole, tiles, classes, grid) = request.run(py, |job| {
+        let hierarchy = segment::merge(job)?;
+        let levels = segment::cut(job, &hierarchy)?;
+        let classes = levels.first().map(|first| segment::classes(job, &hierarchy, first)).transpose()?.flatten();
+        if job.has_outputs() {
+            segment::write(job, hierarchy, &levels)?;
         }
-        let levels: Vec<_> = levels.into_iter().map(|level| level.into_vec(job.layout().size)).collect();
-        Ok((levels, classes, grid_of(job)))
+        let tiled: Vec<_> = levels.iter().filter_map(Labels::in_tiles).collect();
+        if is_lazy && !tiled.is_empty() {
+            return Ok((Vec::new(), Some(tiles_of(&tiled)), classes, grid_of(job)));
+        }
+        let whole: Vec<_> = levels.into_iter().map(|level| level.into_vec(job.layout().size)).collect();
+        Ok((whole, None, classes, grid_of(job)))
     })?;
     let to_array = |labels: Vec<u32>| labels.into_pyarray(py);
-    Ok((levels.into_iter().map(to_array).collect(), classes.map(to_array), grid))
+    Ok((whole.into_iter().map(to_array).collect(), tiles.transpose()?, classes.map(to_array), grid))
 }
 
 /// All corners, and where each ring, each polygon and each region ends, as Shapely takes them.
@@ -146,11 +128,12 @@ type Table<'py> = (Vec<(String, bool, List<'py, f64>)>, Bound<'py, PyArray2<f64>
 #[pyfunction]
 pub fn layers<'py>(py: Python<'py>, request: Request, polygons: bool) -> Result<(Vec<Table<'py>>, Option<String>)> {
     let (layers, crs) = request.run(py, |job| {
-        let hierarchy = job.merge()?;
+        let hierarchy = segment::merge(job)?;
         let georeference = &job.layout().georeference;
         let with_outlines =
             |layer: Layer| (if polygons { Ragged::of(&layer, georeference) } else { Ragged::default() }, layer);
-        let layers: Vec<_> = job.layers(&hierarchy, &job.cut(&hierarchy)?)?.into_iter().map(with_outlines).collect();
+        let layers: Vec<_> =
+            segment::layers(job, &hierarchy, &segment::cut(job, &hierarchy)?)?.into_iter().map(with_outlines).collect();
         Ok((layers, georeference.crs().clone()))
     })?;
     let table = |(ragged, layer): (Ragged, Layer)| {

@@ -6,17 +6,12 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use seg_core::petgraph::graph::UnGraph;
-use seg_core::{SavedTree, Settings, Shape};
-use vqseg_io::tree_file;
-use vqseg_jobs::segment::{Options, Piece, unmet_cuts};
+use vqseg_jobs::segment::{self, SavedTree, unmet_cuts};
 use vqseg_jobs::{Context, Reporter};
 
-use crate::arrays::{Image, Raster};
 use crate::error::Result;
+use crate::options::parse;
 use crate::pool::run;
-
-/// The fingerprint in a graph's tree.
-const NO_PICTURE: u64 = 0;
 
 #[pyclass(frozen, module = "vqseg._core")]
 pub struct Tree(pub SavedTree);
@@ -38,44 +33,41 @@ impl Tree {
         let sizes = sizes.as_ref().map(|sizes| sizes.as_slice()).transpose()?;
         let pairs = pairs.as_array();
         let lengths = lengths.as_array();
-        let recipe = serde_json::from_str::<Options>(options)?.recipe;
+        let settings = segment::settings(&parse(options)?)?;
         run(py, |observer, _| {
             let mut graph = UnGraph::<(), f64>::with_capacity(means.nrows(), lengths.len());
             (0..means.nrows()).for_each(|_| _ = graph.add_node(()));
             graph.extend_with_edges(pairs.outer_iter().zip(lengths).map(|(pair, &length)| (pair[0], pair[1], length)));
-            let settings = Settings { observer: Some(observer), ..recipe.settings()? };
-            let tree = seg_core::merge_graph(&graph, means, sizes, &settings)?;
-            Ok(Self(SavedTree { tree, picture: NO_PICTURE, recipe }))
+            let tree = seg_core::merge_graph(&graph, means, sizes, &settings.observed(observer))?;
+            Ok(Self(SavedTree::of_graph(tree, settings)))
         })
     }
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Result<Self> {
-        run(py, |_, _| Ok(Self(tree_file::read(&path)?)))
+        run(py, |_, _| Ok(Self(SavedTree::read(&path)?)))
     }
 
     fn save(&self, py: Python, path: PathBuf, overwrite: bool) -> Result<()> {
         run(py, |_, caller| {
             let context = Context::new(overwrite, caller);
             context.outputs().check([&path], [])?;
-            Ok(context.deliver(|| Ok(context.outputs().write(&path, |path| tree_file::write(path, &self.0))?))?)
+            Ok(context.deliver(|| self.0.write(&path, &context))?)
         })
-    }
-
-    /// Checks that a loaded tree was made from this image.
-    fn check(&self, py: Python, image: Image<Raster>) -> Result<()> {
-        let rasters = image.rasters(Raster::patch);
-        run(py, |_, _| Ok(self.0.check(&Piece::new(rasters)?.picture()?)?))
     }
 
     /// The shape of a cut's labels.
     fn shape(&self) -> Vec<usize> {
-        let Shape { depth, rows, columns } = self.0.tree.shape();
-        match (self.0.picture, self.0.recipe.volume) {
-            (NO_PICTURE, _) if depth * rows == 1 => vec![columns],
-            (_, Some(true)) => vec![depth, rows, columns],
-            _ => vec![rows, columns],
-        }
+        self.0.shape()
+    }
+
+    /// Whether the job that made the tree refined its levels.
+    fn refines(&self) -> bool {
+        self.0.origin.refine
+    }
+
+    fn has_seeds(&self) -> bool {
+        self.0.origin.fingerprints.has_seeds()
     }
 
     /// The fewest and most regions of a cut.
@@ -89,7 +81,7 @@ impl Tree {
 
     /// The labels of each of the options' cuts, unrefined.
     fn cut<'py>(&self, py: Python<'py>, options: &str) -> Result<Vec<Labels<'py>>> {
-        let cuts = serde_json::from_str::<Options>(options)?.cuts;
+        let cuts = parse(options)?.cuts;
         let levels: Vec<Vec<u32>> = run(py, |_, caller| {
             unmet_cuts(&self.0.tree, &cuts).iter().for_each(|notice| caller.notice(notice));
             Ok(cuts.par_iter().map(|&cut| self.0.tree.cut(cut).into_labels()).collect())

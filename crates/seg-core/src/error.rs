@@ -1,3 +1,5 @@
+//! The crate's one error type.
+
 use crate::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS};
 
 /// Why a job was refused or ended early.
@@ -29,12 +31,14 @@ pub enum Error {
     LabRange(f64),
     #[error("speckle needs intensities, but there is a value of {0}; for decibels use the preset radar")]
     Decibels(f64),
+    #[error("most values are negative, so they are no intensities; if they are decibels, say so")]
+    MostlyNegative,
     #[error("unknown criterion '{0}'; choose from variance, mumford-shah, baatz, speckle, edges")]
     UnknownCriterion(String),
     #[error("this is not a valid tree: {0}")]
     DamagedTree(&'static str),
     #[error("the tree was made with another setting of '{0}'; leave that option out, or merge anew")]
-    Conflict(&'static str),
+    Conflict(String),
     #[error("the tree was made from another picture, or with another nodata value or mask")]
     OtherPicture,
     #[error("the tree was made with {0}, which refining needs too")]
@@ -45,6 +49,8 @@ pub enum Error {
     EdgeBands { found: usize, axes: usize },
     #[error("the largest value is only {0:e}, and squares of such values vanish; scale the data up")]
     TooSmall(f64),
+    #[error("a worker returned the result of another step")]
+    OtherStep,
     #[error("the memory ran out while merging")]
     Memory,
     #[error("interrupted")]
@@ -55,6 +61,7 @@ pub(crate) fn check_length(what: &'static str, found: usize, expected: usize) ->
     if found == expected { Ok(()) } else { Err(Error::Length { what, found, expected }) }
 }
 
+/// Fails unless `holds`, with a message that `what` must be within `range`.
 pub(crate) fn check_range(what: &'static str, range: &'static str, value: f64, holds: bool) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::Range { what, range, value }) }
 }

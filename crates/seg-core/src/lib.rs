@@ -25,53 +25,45 @@
 //! each merged region. Among pairs of equal cost, the one whose higher number is lowest merges first, and then the one
 //! whose lower number is lowest.
 
-mod attributes;
-mod borders;
 pub mod criterion;
-mod edge_map;
 mod error;
-mod faces;
-mod graph;
-mod grid;
-mod level;
-mod lines;
+mod limits;
+mod machine;
+mod measure;
 mod merge;
 mod picture;
-mod recipe;
-mod refine;
-mod region_graph;
-mod saved;
-mod score;
-mod segment;
+mod progress;
 mod settings;
-mod shape;
 mod space;
 mod start;
-mod statistics;
-pub mod stepwise;
-#[doc(hidden)]
-pub mod tasks;
 pub mod tiles;
 mod tree;
-mod values;
 
-pub use attributes::{Column, Placement, attributes, band_columns};
-pub use borders::{BorderScan, Borders, MAX_SMOOTHING, Outline, Perimeter, Polygon, Ring, smooth};
-use edge_map::EdgeMap;
+pub use criterion::CriterionKind;
 pub use error::Error;
-pub use faces::Faces;
-pub use graph::{BorderLength, merge_graph, merge_graph_with};
-pub use level::Level;
-pub use lines::bits as line_bits;
-pub use picture::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS, Picture};
-pub use recipe::{EdgeSource, Recipe};
-pub use saved::SavedTree;
-pub use score::{Score, scores};
-pub use segment::{cut_levels, memory_needed, merge_tree, merge_tree_with};
-pub use settings::{BandWeights, Connectivity, CriterionKind, Initial, Observer, Settings};
-pub use shape::{Shape, Window, within};
+pub use limits::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS};
+pub use measure::{
+    BandStatistics, BorderScan, Borders, Column, Faces, MAX_SMOOTHING, Outline, Perimeter, Placement, Polygon, Ring,
+    Score, Statistics, attributes, band_columns, scores, smooth,
+};
+pub use merge::nodes::{BorderLength, merge_graph, merge_graph_with};
+pub use merge::pixels::{memory_needed, merge_tree, merge_tree_with};
+pub use merge::stepwise;
+pub use picture::Picture;
+use picture::edge_map::EdgeMap;
+pub use picture::fingerprints::Fingerprints;
+pub use picture::lines::bits as line_bits;
+pub use picture::shape::{Shape, Window, within};
+pub use picture::values::Element;
+pub use progress::Observer;
+pub use settings::{BandWeights, Connectivity, Initial, Settings};
 pub use space::weighted_means;
-pub use statistics::{BandStatistics, Statistics};
+pub use tree::cut::cut_levels;
+pub use tree::level::Level;
 pub use tree::{Cut, Merge, Tree, TreeParts};
-pub use values::Element;
 pub use {ndarray, petgraph};
+
+/// The README's example runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

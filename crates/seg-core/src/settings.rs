@@ -1,127 +1,37 @@
-use std::fmt;
-use std::ops::ControlFlow;
-use std::str::FromStr;
+//! How to merge.
 
-use crate::criterion::Criterion;
 use crate::error::check_range;
-use crate::merge::Limits;
-use crate::space::{BuiltIn, with_criterion};
-use crate::{Error, Picture, Statistics};
-
-/// Costs stay finite with weights up to this.
-const MAX_WEIGHT: f64 = 1e80;
-
-/// Called often, from any thread, with the share of the work done (0 to 1). `Break` interrupts the job.
-pub type Observer<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
-
-/// Which of the built-in [criteria](crate::criterion) prices a merge.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub enum CriterionKind {
-    /// [`Variance`](crate::criterion::Variance): the paper's.
-    #[default]
-    Variance,
-    /// [`MumfordShah`](crate::criterion::MumfordShah).
-    MumfordShah,
-    /// [`Baatz`](crate::criterion::Baatz).
-    Baatz {
-        /// The weight of shape against colour, from 0 to 1.
-        shape: f64,
-        /// Within shape, the weight of compactness against smoothness, from 0 to 1.
-        compactness: f64,
-    },
-    /// [`Speckle`](crate::criterion::Speckle).
-    Speckle,
-    /// [`Edges`](crate::criterion::Edges). Without another edge map, the picture is taken as one.
-    Edges,
-}
-
-impl FromStr for CriterionKind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        match name.to_lowercase().replace('_', "-").as_str() {
-            "variance" => Ok(Self::Variance),
-            "mumford-shah" => Ok(Self::MumfordShah),
-            "baatz" => Ok(Self::Baatz { shape: 0.1, compactness: 0.5 }),
-            "speckle" => Ok(Self::Speckle),
-            "edges" => Ok(Self::Edges),
-            _ => Err(Error::UnknownCriterion(name.into())),
-        }
-    }
-}
-
-impl CriterionKind {
-    pub(crate) fn measures_borders(self) -> bool {
-        matches!(self, Self::MumfordShah | Self::Baatz { .. } | Self::Edges)
-    }
-
-    /// Whether it makes use of an edge map.
-    pub fn takes_edges(self) -> bool {
-        matches!(self, Self::MumfordShah | Self::Edges)
-    }
-
-    pub(crate) fn merges_flat_zones_first(self) -> bool {
-        fn of<C: Criterion>(_: C) -> bool {
-            C::MERGES_FLAT_ZONES_FIRST
-        }
-        with_criterion!(BuiltIn::new(self, Vec::new(), 0.0, 0), |criterion| of(criterion))
-    }
-
-    /// Sets those of Baatz's weights that are given. Other criteria have none.
-    pub fn with_shape(self, shape: Option<f64>, compactness: Option<f64>) -> Result<Self, Error> {
-        match self {
-            Self::Baatz { shape: usual_shape, compactness: usual_compactness } => Ok(Self::Baatz {
-                shape: shape.unwrap_or(usual_shape),
-                compactness: compactness.unwrap_or(usual_compactness),
-            }),
-            _ if shape.or(compactness).is_some() => {
-                Err(Error::Combination("shape or compactness", "a criterion other than baatz"))
-            }
-            _ => Ok(self),
-        }
-    }
-}
+use crate::limits::MAX_WEIGHT;
+use crate::{CriterionKind, Error, Observer};
 
 /// The paper's w_k.
 #[derive(Debug, Clone, PartialEq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
+#[non_exhaustive]
 pub enum BandWeights {
-    /// All 1.
+    /// Every band has the weight 1.
     #[default]
     Equal,
     /// One over each band's variance, so that units do not matter.
     Standardize,
-    /// One for each band.
+    /// A given weight for each band.
     Given(Vec<f64>),
-}
-
-impl BandWeights {
-    /// The weights for a picture, given the statistics of any partition of it. A constant band has no say.
-    pub fn resolve(&self, statistics: &Statistics) -> Vec<f64> {
-        match self {
-            Self::Equal => vec![1.0; statistics.bands()],
-            Self::Given(weights) => weights.clone(),
-            Self::Standardize => statistics
-                .variances()
-                .iter()
-                .map(|&variance| if variance > 0.0 { variance.recip().min(MAX_WEIGHT) } else { 1.0 })
-                .collect(),
-        }
-    }
 }
 
 /// Which pixels are adjacent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Connectivity {
-    /// Those that share a side: 4 in a plane, 6 in a volume.
+    /// Pixels that share a side: 4 neighbours in a plane, 6 in a volume.
     #[default]
     Sides,
-    /// Also those that only touch: 8 in a plane, 26 in a volume.
+    /// Pixels that share a side or only touch: 8 neighbours in a plane, 26 in a volume.
     Corners,
 }
 
 impl Connectivity {
-    /// Pixels that only touch have no border to measure.
+    /// Refuses diagonal neighbours under a criterion that measures borders, since pixels that only touch have none.
     pub(crate) fn check(self, measures_borders: bool) -> Result<(), Error> {
         if measures_borders && self == Self::Corners {
             return Err(Error::Combination("a criterion that measures borders", "diagonal neighbours"));
@@ -129,7 +39,7 @@ impl Connectivity {
         Ok(())
     }
 
-    /// From the number of neighbours.
+    /// The connectivity with this number of neighbours, in a flat picture or a `volume`.
     pub fn from_count(neighbours: usize, volume: bool) -> Result<Self, Error> {
         match (neighbours, volume) {
             (4, false) | (6, true) => Ok(Self::Sides),
@@ -140,8 +50,10 @@ impl Connectivity {
     }
 }
 
-/// The partition that merging starts from, unless the picture [has its own](Picture::with_initial).
+/// The partition that merging starts from, unless the picture [has its own](crate::Picture::with_initial).
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Initial {
     /// Connected zones of equal value, where the criterion would merge those first anyway. Under `edges`, the
     /// watershed basins of the edge map. Otherwise single pixels.
@@ -149,12 +61,15 @@ pub enum Initial {
     FlatZones,
     /// Single pixels.
     Pixels,
-    /// Connected components of neighbours that differ by at most this in each band, unweighted.
+    /// Connected components of neighbours that differ by at most this tolerance in each band, unweighted.
     Tolerance(f64),
 }
 
 /// How to merge. The default is the paper's method.
-#[derive(Clone, Default)]
+///
+/// Later releases add fields, so end a literal with `..Settings::default()`.
+#[derive(Clone, Default, derive_more::Debug, derive_more::PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Settings<'a> {
     /// The criterion.
     pub criterion: CriterionKind,
@@ -162,15 +77,18 @@ pub struct Settings<'a> {
     pub band_weights: BandWeights,
     /// Converts sRGB to CIELAB before merging.
     pub lab: bool,
-    /// Merges logarithms of the values, as suits radar. Values that are mostly negative are taken as decibels.
+    /// Merges logarithms of the values, as suits radar.
     pub log: bool,
+    /// Under `log`, the values are logarithms already.
+    pub decibels: bool,
     /// The weight of texture against colour.
     pub texture: f64,
     /// The weight of a pixel's place: a step of one pixel counts as this share of the picture's standard deviation.
     pub position: f64,
     /// Computes an edge map from the picture.
     pub auto_edges: bool,
-    /// The edge map is high within objects, and a strength is 1 less its value, or for integers 255 or 65,535 less.
+    /// The edge map is high within objects. A strength is then 1 less the map's value, or for integers 255 or 65,535
+    /// less it.
     pub affinities: bool,
     /// The σ, in pixels, by which the picture is blurred first. Default: 0. Under `edges` it blurs the edge map, only
     /// for finding its basins, and the default is 1.
@@ -184,45 +102,22 @@ pub struct Settings<'a> {
     /// A voxel's depth, height and width, by which borders are measured. Default: all 1.
     pub spacing: Option<[f64; 3]>,
     /// Hears of progress, and can interrupt.
+    #[debug(skip)]
+    #[partial_eq(skip)]
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub observer: Option<Observer<'a>>,
 }
 
-impl fmt::Debug for Settings<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Settings")
-            .field("criterion", &self.criterion)
-            .field("band_weights", &self.band_weights)
-            .field("lab", &self.lab)
-            .field("log", &self.log)
-            .field("texture", &self.texture)
-            .field("position", &self.position)
-            .field("auto_edges", &self.auto_edges)
-            .field("affinities", &self.affinities)
-            .field("blur", &self.blur)
-            .field("connectivity", &self.connectivity)
-            .field("initial", &self.initial)
-            .field("min_size", &self.min_size)
-            .field("spacing", &self.spacing)
-            .finish_non_exhaustive()
-    }
-}
-
 impl<'a> Settings<'a> {
-    pub(crate) fn check(&self, picture: &Picture) -> Result<(), Error> {
-        if picture.initial.is_some() && matches!(self.initial, Initial::Tolerance(_)) {
-            return Err(Error::Combination("an initial partition", "a tolerance"));
-        }
-        let has_map = picture.edges.is_some();
-        if has_map && self.auto_edges {
-            return Err(Error::Combination("an edge map", "computing one"));
-        }
-        if self.affinities && !has_map && (self.auto_edges || self.criterion != CriterionKind::Edges) {
-            return Err(Error::Combination("affinities", "a job that is given no edge map"));
-        }
-        self.check_options(picture.shape.depth > 1)
+    /// A copy of the settings, with an observer of progress.
+    pub fn observed<'b>(&self, observer: Observer<'b>) -> Settings<'b>
+    where
+        'a: 'b,
+    {
+        Settings { observer: Some(observer), ..self.clone() }
     }
 
-    /// Refining lowers squared error, which would undo what `edges` found.
+    /// Checks that levels may be refined. Refining lowers squared error, which would undo what `edges` found.
     pub fn check_refining(&self) -> Result<(), Error> {
         if self.criterion == CriterionKind::Edges {
             Err(Error::Combination("refining", "the criterion edges"))
@@ -231,7 +126,8 @@ impl<'a> Settings<'a> {
         }
     }
 
-    pub(crate) fn blur(&self) -> f64 {
+    /// The blur in use, which is the criterion's own unless one is given.
+    pub fn blur(&self) -> f64 {
         self.blur.unwrap_or(if self.criterion == CriterionKind::Edges { 1.0 } else { 0.0 })
     }
 
@@ -239,7 +135,7 @@ impl<'a> Settings<'a> {
         self.blur() > 0.0 && self.criterion != CriterionKind::Edges
     }
 
-    /// A σ along each axis that spans the same distance. It is given in pixels of the finest axis.
+    /// For each axis, the σ in its own pixels that spans the same distance as `sigma` pixels of the finest axis.
     pub(crate) fn sigmas(&self, sigma: f64) -> [f64; 3] {
         let spacing = self.spacing.unwrap_or([1.0; 3]);
         let finest = spacing.into_iter().fold(f64::INFINITY, f64::min);
@@ -251,13 +147,8 @@ impl<'a> Settings<'a> {
         self.auto_edges || self.texture > 0.0 || self.position > 0.0 || self.blurs_picture()
     }
 
-    /// For merging to the end.
-    pub(crate) fn limits(&self) -> Limits<'a> {
-        Limits { min_size: self.min_size, max_cost: f64::INFINITY, observer: self.observer }
-    }
-
-    /// The checks that need no picture.
-    pub(crate) fn check_options(&self, volume: bool) -> Result<(), Error> {
+    /// Checks that the settings are in range and go together, for a flat picture or a `volume`.
+    pub fn check(&self, volume: bool) -> Result<(), Error> {
         if let Initial::Tolerance(value) = self.initial {
             check_range("the tolerance", "finite and at least 0", value, (0.0..f64::INFINITY).contains(&value))?;
         }
@@ -282,25 +173,23 @@ impl<'a> Settings<'a> {
         }
         check_range("the blur", "from 0 to 20", self.blur(), (0.0..=20.0).contains(&self.blur()))?;
         let is_speckle = self.criterion == CriterionKind::Speckle;
-        let is_by_edges = self.criterion == CriterionKind::Edges;
         let adds_bands = self.texture > 0.0 || self.position > 0.0;
         let conflicts = [
             (self.lab && is_speckle, "speckle", "CIELAB"),
             (self.lab && self.log, "logarithms", "CIELAB"),
-            (adds_bands && (is_speckle || is_by_edges), "texture or position", "speckle or edges"),
+            (self.decibels && !self.log, "decibels", "a job that merges no logarithms"),
+            (adds_bands && !self.criterion.compares_means(), "texture or position", "speckle or edges"),
             (
                 self.auto_edges && !self.criterion.takes_edges(),
                 "an edge map",
                 "a criterion other than mumford-shah or edges",
             ),
         ];
-        if let Some((_, one, other)) = conflicts.into_iter().find(|conflict| conflict.0) {
-            return Err(Error::Combination(one, other));
+        for (is_conflict, one, other) in conflicts {
+            if is_conflict {
+                return Err(Error::Combination(one, other));
+            }
         }
         self.connectivity.check(self.criterion.measures_borders())
     }
-}
-
-pub(crate) fn report(observer: Option<Observer>, done: f64) -> Result<(), Error> {
-    if observer.is_some_and(|observer| observer(done).is_break()) { Err(Error::Interrupted) } else { Ok(()) }
 }

@@ -8,7 +8,7 @@ use seg_core::criterion::Variance;
 use seg_core::stepwise::Stepwise;
 use seg_core::{Cut, Initial, Picture, Settings, Statistics, Tree, merge_tree};
 use vqseg_io::bitmap::Bitmap;
-use vqseg_io::raster::{Patch, Scene, SceneOptions, Source};
+use vqseg_io::raster::{Part, Patch, Scene, Source, open_one};
 use vqseg_io::view::{Style, View};
 
 use super::Report;
@@ -85,8 +85,8 @@ fn table_of_costs(report: &mut Report, picture: &Picture, tree: &Tree) -> Result
 }
 
 pub(super) fn landsat(report: &mut Report) -> Result<()> {
-    let options = SceneOptions { bands: Some(vec![3, 4]), ..SceneOptions::default() };
-    let scene = Scene::open(&[crate::root().join("datasets/samples/landsat.tif")], &options)?;
+    let raster = open_one(&crate::root().join("datasets/samples/landsat.tif"), false, None)?;
+    let scene = Scene::new(vec![Part::new(raster)], &[3, 4])?;
     let crop = scene.read(&[0..1, 40..104, 60..124])?.values.to_f64().into_dimensionality::<Ix4>()?;
     let picture = Picture::volume(crop.view())?;
     let tree = merge_tree(&picture, &Settings { initial: Initial::Tolerance(3.0), ..Settings::default() })?;

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::Args;
+use clap::ArgMatches;
 
 /// The options that a command which exports one level goes without, by the names of their fields.
 const NOT_OF_A_LEVEL: [&str; 13] = [
     "regions",
-    "mean_size",
+    "mean_sizes",
     "max_cost",
     "scale",
     "outputs",
@@ -21,12 +21,11 @@ const NOT_OF_A_LEVEL: [&str; 13] = [
     "save_tree",
 ];
 
-/// This command as it was typed, without its cuts and outputs, and with the tree that it saves.
-pub fn command(saved: Option<&PathBuf>) -> Vec<String> {
-    let all = <crate::Cli as clap::CommandFactory>::command().get_matches_from(wild::args_os());
+/// The `segment` command as it was typed, without its cuts and outputs, and with the tree that it saves.
+pub fn command(segment: &clap::Command, all: &ArgMatches, saved: Option<&PathBuf>) -> Vec<String> {
     let Some(typed) = all.subcommand_matches("segment") else { return Vec::new() };
     let mut words: Vec<String> = vec!["vqseg".into(), "segment".into()];
-    for argument in <Args as clap::Args>::augment_args(clap::Command::new("segment")).get_arguments() {
+    for argument in segment.get_arguments() {
         let name = argument.get_id().as_str();
         let is_replaced = saved.is_some() && ["tree", "tiled", "tile_size", "exact"].contains(&name);
         if NOT_OF_A_LEVEL.contains(&name)
@@ -35,10 +34,13 @@ pub fn command(saved: Option<&PathBuf>) -> Vec<String> {
         {
             continue;
         }
+        let is_turned_on = |value: &str| argument.is_require_equals_set() && value == "yes";
         for value in typed.get_raw(name).into_iter().flatten().map(|value| value.to_string_lossy()) {
             match argument.get_long() {
                 None => words.push(not_an_option(&value)),
-                Some(long) if !argument.get_action().takes_values() => words.push(format!("--{long}")),
+                Some(long) if !argument.get_action().takes_values() || is_turned_on(&value) => {
+                    words.push(format!("--{long}"))
+                }
                 Some(long) if value.starts_with('-') || argument.is_require_equals_set() => {
                     words.push(format!("--{long}={value}"))
                 }

@@ -1,23 +1,33 @@
 //! What the command prints of a finished job.
 
 use serde_json::json;
+use vqseg_jobs::io::raster::Band;
 use vqseg_jobs::io::text::{counted, short};
 use vqseg_jobs::segment::{self, Choice, LevelSummary, Options};
 
-use crate::console::Summary;
+use crate::advice::flag;
+use crate::console::{Summary, printable};
 
-/// The summary shows the deviations of so many bands.
+/// The most bands that the text lists. The JSON has them all.
 const BANDS_SHOWN: usize = 8;
 const SCORE_NAME: &str = "variance within regions plus Moran's I (Espindola and others, 2006)";
 
 pub fn summary(made: segment::Summary, options: &Options) -> Summary {
-    let segment::Summary { pixels, bands, shape, levels, tiled, preset, score } = made;
+    let segment::Summary { pixels, bands, described_bands, shape, levels, tiled, preset, score, .. } = made;
     let entry =
         |level: &LevelSummary| json!({ "regions": level.regions, "sse": level.squared_error, "std": level.deviations });
     let entries: Vec<_> = levels.iter().map(entry).collect();
     let mut json = json!({ "pixels": pixels, "bands": bands, "shape": shape, "tiled": tiled, "levels": entries });
     let method = if tiled { "tiled" } else { "exact" };
     let mut lines = vec![format!("{} in {}, {method}", counted(pixels, "pixel"), counted(bands, "band"))];
+    if described_bands.iter().any(|band| *band != Band::default()) {
+        json["described_bands"] = json!(described_bands);
+    }
+    // The order of the bands follows from that of the files, and the options count them in it.
+    if options.inputs.len() > 1 && described_bands.iter().any(|band| !band.name.is_empty()) {
+        let named = described_bands.iter().zip(1..).map(|(band, number)| format!("{number} {}", printable(&band.name)));
+        lines.push(format!("bands: {}", first_few(named.collect()).join(", ")));
+    }
     if let Some(name) = options.preset.as_deref().map(str::to_lowercase) {
         lines.push(format!(
             "preset {name}: {}",
@@ -33,15 +43,21 @@ pub fn summary(made: segment::Summary, options: &Options) -> Summary {
     Summary { text: lines.join("\n"), json }
 }
 
-/// As they would be typed.
+/// Some options as they would be typed.
 pub fn spelled(choices: &[Choice]) -> String {
-    let words = choices.iter().flat_map(|(name, value)| [Some(format!("--{}", name.replace('_', "-"))), value.clone()]);
+    let words = choices.iter().flat_map(|(name, value)| [Some(flag(name)), value.clone()]);
     words.flatten().collect::<Vec<_>>().join(" ")
 }
 
+fn first_few(mut of_bands: Vec<String>) -> Vec<String> {
+    if of_bands.len() > BANDS_SHOWN {
+        of_bands.splice(BANDS_SHOWN.., ["...".into()]);
+    }
+    of_bands
+}
+
 fn describe(level: &LevelSummary) -> String {
-    let mut shown: Vec<String> = level.deviations.iter().take(BANDS_SHOWN).map(|&deviation| short(deviation)).collect();
-    shown.extend((level.deviations.len() > BANDS_SHOWN).then(|| "...".into()));
+    let shown = first_few(level.deviations.iter().map(|&deviation| short(deviation)).collect());
     format!(
         "{}: squared error {}, deviation {}",
         counted(level.regions, "region"),

@@ -1,4 +1,4 @@
-//! The formats that GDAL's `ogr2ogr` writes for us.
+//! The formats that are written through GDAL's `ogr2ogr`: Shapefile, FlatGeobuf and Parquet.
 
 use std::path::{Path, PathBuf};
 
@@ -14,17 +14,17 @@ use crate::{Error, extension};
 /// Each ending, with GDAL's name for its format.
 const DRIVERS: [(&str, &str); 4] =
     [("shp", "ESRI Shapefile"), ("fgb", "FlatGeobuf"), ("parquet", "Parquet"), ("geoparquet", "Parquet")];
-/// A Shapefile's other files.
+/// The endings of the other files that make up a Shapefile.
 const COMPANIONS: [&str; 4] = ["shx", "dbf", "prj", "cpg"];
 /// The most bytes in the name of a Shapefile's column.
 pub const SHAPEFILE_NAME: usize = 10;
 
-/// GDAL's name for the format of a file, if it is one of these.
+/// GDAL's name for the format of a file, if that format is written through `ogr2ogr`.
 pub fn driver_for(path: &Path) -> Option<&'static str> {
     DRIVERS.iter().find(|(ending, _)| *ending == extension(path)).map(|(_, driver)| *driver)
 }
 
-/// The files that are written beside this one.
+/// The files that are written beside `path`. Only a Shapefile has any.
 pub fn companions(path: &Path) -> impl Iterator<Item = PathBuf> {
     COMPANIONS.iter().filter(|_| extension(path) == "shp").map(|ending| path.with_extension(ending))
 }
@@ -80,16 +80,17 @@ fn shortened(names: &[&str], room: usize) -> Vec<String> {
         if name.len() <= room {
             return name.into();
         }
-        // The figure and any band's number, as in `_mean_2`.
+        // The end that is kept is the statistic's name and any band's number, as in `_mean_2`.
         let is_figure = |&at: &usize| name[at + 1..].starts_with(char::is_alphabetic);
-        let (stem, figure) =
-            name.split_at(name.rmatch_indices('_').map(|(at, _)| at).find(is_figure).unwrap_or(name.len()));
+        let figure_start = name.rmatch_indices('_').map(|(at, _)| at).find(is_figure);
+        let (stem, figure) = name.split_at(figure_start.unwrap_or(name.len()));
         let with_mark = |mark: String| {
             let kept = stem.floor_char_boundary(room.saturating_sub(mark.len() + figure.len()));
             format!("{}{mark}{figure}", &stem[..kept])
         };
         let marks = std::iter::once(String::new()).chain((2_usize..).map(|number| number.to_string()));
-        marks.map(with_mark).find(|short| taken.insert(short.to_lowercase())).unwrap_or_default()
+        let unused = marks.map(with_mark).find(|short| taken.insert(short.to_lowercase()));
+        unused.expect("there are more marks than names")
     };
     names.iter().map(|name| shorten(name)).collect()
 }

@@ -11,12 +11,10 @@ use super::Layer;
 use crate::Cause;
 use crate::geo::{Crs, Georeference};
 
-/// The standard's number for an undefined Cartesian system, and ours for one without a code.
+/// The standard's number for an undefined Cartesian system.
 const UNDEFINED: i32 = -1;
+/// The number that is given here to a system without an EPSG code.
 const CUSTOM: i32 = 100_000;
-
-/// The most attributes of a layer. SQLite allows 2,000 columns, of which two are the key and the geometry.
-pub const MAX_COLUMNS: usize = 1998;
 
 /// Writes the layers as `level_1`, `level_2` and so on.
 pub fn write_geopackage(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(), Cause> {
@@ -38,12 +36,13 @@ fn write(path: &Path, layers: &[Layer], georeference: &Georeference) -> Result<(
         table.write_all(layer.map_rows(|row| feature(layer, row, georeference)), 0)?;
         package.connection().execute_batch(&as_in_version_1_3(level))?;
     }
-    // A fixed time, so that the same input gives the same bytes.
+    // With a fixed time, the same input gives the same bytes.
     package.connection().execute("UPDATE gpkg_contents SET last_change = '2000-01-01T00:00:00.000Z'", [])?;
     Ok(())
 }
 
-/// Version 1.4 of the standard changed only the triggers of the spatial index, and GDAL before 3.7 warns of it.
+/// The SQL that takes a layer back to version 1.3 of the standard. Version 1.4 changed only the triggers of the spatial
+/// index, and GDAL before 3.7 warns of it.
 fn as_in_version_1_3(level: usize) -> String {
     let table = format!("level_{level}");
     let index = format!("rtree_{table}_geom");
@@ -62,6 +61,7 @@ fn as_in_version_1_3(level: usize) -> String {
     )
 }
 
+/// Adds a reference system to the package, and returns the number by which layers name it.
 fn add_system(package: &GeoPackage, crs: &Crs) -> Result<i32, geopackage::Error> {
     let (srs_id, organization) = match crs {
         Crs::None | Crs::Unknown(_) => return Ok(UNDEFINED),
@@ -69,7 +69,7 @@ fn add_system(package: &GeoPackage, crs: &Crs) -> Result<i32, geopackage::Error>
         Crs::Wkt(_) => (CUSTOM, "NONE".into()),
     };
     let name = crs.to_string();
-    // Readers look up a code that is newer than our tables.
+    // A code that is newer than the built-in tables gets a stand-in, since readers look the code up.
     let definition = crs.definition().unwrap_or_else(|| format!("LOCAL_CS[\"{name}\"]"));
     package.add_srs(&Srs {
         name,
@@ -90,8 +90,11 @@ fn feature(layer: &Layer, row: usize, georeference: &Georeference) -> NewFeature
         geo_types::Polygon::new(rings.next().unwrap_or_else(LineString::empty), rings.collect())
     };
     let mut polygons: Vec<_> = layer.placed(row, georeference).into_iter().map(polygon).collect();
-    let geometry =
-        polygons.pop_if(|_| !layer.is_multipart).map_or_else(|| MultiPolygon(polygons).into(), Geometry::Polygon);
+    let single = if layer.is_multipart { None } else { polygons.pop() };
+    let geometry = match single {
+        Some(polygon) => Geometry::Polygon(polygon),
+        None => Geometry::MultiPolygon(MultiPolygon(polygons)),
+    };
     let value = |column: &Column| match column.values[row] {
         value if value.is_nan() => Value::Null,
         value if column.is_integer => Value::Integer(value as i64),

@@ -1,6 +1,5 @@
 //! Regions as polygons with attributes: GeoPackage, GeoJSON and CSV, and through GDAL a few more.
 
-#[cfg(feature = "geopackage")]
 mod converted;
 #[cfg(feature = "geopackage")]
 mod geopackage;
@@ -9,19 +8,21 @@ mod text;
 use rayon::prelude::*;
 use seg_core::{Borders, Column, Outline};
 
-#[cfg(feature = "geopackage")]
 pub use self::converted::{SHAPEFILE_NAME, companions, driver_for, write_converted};
 #[cfg(feature = "geopackage")]
-pub use self::geopackage::{MAX_COLUMNS, write_geopackage};
+pub use self::geopackage::write_geopackage;
 pub use self::text::{to_longitude_and_latitude, write_csv, write_geojson};
 use crate::geo::Georeference;
+
+/// The most attributes of a layer. SQLite allows 2,000 columns, of which two are the key and the geometry.
+pub const MAX_COLUMNS: usize = 1998;
 
 /// The regions of one level. All layers of a file have the same columns.
 #[derive(Debug)]
 pub struct Layer {
-    /// The table.
+    /// The table of the regions' attributes.
     pub columns: Vec<Column>,
-    /// The outlines, unless it is a volume. Row k of the table is the region with the label k + 1.
+    /// The outlines, which a volume does not have. Row k of the table is the region with the label k + 1.
     pub borders: Option<Borders>,
     /// Whether a region can have several polygons.
     pub is_multipart: bool,
@@ -35,7 +36,7 @@ impl Layer {
 
     /// Makes something of each row, in order, a batch at a time on all threads.
     fn map_rows<T: Send>(&self, make: impl Fn(usize) -> T + Sync) -> impl Iterator<Item = T> {
-        /// Enough to keep the threads busy, and few enough to take little memory.
+        /// The rows in a batch. Fewer would leave threads idle, and more would take more memory.
         const BATCH: usize = 1 << 12;
         let batch = move |first: usize| {
             (first..self.regions().min(first + BATCH)).into_par_iter().map(&make).collect::<Vec<T>>()
@@ -49,9 +50,16 @@ impl Layer {
         let mut outlines =
             self.borders.as_ref().map(|borders| borders.outlines(row as u32 + 1, place)).unwrap_or_default();
         let t = georeference.transform();
+        // A transform with a negative determinant mirrors the rings.
         if t[1] * t[5] < t[2] * t[4] {
             outlines.iter_mut().flatten().for_each(|ring| ring.reverse());
         }
         outlines
     }
+}
+
+/// Fails, since this build cannot write a GeoPackage.
+#[cfg(not(feature = "geopackage"))]
+pub fn write_geopackage(_: &std::path::Path, _: &[Layer], _: &Georeference) -> Result<(), crate::Cause> {
+    Err(crate::Cause::NotBuilt("geopackage"))
 }

@@ -11,7 +11,7 @@ use super::Layer;
 use crate::Cause;
 use crate::geo::{Crs, Georeference};
 
-/// Writes the attributes alone.
+/// Writes the regions' attributes as CSV, without their outlines.
 pub fn write_csv(path: &Path, layers: &[Layer]) -> Result<(), Cause> {
     let mut file = BufWriter::new(File::create(path)?);
     let names: Vec<&str> =
@@ -71,6 +71,7 @@ pub fn to_longitude_and_latitude(path: &Path) -> Result<(), Cause> {
     Ok(std::fs::rename(converted, path)?)
 }
 
+/// The GeoJSON text of one region.
 fn feature(
     layer: &Layer,
     level: usize,

@@ -7,19 +7,19 @@ use super::wkt::{Meaning, Node, registered, registered_in_any_version};
 /// A coordinate reference system.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub enum Crs {
-    /// The file names none.
+    /// The file names no system.
     #[default]
     None,
-    /// By its EPSG code.
+    /// A system that is known by its EPSG code.
     Epsg(u16),
-    /// By its definition in well-known text.
+    /// A system that is known by its definition in well-known text.
     Wkt(String),
-    /// The file has one that cannot be put into text, for this reason.
+    /// The file has a system that cannot be put into text. The string says why.
     Unknown(String),
 }
 
 impl Crs {
-    /// From well-known text, or from a name such as `EPSG:32633`.
+    /// Reads a system from well-known text, or from a name such as `EPSG:32633`.
     pub fn from_text(text: &str) -> Self {
         let text = text.trim();
         if let Some(code) = text.to_uppercase().strip_prefix("EPSG:").and_then(|code| code.parse().ok()) {
@@ -28,7 +28,8 @@ impl Crs {
         let Some(mut node) = Node::parse(text) else {
             return Self::Unknown("its definition is not well-known text".into());
         };
-        // An edited definition often keeps the code that it started from, and readers would follow that.
+        // An edited definition often keeps the code that it started from, and readers would follow the code, so it is
+        // removed.
         let registry = node.code().and_then(|code| Some((code, Meaning::of(&registered(code)?)?)));
         match registry.zip(Meaning::of(&node)) {
             Some(((code, registered), own)) if own.agrees(&registered) => Self::Epsg(code),
@@ -40,16 +41,17 @@ impl Crs {
         }
     }
 
-    /// Its definition in well-known text, if there is one.
+    /// The system's definition in well-known text, if there is one.
     pub fn definition(&self) -> Option<String> {
         self.node().map(|node| node.to_string())
     }
 
-    /// Whether its coordinates are longitude and latitude.
+    /// Whether the system's coordinates are longitude and latitude.
     pub fn is_geographic(&self) -> bool {
         self.node().is_some_and(|node| {
-            node.find("PROJCS").or(node.find("PROJCRS")).is_none()
-                && node.find("GEOGCS").or(node.find("GEOGCRS")).is_some()
+            let is_projected = node.find("PROJCS").or(node.find("PROJCRS")).is_some();
+            let has_geographic = node.find("GEOGCS").or(node.find("GEOGCRS")).is_some();
+            has_geographic && !is_projected
         })
     }
 
@@ -61,12 +63,12 @@ impl Crs {
         }
     }
 
-    /// Whether coordinates in one system can be taken for the other's. What has no system may be in any.
+    /// Whether coordinates in one system can be taken for the other's. Data that names no system may be in any.
     pub(crate) fn may_be(&self, other: &Self) -> bool {
         [self, other].contains(&&Self::None) || self.is_same_as(other)
     }
 
-    /// Whether two systems are known to be one.
+    /// Whether two systems are known to be the same.
     fn is_same_as(&self, other: &Self) -> bool {
         let meaning = |crs: &Self| Meaning::of(&crs.node()?);
         match (self, other) {

@@ -4,37 +4,63 @@ use super::Crs;
 use super::keys::*;
 use super::wkt::{Meaning, Node, is_near, registered, registered_in_any_version};
 
+/// The key whose text names the geographic system and its datum.
 const GEOGRAPHIC_CITATION: u16 = 2049;
+/// The key for the datum's EPSG code.
 const DATUM: u16 = 2050;
+/// The key for the prime meridian's EPSG code.
 const PRIME_MERIDIAN: u16 = 2051;
+/// The key for the EPSG code of the unit of the ellipsoid's axes.
 const ELLIPSOID_UNITS: u16 = 2052;
+/// The key for the angular unit's EPSG code.
 const ANGULAR_UNITS: u16 = 2054;
+/// The key for the size, in radians, of an angular unit without a code.
 const ANGULAR_UNIT_SIZE: u16 = 2055;
+/// The key for the ellipsoid's EPSG code.
 const ELLIPSOID: u16 = 2056;
+/// The key for the ellipsoid's semi-major axis.
 const SEMI_MAJOR: u16 = 2057;
+/// The key for the ellipsoid's semi-minor axis.
 const SEMI_MINOR: u16 = 2058;
+/// The key for the ellipsoid's inverse flattening.
 const INVERSE_FLATTENING: u16 = 2059;
+/// The key for the longitude of a prime meridian without a code.
 const MERIDIAN_LONGITUDE: u16 = 2061;
+/// The key for the parameters of the datum's shift to WGS 84.
 const TO_WGS84: u16 = 2062;
+/// The key for the EPSG code of a projection with all its parameters.
 const PROJECTION: u16 = 3074;
+/// The key for the projection's method, in GeoTIFF's own numbering.
 const METHOD: u16 = 3075;
+/// The key for the linear unit's EPSG code.
 const LINEAR_UNITS: u16 = 3076;
+/// The key for the size, in metres, of a linear unit without a code.
 const LINEAR_UNIT_SIZE: u16 = 3077;
+/// The keys of all the parameters of a projection. Writers differ in which key they use for each parameter.
 const PARAMETERS: std::ops::RangeInclusive<u16> = 3078..=3096;
-// Writers differ in which key they use for each parameter.
+/// The keys that may hold the first standard parallel.
 const PARALLEL_1: &[u16] = &[3078];
+/// The keys that may hold the second standard parallel.
 const PARALLEL_2: &[u16] = &[3079];
+/// The keys that may hold the longitude of the origin or centre.
 const LONGITUDE: &[u16] = &[3080, 3084, 3088, 3095];
+/// The keys that may hold the latitude of the origin or centre.
 const LATITUDE: &[u16] = &[3081, 3085, 3089];
+/// The keys that may hold the false easting.
 const EASTING: &[u16] = &[3082, 3086, 3090];
+/// The keys that may hold the false northing.
 const NORTHING: &[u16] = &[3083, 3087, 3091];
+/// The keys that may hold the scale factor.
 const SCALE: &[u16] = &[3092, 3093];
 
+/// The EPSG code of the metre.
 const METRE: u16 = 9001;
+/// The EPSG code of the Greenwich meridian.
 const GREENWICH: u16 = 8901;
+/// A degree in radians.
 const DEGREE: f64 = std::f64::consts::PI / 180.0;
 
-/// On failure, why the system cannot be kept.
+/// A result whose error says why the system cannot be kept.
 type Outcome<T> = Result<T, String>;
 
 impl GeoKeys {
@@ -42,6 +68,7 @@ impl GeoKeys {
         self.follow().unwrap_or_else(Crs::Unknown)
     }
 
+    /// The system that the keys define, or that a citation among them spells out.
     fn follow(&self) -> Outcome<Crs> {
         let model = self.code(MODEL_TYPE);
         let cited = [PROJECTED_CITATION, CITATION]
@@ -69,7 +96,7 @@ impl GeoKeys {
         }
     }
 
-    /// A projected code. Other keys may repeat what it says, or change its unit.
+    /// The system of a projected EPSG code. Other keys may repeat what the code says, or change its unit.
     fn by_code(&self, code: u16) -> Outcome<Crs> {
         let overridden = |what: &str| format!("its keys override the {what} of EPSG:{code}");
         let known = registered(code);
@@ -119,7 +146,7 @@ impl GeoKeys {
                     || part(keyword).and_then(Node::code) == Some(code)
             })
         };
-        // Writers round these, and GDAL then takes the registry's.
+        // Writers round the ellipsoid's and the meridian's numbers, and GDAL then takes the registry's.
         let is_about = |given: Option<f64>, known: Option<f64>, margin: f64| {
             given.is_none_or(|given| known.is_some_and(|known| (given - known).abs() <= margin))
         };
@@ -144,16 +171,18 @@ impl GeoKeys {
                 "prime meridian",
                 code_fits(PRIME_MERIDIAN, "PRIMEM") && is_about(self.number(MERIDIAN_LONGITUDE), meridian, 1e-7),
             ),
-            // A projected code's own parameters do not depend on this unit.
+            // A projected code's own parameters do not depend on the angular unit.
             ("angular unit", self.code(PROJECTED_CRS).is_some() || is_about(self.angular_unit()?, unit, 1e-12)),
         ];
-        checks
-            .iter()
-            .find(|check| !check.1)
-            .map_or(Ok(()), |(what, _)| Err(format!("its keys override the {what} of its EPSG code")))
+        for (what, holds) in checks {
+            if !holds {
+                return Err(format!("its keys override the {what} of its EPSG code"));
+            }
+        }
+        Ok(())
     }
 
-    /// In radians.
+    /// The size of the angular unit in radians, if the keys give one.
     fn angular_unit(&self) -> Outcome<Option<f64>> {
         match self.code(ANGULAR_UNITS) {
             Some(9102 | 9122) => Ok(Some(DEGREE)),
@@ -163,7 +192,7 @@ impl GeoKeys {
         }
     }
 
-    /// Its name, and its size in metres.
+    /// The linear unit's name and its size in metres, if the keys give one.
     fn linear_unit(&self) -> Outcome<Option<(&'static str, f64)>> {
         match self.code(LINEAR_UNITS) {
             Some(METRE) => Ok(Some(("metre", 1.0))),
@@ -181,12 +210,12 @@ impl GeoKeys {
         }
     }
 
-    /// The geographic system, in degrees.
+    /// The geographic system as well-known text, in degrees.
     fn geographic(&self) -> Outcome<String> {
         if self.angular_unit()?.is_some_and(|unit| !is_near(unit, DEGREE)) {
             return Err("its angles are not in degrees".into());
         }
-        // The usual datums have the code of their geographic system plus 2000, which the check confirms.
+        // The usual datums have the code of their geographic system plus 2000, which `check_geographic` confirms.
         let Some(code) = self.code(GEOGRAPHIC_CRS).or(self.code(DATUM).map(|datum| datum.wrapping_sub(2000))) else {
             return self.own_geographic();
         };
@@ -200,7 +229,7 @@ impl GeoKeys {
         Ok(known.to_string())
     }
 
-    /// A geographic system with a datum of the file's own.
+    /// The well-known text of a geographic system with a datum of the file's own.
     fn own_geographic(&self) -> Outcome<String> {
         let from_minor = |major: f64| {
             self.number(SEMI_MINOR).map(|minor| if minor == major { 0.0 } else { major / (major - minor) })
@@ -239,6 +268,7 @@ impl GeoKeys {
         self.projected_from(&self.geographic()?, self.linear_unit()?.ok_or("it has no linear unit")?)
     }
 
+    /// The well-known text of the keys' projection on a `geographic` system, in a `unit` that is `metres` long.
     fn projected_from(&self, geographic: &str, (unit, metres): (&str, f64)) -> Outcome<String> {
         let has_parameters = self.present().any(|key| PARAMETERS.contains(&key));
         let (method, parameters) = match self.code(PROJECTION) {
@@ -289,7 +319,7 @@ impl GeoKeys {
             _ => return Err("its projection is not one of those that are known".into()),
         };
         let parameters = [parameters[0], parameters[1], &shift].concat();
-        let default = |key: u16| f64::from(u8::from(SCALE.contains(&key)));
+        let default = |key: u16| if SCALE.contains(&key) { 1.0_f64 } else { 0.0 };
         let is_used = |key: u16| parameters.iter().any(|(_, keys)| keys.contains(&key));
         if let Some(key) = PARAMETERS
             .into_iter()

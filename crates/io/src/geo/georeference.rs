@@ -35,11 +35,13 @@ impl GeoTags {
     }
 }
 
+/// Whether a transform is finite, and gives pixels an area.
 fn is_usable(&transform @ [_, a, b, _, d, e]: &[f64; 6]) -> bool {
     transform.iter().all(|value| value.is_finite()) && a * e != b * d
 }
 
-/// Where a raster lies, or nowhere. A GeoTIFF's own tags are copied to raster outputs as they are, so any kind survives.
+/// Where a raster lies, if that is known. A GeoTIFF's own tags are copied to raster outputs as they are, so any kind of
+/// georeferencing survives.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Georeference {
     pub(crate) tags: GeoTags,
@@ -48,8 +50,8 @@ pub struct Georeference {
 }
 
 impl Georeference {
-    /// From GDAL's geotransform: the corner at (column, row) has x = t₀ + t₁·column + t₂·row and
-    /// y = t₃ + t₄·column + t₅·row. One that is not finite or has no area places nothing.
+    /// Places a raster by GDAL's geotransform: the corner at (column, row) has x = t₀ + t₁·column + t₂·row and y = t₃ +
+    /// t₄·column + t₅·row. A transform that is not finite or has no area places nothing.
     pub fn new(transform: [f64; 6], crs: Crs) -> Self {
         let mut georeference = Self::default();
         georeference.set_transform(transform);
@@ -62,7 +64,7 @@ impl Georeference {
         Self { transform: tags.transform(), crs: tags.keys.crs(), tags }
     }
 
-    /// Returns whether it is one that places a raster.
+    /// Sets the transform and returns `true`, unless the transform is not finite or has no area.
     pub(crate) fn set_transform(&mut self, transform @ [x, a, b, y, d, e]: [f64; 6]) -> bool {
         if is_usable(&transform) {
             let shift = self.tags.shift();
@@ -105,6 +107,7 @@ impl Georeference {
         self.transform.is_some()
     }
 
+    /// The place on the map of a column and row.
     pub(crate) fn locate(&self, column: f64, row: f64) -> [f64; 2] {
         let t = self.transform();
         [t[0] + t[1] * column + t[2] * row, t[3] + t[4] * column + t[5] * row]
@@ -121,7 +124,7 @@ impl Georeference {
         self.transform.map(|transform| Self::new(transform, Crs::None)).unwrap_or_default()
     }
 
-    /// That of a raster whose first pixel is at this row and column of this one.
+    /// The georeference of a raster whose first pixel lies at this row and column of the present grid.
     pub(crate) fn moved(&self, [row, column]: [isize; 2]) -> Self {
         let mut moved = self.clone();
         if [row, column] != [0, 0] {

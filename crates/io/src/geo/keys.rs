@@ -4,19 +4,27 @@ use std::ops::Range;
 
 use super::Crs;
 
+/// The key that says whether the system is projected or geographic.
 pub(super) const MODEL_TYPE: u16 = 1024;
+/// The key that says whether coordinates are those of pixels' corners or of their centres.
 pub(super) const RASTER_TYPE: u16 = 1025;
+/// The key whose text describes the whole system.
 pub(super) const CITATION: u16 = 1026;
+/// The key for the geographic system's EPSG code.
 pub(super) const GEOGRAPHIC_CRS: u16 = 2048;
+/// The key for the projected system's EPSG code.
 pub(super) const PROJECTED_CRS: u16 = 3072;
+/// The key whose text describes the projected system.
 pub(super) const PROJECTED_CITATION: u16 = 3073;
 
-/// Values of the model type, and the value of any key that is defined by other keys.
+/// The model type of a projected system.
 pub(super) const PROJECTED: u16 = 1;
+/// The model type of a geographic system.
 pub(super) const GEOGRAPHIC: u16 = 2;
+/// The value of any key that is defined by other keys.
 pub(super) const USER_DEFINED: u16 = 32767;
 
-/// A citation that starts with this holds well-known text.
+/// A citation that starts with this prefix holds well-known text.
 pub(super) const DEFINITION_PREFIX: &str = "ESRI PE String = ";
 
 /// The contents of the three tags that hold the keys.
@@ -29,7 +37,9 @@ pub(crate) struct GeoKeys {
 }
 
 impl GeoKeys {
+    /// The TIFF tag that holds the keys' real numbers.
     pub const NUMBERS_TAG: u16 = 34736;
+    /// The TIFF tag that holds the keys' text.
     pub const TEXT_TAG: u16 = 34737;
 
     /// The keys for a system. A definition in text goes into a citation, where GDAL reads it.
@@ -59,6 +69,7 @@ impl GeoKeys {
         }
     }
 
+    /// The directory's entries after its header. A file without keys has none.
     fn entries(&self) -> &[[u16; 4]] {
         self.directory.get(4..).unwrap_or_default().as_chunks().0
     }
@@ -68,6 +79,8 @@ impl GeoKeys {
         self.entries().iter().map(|entry| entry[0])
     }
 
+    /// Where a key's values lie in `tag`, if they are stored there. For the tag 0, the range starts at the value
+    /// itself.
     fn span(&self, key: u16, tag: u16) -> Option<Range<usize>> {
         let [.., count, offset] = self.entries().iter().find(|entry| entry[..2] == [key, tag])?.map(usize::from);
         Some(offset..offset + count)

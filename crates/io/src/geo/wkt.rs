@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-/// No real definition is nested half as deeply.
+/// The deepest nesting that is parsed, so that a damaged text cannot overflow the stack. No real definition is nested
+/// half as deeply.
 const DEEPEST: usize = 16;
 
-/// `KEYWORD[...]`, or a bare number, word or quoted name.
+/// A part of a definition: `KEYWORD[...]`, or a bare number, word or quoted name.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Node {
     pub word: String,
@@ -18,6 +19,7 @@ impl Node {
         (rest.trim().is_empty() && !node.children.is_empty()).then_some(node)
     }
 
+    /// Parses the node at the start of `text`, at most `depth` levels deep. Also returns the text after it.
     fn parse_first(text: &str, depth: usize) -> Option<(Self, &str)> {
         let mut is_quoted = false;
         let ends_word = |letter: char| {
@@ -59,10 +61,12 @@ impl Node {
     }
 
     pub fn set_number(&mut self, index: usize, value: f64) {
-        self.children.get_mut(index).into_iter().for_each(|child| child.word = value.to_string());
+        if let Some(child) = self.children.get_mut(index) {
+            child.word = value.to_string();
+        }
     }
 
-    /// Its own EPSG code.
+    /// The node's own EPSG code.
     pub fn code(&self) -> Option<u16> {
         let authority = self.child("AUTHORITY").or(self.child("ID")).filter(|authority| authority.name() == "EPSG")?;
         authority.children.get(1)?.word.trim_matches('"').parse().ok()
@@ -93,7 +97,8 @@ pub(super) fn registered(code: u16) -> Option<Node> {
     Some(node)
 }
 
-/// Newer codes are known only in the second version.
+/// The registry's definition of a code, in the second version of well-known text if it has none in the first, as newer
+/// codes do not.
 pub(super) fn registered_in_any_version(code: u16) -> Option<Node> {
     registered(code).or_else(|| Node::parse(epsg_utils::epsg_to_wkt2(code.into()).ok()?))
 }
@@ -106,7 +111,8 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
-    /// `None` unless it is a plain geographic or projected system in the first version of well-known text.
+    /// The meaning of a plain geographic or projected system in the first version of well-known text. Any other has
+    /// none.
     pub fn of(node: &Node) -> Option<Self> {
         let geographic =
             if node.is("PROJCS") { node.child("GEOGCS")? } else { Some(node).filter(|node| node.is("GEOGCS"))? };
@@ -121,8 +127,9 @@ impl Meaning {
             let name = parameter.name().to_lowercase().replace("central_meridian", "longitude");
             let kind = ["longitude", "latitude"].into_iter().find(|kind| name.starts_with(kind)).unwrap_or(&name);
             let value = parameter.number(1)?;
-            // Some writers leave out what is at its default.
-            if value != f64::from(u8::from(kind == "scale_factor")) {
+            // Some writers leave out a parameter that is at its default.
+            let default = if kind == "scale_factor" { 1.0 } else { 0.0 };
+            if value != default {
                 numbers.push((kind.into(), value));
             }
         }
@@ -136,6 +143,7 @@ impl Meaning {
         Some(Self { method, numbers })
     }
 
+    /// Whether two definitions have the same method and, but for rounding, the same numbers.
     pub fn agrees(&self, other: &Self) -> bool {
         let is_same = |(a, b): (&(String, f64), &(String, f64))| a.0 == b.0 && is_near(a.1, b.1);
         (self.method.starts_with(&other.method) || other.method.starts_with(&self.method))

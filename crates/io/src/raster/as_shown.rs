@@ -5,7 +5,7 @@ use std::path::Path;
 use seg_core::Shape;
 
 use super::description::{Appearance, Description};
-use super::file::RasterFile;
+use super::open::open_one;
 use super::part::colours;
 use super::photo::upright;
 use super::{Patch, Source};
@@ -18,9 +18,10 @@ const BYTES_A_PIXEL: usize = 24;
 
 /// Reads a grey or colour picture, with alpha only if some pixel is not opaque. `notice` is told of what this loses.
 pub fn read_bitmap(path: &Path, notice: impl Fn(Notice)) -> Result<Bitmap, Error> {
-    let file = RasterFile::open(path, false, None)?;
+    let file = open_one(path, false, None)?;
     let Description { layout, bands, alpha, number_type, appearance, .. } = &file.description;
-    at(path, || match (bands - usize::from(*alpha == Some(bands - 1)), number_type) {
+    let has_alpha = *alpha == Some(bands.len() - 1);
+    at(path, || match (bands.len() - usize::from(has_alpha), number_type) {
         (1 | 3, NumberType::U8 | NumberType::U16) => {
             memory::ensure(memory::product(&[layout.size[1], layout.size[2], BYTES_A_PIXEL]), None)
         }
@@ -35,7 +36,7 @@ pub fn read_bitmap(path: &Path, notice: impl Fn(Notice)) -> Result<Bitmap, Error
     if *number_type == NumberType::U16 && appearance.palette.is_none() {
         notice(Notice::new("its values are rounded to 8 bits, and errors are measured from those").at(path));
     }
-    if patch.valid.is_some() || file.description.nodata.iter().any(Option::is_some) {
+    if patch.valid.is_some() || bands.iter().any(|band| band.nodata.is_some()) {
         notice(Notice::new("nodata is treated as an ordinary colour").at(path));
     }
     let [_, rows, columns] = patch.size();
@@ -45,7 +46,7 @@ pub fn read_bitmap(path: &Path, notice: impl Fn(Notice)) -> Result<Bitmap, Error
     Ok(Bitmap { columns, rows, channels, values, profile })
 }
 
-/// Grey or RGB, each with or without alpha.
+/// The colours that a viewer shows: grey or RGB, each with or without alpha.
 fn in_eight_bits(patch: Patch, appearance: &Appearance) -> Vec<u8> {
     let bands = patch.bands();
     let white = appearance.white.unwrap_or(patch.number_type().white());

@@ -1,32 +1,38 @@
-//! What is known of a file before its pixels are read.
+//! What is known of a raster before its pixels are read.
 
-use super::Layout;
+use super::{Band, Layout};
 use crate::error::refuse;
 use crate::{Cause, Notice, NumberType, memory};
 
-/// The most pixels of any raster, the most along one side, and the most bands.
+/// The most pixels of any raster. A header that claims more is damaged.
 const MAX_PIXELS: u64 = 1 << 38;
+/// The most pixels along one side.
 const MAX_SIDE: usize = 1 << 30;
+/// The most bands of a file.
 const MAX_BANDS: usize = 1 << 14;
 
-#[derive(Clone)]
-pub(super) struct Description {
+/// What a raster says of itself, whether it is a file or an array. None of it is guessed.
+#[derive(Debug, Clone)]
+pub struct Description {
+    /// The axes, their units and their place on the map.
     pub layout: Layout,
-    pub bands: usize,
+    /// Every band, with alpha.
+    pub bands: Vec<Band>,
+    /// The type in which the values are read.
     pub number_type: NumberType,
+    /// The band that is tagged as alpha.
     pub alpha: Option<usize>,
-    /// For each band, the value of missing pixels.
-    pub nodata: Vec<Option<f64>>,
-    /// A pixel is missing if every band has its value here.
-    pub nodata_together: Option<Vec<f64>>,
-    /// Reads are quickest at multiples of this many rows.
-    pub block_rows: usize,
-    pub appearance: Appearance,
+    /// What the raster says that cannot be used.
     pub notices: Vec<Notice>,
+    /// A pixel is missing if every band has its value in this list.
+    pub(super) nodata_together: Option<Vec<f64>>,
+    /// Reads are quickest at multiples of this number of rows. With `None`, the pixels are in memory.
+    pub(super) block_rows: Option<usize>,
+    pub(super) appearance: Appearance,
 }
 
 /// How a viewer turns the stored values into colours.
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Appearance {
     /// The stored value of full brightness, if it is not the type's largest.
     pub white: Option<f64>,
@@ -41,7 +47,8 @@ pub(super) struct Appearance {
 }
 
 impl Description {
-    pub fn plain([planes, rows, columns, bands]: [usize; 4], number_type: NumberType) -> Result<Self, Cause> {
+    /// A raster of (planes, rows, columns, bands) that says nothing more.
+    pub(super) fn plain([planes, rows, columns, bands]: [usize; 4], number_type: NumberType) -> Result<Self, Cause> {
         let size = [planes, rows, columns];
         if !(1..=MAX_PIXELS).contains(&memory::product(&size)) || rows.max(columns) > MAX_SIDE {
             refuse!(
@@ -51,24 +58,28 @@ impl Description {
         if !(1..=MAX_BANDS).contains(&bands) {
             refuse!("has {bands} bands; the limit is {MAX_BANDS}");
         }
-        Ok(Self {
-            layout: Layout {
-                scalings: vec![Default::default(); bands],
-                names: vec![String::new(); bands],
-                ..Layout::new(size)
-            },
+        Ok(Self::new(Layout::new(size), vec![Band::default(); bands], number_type))
+    }
+
+    pub(super) fn new(layout: Layout, bands: Vec<Band>, number_type: NumberType) -> Self {
+        Self {
+            layout,
             bands,
             number_type,
             alpha: None,
-            nodata: vec![None; bands],
-            nodata_together: None,
-            block_rows: 1,
-            appearance: Appearance::default(),
             notices: Vec::new(),
-        })
+            nodata_together: None,
+            block_rows: Some(1),
+            appearance: Appearance::default(),
+        }
     }
 
-    pub fn note(&mut self, text: impl Into<String>) {
+    /// Whether the raster's one band holds the indices of a palette.
+    pub fn has_palette(&self) -> bool {
+        self.appearance.palette.is_some() && self.bands.len() == 1
+    }
+
+    pub(super) fn note(&mut self, text: impl Into<String>) {
         self.notices.push(Notice::new(text));
     }
 }

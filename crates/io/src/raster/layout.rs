@@ -1,8 +1,10 @@
-//! What a raster is, apart from its values.
+//! A raster's grid: its axes, and where they lie.
 
-use rustc_hash::FxHashSet;
+use std::path::Path;
+
 use seg_core::{Shape, Window};
 
+use crate::Cause;
 use crate::geo::Georeference;
 
 /// Two grids are one if their corners agree to this share of a pixel.
@@ -13,24 +15,38 @@ const SAME_PLACE: f64 = 0.01;
 pub struct Layout {
     /// Planes, rows and columns.
     pub size: [usize; 3],
-    /// Whether it has depth, even if only of one plane.
-    pub volume: bool,
-    /// Whether its planes are moments, and not depths.
-    pub is_time_series: bool,
-    /// Where it lies.
+    /// What the planes are, even if there is only one. A flat picture has no such axis.
+    pub planes: Option<PlaneAxis>,
+    /// Where the rows and columns lie on the map, and in which unit.
     pub georeference: Georeference,
     /// A microscope's scale.
     pub calibration: Option<Calibration>,
-    /// For each band, how its values become physical ones. It is empty if no band says.
-    pub scalings: Vec<Scaling>,
-    /// Each band's name, which may be empty. The list is empty if no band has one.
-    pub names: Vec<String>,
+}
+
+/// What changes from one plane of a raster to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlaneAxis {
+    /// The planes are the slices of a volume.
+    Depth,
+    /// The planes are moments.
+    Time,
 }
 
 impl Layout {
     /// A plain grid of planes, rows and columns.
     pub fn new(size: [usize; 3]) -> Self {
-        Self { size, volume: size[0] > 1, ..Self::default() }
+        Self { size, planes: (size[0] > 1).then_some(PlaneAxis::Depth), ..Self::default() }
+    }
+
+    /// Whether the grid has a third axis.
+    pub fn is_volume(&self) -> bool {
+        self.planes.is_some()
+    }
+
+    /// The lengths of the axes that the grid has.
+    pub fn shape(&self) -> &[usize] {
+        &self.size[usize::from(!self.is_volume())..]
     }
 
     /// The grid of a window.
@@ -39,27 +55,13 @@ impl Layout {
         Self { size: Shape::of(window).sizes(), georeference, ..self.clone() }
     }
 
-    /// Why another raster's stored values cannot stand beside this one's, band for band, if they cannot.
-    pub fn unlike_bands(&self, other: &Self) -> Option<String> {
-        if self.scalings != other.scalings {
-            return Some("has another scale or offset".into());
-        }
-        // Two lists that share no name may only be worded differently.
-        let names: FxHashSet<&String> = self.names.iter().filter(|name| !name.is_empty()).collect();
-        let is_same_wording = other.names.iter().any(|name| names.contains(name));
-        let differing = self.names.iter().zip(&other.names).find(|(own, theirs)| own != theirs);
-        differing
-            .filter(|_| is_same_wording)
-            .map(|(own, theirs)| format!("has the band {theirs:?} in place of {own:?}"))
-    }
-
     fn corners_of(&self, other: &Self) -> Option<[[f64; 2]; 3]> {
         self.georeference.corners_of(&other.georeference, [other.size[1], other.size[2]])
     }
 
     /// The row and column of another raster's first pixel, and how many rows and columns each of its pixels covers.
     /// `None` if its pixels are not made of whole ones of these. Without a place on the map, it must have this size.
-    pub(super) fn place_of(&self, other: &Self) -> Option<([isize; 2], [usize; 2])> {
+    pub fn place_of(&self, other: &Self) -> Option<([isize; 2], [usize; 2])> {
         if !self.georeference.is_placed() || !other.georeference.is_placed() {
             return (self.size == other.size).then_some(([0; 2], [1; 2]));
         }
@@ -75,8 +77,25 @@ impl Layout {
         fits.then_some(([top as isize, left as isize], [down as usize, across as usize]))
     }
 
+    /// How many of this grid's rows and columns each of another raster's pixels covers, if the two have one extent.
+    pub fn repeats_of(&self, other: &Self) -> Option<[usize; 2]> {
+        let (corner, repeat) = self.place_of(other)?;
+        let covered = [other.size[1] * repeat[0], other.size[2] * repeat[1]];
+        (corner == [0, 0] && covered == self.size[1..]).then_some(repeat)
+    }
+
+    /// The error for a raster on the grid `other`, which does not fit this grid. `whose` names this grid's raster.
+    pub(super) fn misfit(&self, other: &Self, whose: &Path) -> Cause {
+        let describe = |Self { size: [planes, rows, columns], georeference, .. }: &Self| {
+            let depth = if *planes > 1 { format!(" x {planes}") } else { String::new() };
+            format!("{columns} x {rows}{depth} pixels {}", georeference.describe())
+        };
+        let [own, others] = [self, other].map(describe);
+        Cause::Unsuitable(format!("its grid ({others}) does not fit that of {} ({own})", whose.display()))
+    }
+
     /// Whether another raster in the same system shares less than half of the smaller one's ground with this.
-    pub(super) fn lies_beside(&self, other: &Self) -> bool {
+    pub fn lies_beside(&self, other: &Self) -> bool {
         let are_placed = self.georeference.is_placed() && other.georeference.is_placed();
         let Some([first, right, lower]) = self.corners_of(other).filter(|_| are_placed) else { return false };
         let spans = [(first[0], right[0], self.size[2] as f64), (first[1], lower[1], self.size[1] as f64)];
@@ -94,19 +113,4 @@ pub struct Calibration {
     pub size: [f64; 3],
     /// Such as `micron`.
     pub unit: String,
-}
-
-/// A physical value is the stored one × `scale` + `offset`.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Scaling {
-    /// The factor.
-    pub scale: f64,
-    /// What is added.
-    pub offset: f64,
-}
-
-impl Default for Scaling {
-    fn default() -> Self {
-        Self { scale: 1.0, offset: 0.0 }
-    }
 }

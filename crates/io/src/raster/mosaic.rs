@@ -2,136 +2,77 @@
 //!
 //! That serves for files side by side, for a window of a scene, and for a layer that covers other ground than its scene.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use ndarray::{Array3, Slice};
-use seg_core::{Shape, Window, within};
+use seg_core::{Shape, Window};
 
-use super::file::RasterFile;
-use super::names::name_after_files;
-use super::{Area, Layout, Patch, Scene, SceneOptions, Source};
-use crate::error::at;
-use crate::gdal::{self, Resampling};
-use crate::{Array, Cause, Error, Notice, NumberType, memory, typed};
+use super::cover::{assembled, covered};
+use super::{Band, Layout, Patch, Scene, Source, unlike_bands};
+use crate::{Cause, Error, NumberType, memory};
 
 /// A source on a grid of its own choosing.
 pub struct Mosaic<'a> {
-    /// Each with the row and column of its first pixel. Where they overlap, the last that has a value wins.
-    pieces: Vec<([isize; 2], Box<dyn Source + 'a>)>,
+    /// Each source with the row and column of its first pixel. Where they overlap, the last that has a value wins.
+    pieces: Vec<([isize; 2], Scene<'a>)>,
     layout: Layout,
-    notices: Vec<Notice>,
+    bands: Vec<Band>,
 }
 
 impl<'a> Mosaic<'a> {
-    /// A window of any source that lies on this grid.
-    pub fn window_of(source: Box<dyn Source + 'a>, layout: &Layout, window: &Window) -> Self {
-        let corner = [1, 2].map(|axis| -(window[axis].start as isize));
-        Self { pieces: vec![(corner, source)], layout: layout.window(window), notices: Vec::new() }
-    }
-
-    /// Files over the same ground are bands, and files side by side are parts. `area` may spare decoding the rest.
-    pub fn open(paths: &[impl AsRef<Path> + Sync], options: &SceneOptions, area: Option<Area>) -> Result<Self, Error> {
-        let mut groups = by_ground(RasterFile::open_all(paths, options.volume, area)?);
-        groups.iter_mut().for_each(|files| name_after_files(files));
-        match_bands(&mut groups);
-        let names: Vec<PathBuf> = groups.iter().map(|files| files[0].path.clone()).collect();
-        let scenes = groups.into_iter().map(|files| Scene::of_files(files, options)).collect::<Result<Vec<_>, _>>()?;
+    /// Scenes with like bands that lie side by side on one grid. There must be at least one.
+    pub fn of(scenes: Vec<Scene<'a>>) -> Result<Self, Error> {
         let Some(first) = scenes.first() else { return Err(Cause::Unsuitable("no input".into()).at(Path::new(""))) };
-        let is_real = |scene: &Scene| scene.number_type() >= NumberType::F32;
         let mut corners = vec![[0; 2]];
-        for (scene, name) in scenes.iter().zip(&names).skip(1) {
-            let differs = |what: &str| {
-                Cause::Unsuitable(format!("lies beside {}, but {what}, so they make no mosaic", names[0].display()))
-                    .at(name)
-            };
-            corners.push(match first.layout().place_of(scene.layout()) {
-                _ if scene.bands() != first.bands() => {
-                    return Err(differs("the two grounds have different numbers of bands"));
-                }
-                _ if let Some(unlike) = first.layout().unlike_bands(scene.layout()) => return Err(differs(&unlike)),
-                // Reflectance from 0 to 1 beside the same from 0 to 10,000 would make a seam that no region crosses.
-                _ if is_real(scene) != is_real(first) => {
-                    return Err(differs("only one of them holds whole numbers of 8 or 16 bits"));
-                }
-                Some((corner, [1, 1])) => corner,
-                _ => return Err(differs("has another CRS or pixel size, or is shifted by part of a pixel")),
-            });
+        for scene in &scenes[1..] {
+            corners.push(corner_beside(first, scene).map_err(|difference| {
+                let message =
+                    format!("lies beside {}, but {difference}, so they make no mosaic", first.name().display());
+                Cause::Unsuitable(message).at(scene.name())
+            })?);
         }
         let least = [0, 1].map(|axis| corners.iter().map(|corner| corner[axis]).min().unwrap_or(0));
         corners.iter_mut().for_each(|corner| *corner = [corner[0] - least[0], corner[1] - least[1]]);
-        let ends = |axis: usize| {
-            corners.iter().zip(&scenes).map(move |(at, scene)| at[axis] as usize + scene.size()[1 + axis])
+        let end = |axis: usize| {
+            let ends = corners.iter().zip(&scenes).map(|(at, scene)| at[axis] as usize + scene.size()[1 + axis]);
+            ends.max().unwrap_or(0)
         };
-        let size = [first.size()[0], ends(0).max().unwrap_or(0), ends(1).max().unwrap_or(0)];
+        let size = [first.size()[0], end(0), end(1)];
         let layout = Layout { size, georeference: first.layout().georeference.moved(least), ..first.layout().clone() };
-        let mut notices: Vec<Notice> = scenes.iter().flat_map(|scene| scene.notices().to_vec()).collect();
-        if scenes.len() > 1 {
-            let text = format!("the files lie side by side, and are one mosaic of {} x {} pixels", size[2], size[1]);
-            notices.push(Notice::new(text));
-        }
-        if let Some(other) = scenes.iter().map(|scene| &scene.layout().names).find(|names| **names != layout.names) {
-            let text =
-                format!("the parts name their bands {:?} and {other:?}, which are joined in that order", layout.names);
-            notices.push(Notice::new(text));
-        }
-        let pieces = corners.into_iter().zip(scenes).map(|(corner, scene)| (corner, Box::new(scene) as _)).collect();
-        Ok(Self { pieces, layout, notices })
+        let bands = first.described_bands().to_vec();
+        Ok(Self { pieces: corners.into_iter().zip(scenes).collect(), layout, bands })
     }
 
-    /// A raster as a layer over a window of a scene. It gives its stored values, in any format.
-    pub fn layer(path: &Path, scene: &Layout, window: &Window, resampling: Resampling) -> Result<Self, Error> {
-        let grid = scene.window(window);
-        // GDAL need decode only what lies under the window, and nothing of a raster that it must warp.
-        let area = |own: &Layout| {
-            // GDAL may word a system otherwise than its TIFF will, so only the numbers are compared here.
-            let own = &Layout { georeference: own.georeference.without_crs(), ..own.clone() };
-            let under = |axis: usize, corner: [isize; 2], repeat: [usize; 2]| {
-                let from_corner = |at: usize| (at as isize - corner[axis]).max(0) as usize;
-                from_corner(window[1 + axis].start) / repeat[axis]
-                    ..from_corner(window[1 + axis].end).div_ceil(repeat[axis])
-            };
-            Ok(scene
-                .place_of(own)
-                .map_or([0..0, 0..0], |(corner, repeat)| [0, 1].map(|axis| under(axis, corner, repeat))))
-        };
-        let mut file = RasterFile::open(path, scene.volume, Some(&area))?;
-        file.turn_upright()?;
-        let own = file.description.layout.clone();
-        let place = scene.place_of(&own);
-        let (corner, repeat) = match place {
-            Some((corner, repeat)) => ([0, 1].map(|axis| corner[axis] - window[1 + axis].start as isize), repeat),
-            None if own.georeference.is_placed() && scene.georeference.is_placed() && !scene.volume => {
-                let warped = at(path, || gdal::warp(path, &grid, resampling))?;
-                file = RasterFile::of_conversion(path, warped, [0; 2], [grid.size[1], grid.size[2]])?;
-                ([0; 2], [1; 2])
-            }
-            None => return Err(super::part::misfit(&file, scene, Path::new("the scene"))),
-        };
-        let layer = Scene::of_layer(file, repeat)?;
-        let Layout { scalings, names, .. } = layer.layout().clone();
-        let mosaic = Self {
-            notices: layer.notices().into(),
-            pieces: vec![(corner, Box::new(layer))],
-            layout: Layout { scalings, names, ..grid },
-        };
-        if mosaic.covered(0, &Shape::from(mosaic.size()).whole()).is_none() || (place.is_none() && mosaic.is_blank()?) {
-            return Err(Cause::Unsuitable("lies wholly outside the scene; is its CRS right?".into()).at(path));
-        }
-        Ok(mosaic)
+    /// One scene with its first pixel at the row and column `corner` of a grid.
+    pub(super) fn placed(scene: Scene<'a>, corner: [isize; 2], layout: Layout) -> Self {
+        Self { bands: scene.described_bands().to_vec(), pieces: vec![(corner, scene)], layout }
     }
 
-    /// Its grid, with the scalings and names of its bands.
+    /// The part of the mosaic that lies in a window.
+    pub fn cropped(mut self, window: &Window) -> Self {
+        for (corner, _) in &mut self.pieces {
+            *corner = [0, 1].map(|axis| corner[axis] - window[1 + axis].start as isize);
+        }
+        Self { layout: self.layout.window(window), ..self }
+    }
+
+    /// The grid.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    /// What the user should know of how the files are read.
-    pub fn notices(&self) -> &[Notice] {
-        &self.notices
+    /// What is known of each band.
+    pub fn described_bands(&self) -> &[Band] {
+        &self.bands
+    }
+
+    /// Whether no source reaches the grid.
+    pub(super) fn is_uncovered(&self) -> bool {
+        (0..self.pieces.len()).all(|piece| self.covered(piece, &Shape::from(self.size()).whole()).is_none())
     }
 
     /// Whether every pixel is missing.
-    fn is_blank(&self) -> Result<bool, Error> {
+    pub(super) fn is_blank(&self) -> Result<bool, Error> {
+        /// The rows that are read at a time. Most layers show a value in their first strip.
         const ROWS_AT_ONCE: usize = 256;
         let [planes, rows, columns] = self.size();
         for first in (0..rows).step_by(ROWS_AT_ONCE) {
@@ -150,82 +91,22 @@ impl<'a> Mosaic<'a> {
     }
 }
 
-/// What a source of this size with its first pixel at `corner` covers of a window: on the window's grid, and on its own.
-pub(super) fn covered(corner: [isize; 2], size: [usize; 3], window: &Window) -> Option<[Window; 2]> {
-    let mut both = [window.clone(), window.clone()];
-    for (axis, first) in [(1, corner[0]), (2, corner[1])] {
-        let start = first.max(window[axis].start as isize);
-        let end = (first + size[axis] as isize).min(window[axis].end as isize);
-        if start >= end {
-            return None;
-        }
-        both[0][axis] = start as usize..end as usize;
-        both[1][axis] = (start - first) as usize..(end - first) as usize;
+/// The row and column on the first scene's grid at which another begins, or else how the two differ.
+fn corner_beside(first: &Scene, other: &Scene) -> Result<[isize; 2], String> {
+    let is_real = |scene: &Scene| scene.number_type() >= NumberType::F32;
+    if other.bands() != first.bands() {
+        return Err("the two grounds have different numbers of bands".into());
     }
-    Some(both)
-}
-
-/// A window that holds these patches at their places, and is missing elsewhere.
-pub(super) fn assembled<'b>(
-    window: &Window,
-    number_type: NumberType,
-    bands: usize,
-    parts: &[(Window, Patch)],
-) -> Patch<'b> {
-    let size = Shape::of(window).sizes();
-    let mut values = Array::zeros(number_type, &[&size[..], &[bands]].concat());
-    let mut valid = Array3::from_elem(size, false);
-    for (place, patch) in parts {
-        let place = within(place, window);
-        let corner = place.each_ref().map(|range| range.start);
-        let mut known = valid.slice_each_axis_mut(|axis| Slice::from(place[axis.axis.index()].clone()));
-        if !known.iter().any(|&known| known) {
-            values.paste(&corner, &patch.values);
-            match &patch.valid {
-                Some(own) => known.assign(own),
-                None => known.fill(true),
-            }
-            continue;
-        }
-        // Where parts overlap, one's missing pixels must not hide the other's values.
-        typed!(&mut values, |target| {
-            let source = patch.values.as_type();
-            for ((plane, row, column), known) in known.indexed_iter_mut() {
-                if patch.valid.as_ref().is_none_or(|own| own[[plane, row, column]]) {
-                    *known = true;
-                    for band in 0..bands {
-                        target[[corner[0] + plane, corner[1] + row, corner[2] + column, band]] =
-                            source[[plane, row, column, band]];
-                    }
-                }
-            }
-        });
+    if let Some(unlike) = unlike_bands(first.described_bands(), other.described_bands()) {
+        return Err(unlike);
     }
-    Patch { values, valid: valid.iter().any(|&valid| !valid).then(|| valid.into()) }
-}
-
-/// Groups the files that cover mostly the same ground. A scene then refuses any that do not cover just the same.
-fn by_ground(files: Vec<RasterFile>) -> Vec<Vec<RasterFile>> {
-    let mut groups: Vec<Vec<RasterFile>> = Vec::new();
-    for file in files {
-        let is_on_ground =
-            |group: &&mut Vec<RasterFile>| !group[0].description.layout.lies_beside(&file.description.layout);
-        match groups.iter_mut().find(is_on_ground) {
-            Some(group) => group.push(file),
-            None => groups.push(vec![file]),
-        }
+    // Reflectance from 0 to 1 beside the same from 0 to 10,000 would make a seam that no region crosses.
+    if is_real(other) != is_real(first) {
+        return Err("only one of them holds whole numbers of 8 or 16 bits".into());
     }
-    groups
-}
-
-/// Where each ground's files have the same names for their bands, puts them in the order of the first ground's.
-fn match_bands(groups: &mut [Vec<RasterFile>]) {
-    let Some((first, others)) = groups.split_first_mut() else { return };
-    let place = |file: &RasterFile| {
-        first.iter().position(|wanted| wanted.description.layout.names == file.description.layout.names)
-    };
-    for files in others.iter_mut().filter(|files| files.iter().all(|file| place(file).is_some())) {
-        files.sort_by_cached_key(place);
+    match first.layout().place_of(other.layout()) {
+        Some((corner, [1, 1])) => Ok(corner),
+        _ => Err("has another CRS or pixel size, or is shifted by part of a pixel".into()),
     }
 }
 
@@ -235,7 +116,7 @@ impl Source for Mosaic<'_> {
     }
 
     fn bands(&self) -> usize {
-        self.pieces[0].1.bands()
+        self.bands.len()
     }
 
     fn number_type(&self) -> NumberType {

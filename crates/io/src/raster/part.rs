@@ -1,70 +1,66 @@
-//! One file's part in a scene: its bands, its missing pixels, and its place on the scene's grid.
+//! One raster's part in a scene: which of its values are bands, and which mark missing pixels.
 
 use ndarray::{ArrayD, Axis};
 use seg_core::Window;
 
-use super::file::RasterFile;
 use super::patch::matching;
-use super::{Layout, Patch, Source};
-use crate::{Array, Cause, Error, Number, NumberType, typed};
+use super::{Band, Patch, Raster, Source};
+use crate::{Array, Error, Number, NumberType, typed};
 
-pub(super) struct Part {
-    pub file: RasterFile,
-    /// Whether its palette's red, green and blue take the place of its indices.
+/// A raster, and how its values are to be taken.
+pub struct Part<'a> {
+    /// The raster.
+    pub raster: Raster<'a>,
+    /// Whether the red, green and blue of its palette take the place of its indices.
     pub in_colour: bool,
+    /// The value of missing pixels, in place of any that the raster declares.
+    pub nodata: Option<f64>,
     /// How many of the scene's rows and columns one of its pixels covers.
-    pub repeat: [usize; 2],
-    /// (band of the file, band of the scene).
-    pub bands: Vec<(usize, usize)>,
+    pub(super) repeat: [usize; 2],
+    /// The bands in use, each as (band of the part, band of the scene).
+    pub(super) bands: Vec<(usize, usize)>,
 }
 
-/// How often a file's rows and columns must be repeated to lie on a grid. `whose` names that grid's file.
-pub(super) fn fit(file: &RasterFile, grid: &Layout, whose: &std::path::Path) -> Result<[usize; 2], Error> {
-    let own = &file.description.layout;
-    match grid.place_of(own) {
-        Some(([0, 0], repeat)) if [own.size[1] * repeat[0], own.size[2] * repeat[1]] == grid.size[1..] => Ok(repeat),
-        _ => Err(misfit(file, grid, whose)),
+impl<'a> Part<'a> {
+    /// A raster's values as they are stored.
+    pub fn new(raster: Raster<'a>) -> Self {
+        Self { raster, in_colour: false, nodata: None, repeat: [1, 1], bands: Vec::new() }
     }
-}
 
-pub(super) fn misfit(file: &RasterFile, grid: &Layout, whose: &std::path::Path) -> Error {
-    let describe = |Layout { size: [planes, rows, columns], georeference, .. }: &Layout| {
-        let depth = if *planes > 1 { format!(" x {planes}") } else { String::new() };
-        format!("{columns} x {rows}{depth} pixels {}", georeference.describe())
-    };
-    let own = describe(&file.description.layout);
-    Cause::Unsuitable(format!("its grid ({own}) does not fit that of {} ({})", whose.display(), describe(grid)))
-        .at(&file.path)
-}
-
-impl Part {
-    /// How many bands it offers.
+    /// The number of bands that the part offers, with alpha.
     pub fn offered(&self) -> usize {
-        if self.in_colour { 3 + usize::from(self.alpha().is_some()) } else { self.file.description.bands }
+        if self.in_colour { 3 + usize::from(self.alpha().is_some()) } else { self.raster.description.bands.len() }
     }
 
-    /// Which of those is alpha.
+    /// The offered band that is alpha. It is a mask unless the scene uses it.
     pub fn alpha(&self) -> Option<usize> {
-        match &self.file.description.appearance.palette {
+        match &self.raster.description.appearance.palette {
             Some(palette) if self.in_colour => palette.iter().any(|colour| colour[3] < u8::MAX).then_some(3),
-            _ => self.file.description.alpha,
+            _ => self.raster.description.alpha,
         }
     }
 
-    pub fn number_type(&self) -> NumberType {
-        if self.in_colour { NumberType::U8 } else { self.file.description.number_type }
+    /// What is known of an offered band.
+    pub(super) fn band(&self, band: usize) -> Band {
+        let stored = if self.in_colour { Band::default() } else { self.raster.description.bands[band].clone() };
+        Band { nodata: self.nodata.or(stored.nodata), ..stored }
     }
 
-    /// Every band that it offers, for a window of the scene. `nodata` takes the place of the file's own.
-    pub fn read(&self, window: &Window, nodata: Option<f64>) -> Result<Patch<'_>, Error> {
-        let description = &self.file.description;
+    pub(super) fn number_type(&self) -> NumberType {
+        if self.in_colour { NumberType::U8 } else { self.raster.description.number_type }
+    }
+
+    /// Reads every offered band, for a window of the scene.
+    pub(super) fn read(&self, window: &Window) -> Result<Patch<'_>, Error> {
+        let nodata = self.nodata;
+        let description = &self.raster.description;
         let coarse =
             |axis: usize| window[axis].start / self.repeat[axis - 1]..window[axis].end.div_ceil(self.repeat[axis - 1]);
-        let mut patch = self.file.read(&[window[0].clone(), coarse(1), coarse(2)])?;
+        let mut patch = self.raster.read(&[window[0].clone(), coarse(1), coarse(2)])?;
 
         // Nodata is compared with what is stored, so with a palette's indices.
         let stored_bands = self.bands.iter().map(|&(band, _)| if self.in_colour { 0 } else { band });
-        patch.mark_values(stored_bands.filter_map(|band| Some((band, nodata.or(description.nodata[band])?))));
+        patch.mark_values(stored_bands.filter_map(|band| Some((band, nodata.or(description.bands[band].nodata)?))));
         if let Some(together) = description.nodata_together.as_ref().filter(|_| nodata.is_none()) {
             let ranges: Vec<_> = together.iter().map(|&value| matching(value, description.number_type)).collect();
             patch.narrow(
@@ -98,7 +94,7 @@ impl Part {
         let shape = [planes, rows.len(), columns.len(), bands];
         let values = typed!(&patch.values, |values| {
             let values = values.as_standard_layout();
-            let values = values.as_slice().unwrap_or_default();
+            let values = values.as_slice().expect("the values are in standard order");
             let repeated = lines().flat_map(repeat).flat_map(|pixel| &values[pixel * bands..][..bands]).copied();
             Array::from_values(&shape, repeated.collect())
         });
@@ -111,7 +107,7 @@ impl Part {
 pub(super) fn colours<'b>(indices: &Array, palette: &[[u8; 4]], channels: usize) -> Array<'b> {
     let shape = [&indices.shape()[..3], &[channels]].concat();
     let mut values = ArrayD::<u8>::zeros(shape);
-    let pixels = values.as_slice_mut().unwrap_or_default().chunks_exact_mut(channels);
+    let pixels = values.as_slice_mut().expect("a new array is in standard order").chunks_exact_mut(channels);
     typed!(&indices.part(3, 0..1), |indices| pixels.zip(indices.iter()).for_each(|(pixel, index)| {
         pixel.copy_from_slice(&palette.get(index.wide() as usize).unwrap_or(&[0, 0, 0, u8::MAX])[..channels])
     }));

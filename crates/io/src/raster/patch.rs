@@ -3,15 +3,17 @@
 use std::ops::RangeInclusive;
 
 use ndarray::{Array3, Axis, CowArray, Ix3, Slice, Zip};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use seg_core::Window;
-use seg_core::tasks::fill_runs;
 
 use crate::error::refuse;
 use crate::{Array, Cause, Error, Number, NumberType, typed};
 
-/// So many pixels are worth a task of their own.
+/// The pixels that one task tests. With fewer, handing out tasks would take as long as the tests.
 const TASK: usize = 1 << 15;
+
+const IN_ORDER: &str = "the values were put in standard order";
 
 /// Anything that gives the pixels of a window: files, or an array in memory.
 pub trait Source: Send + Sync {
@@ -24,7 +26,7 @@ pub trait Source: Send + Sync {
     /// The type of its values.
     fn number_type(&self) -> NumberType;
 
-    /// Reading is quickest from one multiple of this many rows to another. `None` if any window costs nothing.
+    /// The rows of a block, from whose multiples reading is quickest. `None` if the pixels are in memory.
     fn block_rows(&self) -> Option<usize>;
 
     /// The pixels of a window, which must lie within the source.
@@ -41,7 +43,7 @@ pub struct Patch<'a> {
 }
 
 impl<'a> Patch<'a> {
-    /// From values of (planes, rows, columns, bands).
+    /// A patch with no missing pixels, from values of (planes, rows, columns, bands).
     pub fn new(values: impl Into<Array<'a>>) -> Result<Self, Cause> {
         let values = values.into();
         if values.shape().len() != 4 {
@@ -76,8 +78,9 @@ impl<'a> Patch<'a> {
         let mut marks = vec![false; self.size().iter().product()];
         typed!(&self.values, |values| {
             let values = values.as_standard_layout();
-            fill_runs(&mut marks, TASK, &|first, marks| {
-                let pixels = values.as_slice().unwrap_or_default()[first * bands..].chunks_exact(bands);
+            let values = values.as_slice().expect(IN_ORDER);
+            for_each_task(&mut marks, &|first, marks| {
+                let pixels = values[first * bands..].chunks_exact(bands);
                 marks.iter_mut().zip(pixels).for_each(|(mark, pixel)| *mark = test(&|band| pixel[band].wide()));
             })
         });
@@ -90,7 +93,7 @@ impl<'a> Patch<'a> {
         self.test(|value| (0..bands).all(|band| test(value(band))))
     }
 
-    /// Makes `valid` say what NaN and infinity do.
+    /// Marks as missing the pixels that hold NaN or infinity.
     pub(crate) fn mark_infinite(&mut self) {
         self.narrow(self.test_all(f64::is_finite));
     }
@@ -132,12 +135,12 @@ impl<'a> Patch<'a> {
         is_other.into_iter().map(|is_other| !is_other).collect()
     }
 
-    /// The values as f32, with NaN where they are missing.
-    pub fn to_floats(&self) -> ndarray::ArrayD<f32> {
-        let mut floats = self.values.converted::<f32>();
-        let pixels = floats.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.bands().max(1));
+    /// The values as `f32` or `f64`, with NaN where they are missing.
+    pub fn to_floats<T: Number + From<f32>>(&self) -> ndarray::ArrayD<T> {
+        let mut floats = self.values.converted::<T>();
+        let pixels = floats.as_slice_mut().expect(IN_ORDER).chunks_exact_mut(self.bands().max(1));
         let valid = self.valid.iter().flat_map(|valid| valid.iter());
-        pixels.zip(valid).filter(|(_, valid)| !**valid).for_each(|(pixel, _)| pixel.fill(f32::NAN));
+        pixels.zip(valid).filter(|(_, valid)| !**valid).for_each(|(pixel, _)| pixel.fill(f32::NAN.into()));
         floats
     }
 
@@ -146,7 +149,7 @@ impl<'a> Patch<'a> {
         check_seed_bands(self.bands())?;
         let mut seeds = Vec::with_capacity(self.size().iter().product());
         let mut valid = self.valid.iter().flat_map(|valid| valid.iter().copied());
-        typed!(&self.values, |values| for value in values.as_standard_layout().as_slice().unwrap_or_default() {
+        typed!(&self.values, |values| for value in values.as_standard_layout().as_slice().expect(IN_ORDER) {
             let value = if valid.next() != Some(false) && value.wide().is_finite() { value.wide() } else { 0.0 };
             if f64::from(value as u32) != value {
                 refuse!("a seed must be a whole number from 1 to {}, or 0 for none, but one is {value}", u32::MAX);
@@ -192,19 +195,19 @@ impl<'a> Patch<'a> {
         }
         let mut valid = self.valid.iter().flat_map(|valid| valid.iter().copied()).chain(std::iter::repeat(true));
         let labels = typed!(&self.values, |values| number(
-            values.as_standard_layout().as_slice().unwrap_or_default(),
+            values.as_standard_layout().as_slice().expect(IN_ORDER),
             self.bands().max(1),
             &mut valid
         ))?;
         Array3::from_shape_vec(self.size(), labels).map_err(Cause::damaged)
     }
 
-    /// The same with its values in standard order, which copies them only if they are in another.
+    /// The patch with its values in standard order. They are copied only if they are in another.
     pub fn in_order(self) -> Self {
         if typed!(&self.values, |values| values.is_standard_layout()) { self } else { Self::stacked(&[self]) }
     }
 
-    /// The same, borrowing nothing.
+    /// The patch with values of its own, so that it borrows nothing.
     pub fn into_owned<'b>(self) -> Patch<'b> {
         let values = typed!(self.values, |values| values.into_owned().into());
         Patch { values, valid: self.valid.map(|valid| valid.into_owned().into()) }
@@ -267,7 +270,12 @@ impl Source for Patch<'_> {
     }
 }
 
-/// Checks that a raster of so many bands can hold seeds.
+/// Gives `work` each task's marks, with the index of the first. As a `dyn Fn`, it has rayon compiled only once.
+fn for_each_task(marks: &mut [bool], work: &(dyn Fn(usize, &mut [bool]) + Sync)) {
+    marks.par_chunks_mut(TASK).enumerate().for_each(|(task, marks)| work(task * TASK, marks));
+}
+
+/// Checks that a raster with this number of bands can hold seeds.
 pub fn check_seed_bands(bands: usize) -> Result<(), Cause> {
     if bands != 1 {
         refuse!("seeds need one band of labels, but there are {bands}");

@@ -11,9 +11,10 @@ use super::{Patch, Source};
 use crate::error::refuse;
 use crate::{Array, Cause, Number, Remedy, memory, typed};
 
-pub(super) const UNKNOWN: &str = "is not a TIFF, PNG, JPEG, PNM or .npy file";
-/// No PNG or JPEG holds more pixels a byte, and no PNM more than the second figure.
-const MOST_PIXELS_A_BYTE: [u64; 2] = [1 << 14, 8];
+/// The most pixels that a byte of a PNG or JPEG can hold. A header that claims more is damaged.
+const MOST_PIXELS_A_BYTE: u64 = 1 << 14;
+/// The most pixels that a byte of a PNM can hold, which is one for each bit.
+const MOST_PIXELS_A_PNM_BYTE: u64 = 8;
 
 /// The picture as it is stored: not turned, not scaled to its type's range, and with a palette's indices.
 pub(super) fn decode(bytes: &[u8]) -> Result<(Description, Patch<'static>), Cause> {
@@ -26,12 +27,13 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Description, Patch<'static>), Caus
             refuse!("is animated; save the frame that you want")
         }
         Some(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Pnm) => {}
-        _ => return Err(Cause::Foreign(UNKNOWN.into())),
+        _ => return Err(Cause::UnknownFormat),
     }
     reader.no_limits();
     let mut decoder = reader.into_decoder().map_err(Cause::damaged)?;
     let (width, height) = decoder.dimensions();
-    let most = MOST_PIXELS_A_BYTE[usize::from(format == Some(ImageFormat::Pnm))] * bytes.len() as u64;
+    let pixels_a_byte = if format == Some(ImageFormat::Pnm) { MOST_PIXELS_A_PNM_BYTE } else { MOST_PIXELS_A_BYTE };
+    let most = pixels_a_byte * bytes.len() as u64;
     if !(1..=most).contains(&(u64::from(width) * u64::from(height))) {
         return Err(Cause::damaged(format!("{} bytes cannot hold {width} x {height} pixels", bytes.len())));
     }
@@ -58,14 +60,14 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Description, Patch<'static>), Caus
         patch.narrow(mask);
     }
     let plain = Description::plain([1, height as usize, width as usize, patch.bands()], patch.number_type())?;
-    Ok((Description { alpha: has_alpha.then_some(patch.bands() - 1), appearance, ..plain }, patch))
+    Ok((Description { alpha: has_alpha.then_some(patch.bands() - 1), appearance, block_rows: None, ..plain }, patch))
 }
 
 fn patch<T: Number>(shape: [usize; 4], values: Vec<T>) -> Result<Patch<'static>, Cause> {
     Patch::new(ArrayD::from_shape_vec(&shape[..], values).map_err(Cause::damaged)?)
 }
 
-/// Also returns whether the last band is alpha.
+/// A decoded picture's values, and whether its last band is alpha.
 fn samples(
     image: DynamicImage,
     stored_white: Option<u32>,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::description::Description;
-use super::metadata::number;
+use super::metadata::{apply_auxiliary, number};
 use crate::decode::read_text;
 use crate::extension;
 use crate::geo::Crs;
@@ -31,7 +31,7 @@ fn name(path: &Path) -> String {
 pub(super) fn apply(path: &Path, description: &mut Description, world_file_wins: bool) {
     if let Some(auxiliary) = beside(path, "aux.xml") {
         let text = read_text(&auxiliary).map_err(|error| error.to_string());
-        if let Err(error) = text.and_then(|text| description.apply_auxiliary(&text).map_err(|error| error.to_string()))
+        if let Err(error) = text.and_then(|text| apply_auxiliary(description, &text).map_err(|error| error.to_string()))
         {
             description.note(format!("{} cannot be read ({error}), and is not used", name(&auxiliary)));
         }

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::marker::PhantomData;
 use std::path::Path;
 
-use super::Layout;
+use super::{Layout, Scaling};
 use crate::error::refuse;
 use crate::{Cause, memory, npy};
 
@@ -46,22 +46,26 @@ enum Sink<T> {
 }
 
 impl<T: RasterValue> RasterWriter<T> {
-    /// `ending` names the format: `npy`, `tif` or `tiff`.
-    pub fn create(path: &Path, ending: &str, layout: &Layout, bands: usize) -> Result<Self, Cause> {
+    /// `ending` names the format: `npy`, `tif` or `tiff`. There is a band for each of the `scalings`.
+    pub fn create(path: &Path, ending: &str, layout: &Layout, scalings: &[Scaling]) -> Result<Self, Cause> {
+        let bands = scalings.len();
         let [planes, rows, columns] = layout.size;
         let shape = [planes, rows, columns, bands];
-        if shape.contains(&0) || (planes > 1 && !layout.volume) {
+        if shape.contains(&0) || (planes > 1 && !layout.is_volume()) {
             refuse!("a raster cannot have the shape {shape:?}");
         }
         let mut file = BufWriter::new(File::create(path)?);
         let sink = match ending {
             "npy" => {
-                file.write_all(&npy::header(T::CODE, &shape[usize::from(!layout.volume)..3 + usize::from(bands > 1)]))?;
+                file.write_all(&npy::header(
+                    T::CODE,
+                    &shape[usize::from(!layout.is_volume())..3 + usize::from(bands > 1)],
+                ))?;
                 Sink::Npy(file, PhantomData)
             }
             #[cfg(feature = "tiff")]
             "tif" | "tiff" => {
-                Sink::Tiff(super::tiff::TiffSink::create(file, layout, bands, T::CODE, T::NODATA)?.into())
+                Sink::Tiff(super::tiff::TiffSink::create(file, layout, scalings, T::CODE, T::NODATA)?.into())
             }
             _ => refuse!("rasters are not written as .{ending}"),
         };

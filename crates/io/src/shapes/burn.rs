@@ -9,21 +9,24 @@ use super::{Point, Shapes};
 use crate::raster::{Patch, Source};
 use crate::{Array, Error, NumberType};
 
-/// The edges are sorted into bands of this many rows, so that a window looks only at those near it.
+/// The edges are sorted into bands of this many rows, so that a window looks only at the edges near it. Taller bands
+/// hold more edges that miss the window, and thinner ones repeat long edges more often.
 const BAND_ROWS: usize = 64;
-/// Every point is moved by this much, so that no edge runs through a pixel's centre, and no point lies between pixels.
+/// Every point is moved by this many columns and rows, so that no edge runs through a pixel's centre, and no point lies
+/// between pixels.
 const NUDGE: Point = [1.0e-6, 1.618e-6];
 
-/// What a pixel gets.
+/// The value that a pixel gets from the shapes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Paint {
     /// 1 under any shape, and 0 elsewhere.
     Cover,
-    /// The number of the last feature over it. Other pixels are missing.
+    /// The number of the last feature over the pixel. Pixels under no feature are missing.
     Numbers,
-    /// A label for the set of polygons that hold it.
+    /// A label for the set of polygons that hold the pixel.
     Zones,
-    /// The [`line_bits`] of the lines that run beside it.
+    /// The [`line_bits`] of the lines that run beside the pixel.
     Lines,
 }
 
@@ -37,14 +40,15 @@ struct Edge {
 pub struct Burned {
     /// For each part, its feature and whether it is a polygon.
     parts: Vec<(u32, bool)>,
-    /// Each in order of part.
+    /// For each band of rows, the edges that reach it, in order of part.
     bands: Vec<Vec<Edge>>,
+    /// The window's rows and columns.
     size: [usize; 2],
     paint: Paint,
 }
 
 impl Burned {
-    /// For a window of the grid that the shapes were read onto.
+    /// Prepares to draw the shapes in a window of the grid that they were read onto.
     pub fn new(shapes: &Shapes, window: &Window, paint: Paint) -> Self {
         let size = [window[1].len(), window[2].len()];
         let moved = |[x, y]: Point| [x + NUDGE[0] - window[2].start as f64, y + NUDGE[1] - window[1].start as f64];
@@ -65,7 +69,7 @@ impl Burned {
         Self { parts: shapes.0.iter().map(|part| (part.feature, part.is_polygon)).collect(), bands, size, paint }
     }
 
-    /// `out` holds these rows and columns, which lie in one band.
+    /// Draws these rows and columns, which lie in one band, into `out`.
     fn draw(&self, rows: Range<usize>, columns: &Range<usize>, out: &mut [u32]) {
         let mut canvas = Canvas { rows, columns: columns.clone(), out, paint: self.paint };
         let mut crossings = Vec::new();
@@ -110,9 +114,10 @@ struct Canvas<'a> {
 }
 
 impl Canvas<'_> {
-    /// `mark` is a feature's number, or bits of lines.
+    /// Paints some columns of one row. `mark` is a feature's number, or bits of lines.
     fn run(&mut self, row: isize, columns: Range<isize>, mark: u32) {
-        /// Zones stay below 2²⁴, where f32 holds every whole number, and this prime scatters their overlaps.
+        /// The number of zone labels: a prime, which scatters the labels of overlaps, below 2²⁴, where f32 holds every
+        /// whole number.
         const ZONES: u64 = 16_777_213;
         let Some(row) = usize::try_from(row).ok().filter(|row| self.rows.contains(row)) else { return };
         let within =
@@ -133,6 +138,7 @@ impl Canvas<'_> {
         self.run(row, column..column.saturating_add(1), mark);
     }
 
+    /// Paints the pixels that an edge passes through or, for [`Paint::Lines`], between.
     fn line(&mut self, ends: [Point; 2], feature: u32) {
         if self.paint != Paint::Lines {
             self.pixel(ends[0].map(|place| place.floor() as isize), feature);

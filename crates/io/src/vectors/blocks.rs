@@ -6,9 +6,11 @@ use crate::bitmap::Bitmap;
 use crate::raster::{Patch, Source};
 use crate::{Array, NumberType, typed};
 
-/// Of a flat patch, the whole blocks whose pixels are all valid, and for every whole block whether it is one of them.
+/// A patch's whole blocks whose pixels are all valid, and for every whole block whether it is one of them. The planes of
+/// a volume are taken as one below the other.
 pub fn blocks_of_patch<'a>(mut patch: Patch, [height, width]: [usize; 2]) -> (Array<'a>, Vec<bool>) {
-    let [_, rows, columns] = patch.size();
+    let [planes, rows, columns] = patch.size();
+    let rows = planes * rows;
     let bands = patch.bands();
     let across = columns / width;
     if patch.number_type() >= NumberType::F32 {
@@ -41,7 +43,8 @@ pub fn blocks_of_bitmap(bitmap: &Bitmap, [height, width]: [usize; 2]) -> Array2<
     let Bitmap { rows, columns, channels, .. } = *bitmap;
     let across = columns.div_ceil(width);
     let mut blocks = Array2::zeros((rows.div_ceil(height) * across, height * width * channels));
-    let block_rows = blocks.as_slice_mut().unwrap_or_default().chunks_exact_mut(width * channels);
+    let block_rows =
+        blocks.as_slice_mut().expect("a new array is in standard order").chunks_exact_mut(width * channels);
     for (index, out) in block_rows.enumerate() {
         let block = index / height;
         let row = index % height;

@@ -1,16 +1,7 @@
 //! Files of vectors, codebooks and labels.
 
-mod amounts;
 mod blocks;
-mod columns;
-mod dialect;
-mod header;
-mod labelled;
-mod separator;
-mod table;
-mod text;
-mod totals;
-mod write;
+pub(crate) mod write;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -19,16 +10,16 @@ use memmap2::Mmap;
 use ndarray::{ArrayD, ArrayView2, s};
 
 pub use self::blocks::{blocks_of_bitmap, blocks_of_patch};
-pub use self::labelled::write_labelled;
-use self::table::Table;
-pub use self::table::TableOptions;
 pub use self::write::{LabelWriter, NO_LABEL, write_codebook};
-use crate::error::{at, refuse};
+use crate::error::at;
 use crate::mapped::map;
 use crate::npy::Npy;
-use crate::{Array, Cause, Error, Notice, Number, NumberType, Remedy, extension, memory};
+use crate::table::{Form, Table};
+use crate::{Array, Cause, Error, Number, NumberType, Remedy, extension, memory};
 
-/// About how many values make a batch.
+/// The endings of the binary files of vectors.
+pub const ARRAY_ENDINGS: [&str; 3] = ["npy", "fvecs", "bvecs"];
+/// The values in a batch. More would take memory, and fewer would leave threads idle at each one's end.
 const BATCH: usize = 1 << 23;
 
 enum Source {
@@ -50,50 +41,27 @@ pub struct VectorFile {
 }
 
 impl VectorFile {
-    /// Opens `.npy`, `.fvecs`, `.bvecs` or, with any other ending, a text table.
-    pub fn open(path: &Path, options: &TableOptions) -> Result<Self, Error> {
-        let source = at(path, || {
-            let ending = extension(path);
-            if matches!(ending.as_str(), "npy" | "fvecs" | "bvecs") && options.columns.is_some() {
-                refuse!("has no columns to choose from, as a text table has");
-            }
-            match ending.as_str() {
-                "npy" => Npy::open(map(path)?).map(Source::Npy),
-                "fvecs" => open_vecs(map(path)?, NumberType::F32),
-                "bvecs" => open_vecs(map(path)?, NumberType::U8),
-                _ => Ok(Source::Table(Table::open(path, options)?.into())),
-            }
+    /// Opens a file with one of the [`ARRAY_ENDINGS`].
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let source = at(path, || match extension(path).as_str() {
+            "fvecs" => open_vecs(map(path)?, NumberType::F32),
+            "bvecs" => open_vecs(map(path)?, NumberType::U8),
+            _ => Npy::open(map(path)?).map(Source::Npy),
         })?;
         Ok(Self { path: path.into(), source, position: 0 })
     }
 
-    /// What the user should know of how the file is read.
-    pub fn notices(&self) -> Vec<Notice> {
-        let Source::Table(table) = &self.source else { return Vec::new() };
-        table.notices.iter().map(|notice| notice.clone().at(&self.path)).collect()
+    /// The rows of the table at `path`.
+    pub fn of_table(path: &Path, table: Table) -> Self {
+        Self { path: path.into(), source: Source::Table(table.into()), position: 0 }
     }
 
-    /// The names of the columns in use, if the file has any.
-    pub fn column_names(&self) -> Option<&[String]> {
-        if let Source::Table(table) = &self.source { table.names.as_deref() } else { None }
+    /// How the file is read, if it is a text table.
+    pub fn form(&self) -> Option<&Form> {
+        if let Source::Table(table) = &self.source { Some(table.form()) } else { None }
     }
 
-    /// The other columns of a table with a header.
-    pub fn left_out(&self) -> Vec<String> {
-        if let Source::Table(table) = &self.source { table.left_out() } else { Vec::new() }
-    }
-
-    /// Whether it is a text table.
-    pub fn is_table(&self) -> bool {
-        matches!(self.source, Source::Table(_))
-    }
-
-    /// Whether its empty cells are read as NaN.
-    pub fn may_have_gaps(&self) -> bool {
-        matches!(&self.source, Source::Table(table) if table.options().drop_missing)
-    }
-
-    /// Whether it is an array of three or more axes, and so a picture or a product quantiser.
+    /// Whether the file is an array of three or more axes, and so a picture or a product quantiser.
     pub fn has_many_axes(&self) -> bool {
         matches!(&self.source, Source::Npy(npy) if npy.layout.shape.len() > 2)
     }

@@ -6,19 +6,19 @@ use std::path::Path;
 
 use ndarray::ArrayViewD;
 
-use super::dialect::Dialect;
+use crate::table::DecimalMark;
 use crate::{Cause, npy};
 
 /// The label of a row that was left out. As text it is an empty cell.
 pub const NO_LABEL: u32 = u32::MAX;
 
-/// Whether a spreadsheet would run this as a formula, unless it is a number.
-pub(super) fn is_like_formula(cell: &[u8]) -> bool {
+/// Whether a spreadsheet would run a cell as a formula, unless it is a number.
+pub(crate) fn is_like_formula(cell: &[u8]) -> bool {
     matches!(cell, [b'=' | b'+' | b'-' | b'@', _, ..])
 }
 
-/// With an apostrophe before what a spreadsheet would run as a formula.
-pub(super) fn as_text(cell: &[u8]) -> Vec<u8> {
+/// A cell with an apostrophe before it, if a spreadsheet would run it as a formula.
+pub(crate) fn as_text(cell: &[u8]) -> Vec<u8> {
     [if is_like_formula(cell) { &b"'"[..] } else { &[] }, cell].concat()
 }
 
@@ -33,7 +33,7 @@ fn separator(ending: &str) -> &'static str {
 /// Writes a header to a `.csv` or `.tsv`, unless it could be taken for a vector.
 fn write_names(file: &mut impl Write, ending: &str, names: &[String]) -> Result<(), Cause> {
     let is_word = |name: &String| name.contains(char::is_alphabetic) && name.parse::<f64>().is_err();
-    let is_number = |name: &String| Dialect { separator: b',', decimal_comma: false }.number(name.as_bytes()).is_some();
+    let is_number = |name: &String| DecimalMark::Point.number(name.as_bytes()).is_some();
     if !["csv", "tsv"].contains(&ending) || !names.iter().any(is_word) || names.iter().any(is_number) {
         return Ok(());
     }

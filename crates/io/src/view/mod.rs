@@ -10,8 +10,9 @@ use crate::raster::{Patch, Source};
 use crate::{Number, NumberType, typed};
 
 /// How regions are drawn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Style {
     /// Borders over the picture.
     #[default]
@@ -22,10 +23,11 @@ pub enum Style {
     Colors,
 }
 
+/// The colour of borders: yellow.
 const OUTLINE: [u8; 3] = [255, 230, 0];
-/// About so many pixels decide the stretch.
+/// About how many pixels decide the stretch. More would steady its percentiles, and take longer to sort.
 const PROBES: usize = 100_000;
-/// Values from this size on can only be fills, and have no say in it.
+/// Values from this size on can only be fill values, and have no say in the stretch.
 const FILL: f64 = 1e30;
 
 /// A flat scene, with a way of showing its values as colours.
@@ -66,8 +68,10 @@ impl<'a> View<'a> {
     }
 
     fn value(&self, pixel: usize, band: usize) -> f64 {
-        typed!(&self.scene.values, |values| values.as_slice().unwrap_or_default()[pixel * values.shape()[3] + band]
-            .wide())
+        typed!(&self.scene.values, |values| {
+            let in_order = values.as_slice().expect("a view's values are in standard order");
+            in_order[pixel * values.shape()[3] + band].wide()
+        })
     }
 
     /// The colour of a pixel whose bands have these values.

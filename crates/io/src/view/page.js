@@ -47,12 +47,12 @@ const toColumn = (x) => camera.x + (x - map.clientWidth / 2) / camera.zoom;
 const toRow = (y) => camera.y + (y - map.clientHeight / 2) / camera.zoom;
 const labelAt = (column, row) => (column >= 0 && column < width && row >= 0 && row < height ? labels[row * width + column] : 0);
 
-// As the canvas stores them: alpha, blue, green, red.
+// Colours are packed as the canvas stores them: alpha, blue, green, red.
 const OUTLINE = 0xff00e6ff | 0;
 const HIGHLIGHT_OUTLINE = 0xffffff00 | 0;
 const HIGHLIGHT_FILL = 0x50ffffff;
 
-// Drawn at the screen's resolution, so outlines stay one pixel wide at any zoom.
+// The map is drawn at the screen's resolution, so outlines stay one pixel wide at any zoom.
 function draw() {
   [map.width, map.height] = [map.clientWidth, map.clientHeight];
   if (!map.width || !map.height) return;
@@ -88,7 +88,7 @@ function draw() {
   });
 }
 
-// Shows the figures of the region under the pointer, and returns whether that is another than before.
+// Shows the figures of the region under the pointer. Returns true if the pointer has moved to another region.
 function describe() {
   const label = pointer ? labelAt(Math.floor(toColumn(pointer.x)), Math.floor(toRow(pointer.y))) : 0;
   const region = regions[owners[label]];

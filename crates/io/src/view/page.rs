@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::View;
 use crate::Cause;
 
-/// A browser draws this many pixels without delay.
+/// The most pixels in a page's picture. A browser draws this many without delay, and fewer show less detail.
 pub const MAX_PAGE_PIXELS: usize = 2_500_000;
 
 /// The hierarchy above one level. Lists by region are in order of label.
@@ -17,7 +17,7 @@ pub struct Page {
     pub title: String,
     /// The words of the command that exports a level, up to its `-n`. The page quotes them for its reader's system.
     pub command: Vec<String>,
-    /// Whether that command refines.
+    /// Whether the exporting command refines.
     pub is_refined: bool,
     /// The number of the scene's bands.
     pub bands: usize,
@@ -48,7 +48,7 @@ impl View<'_> {
         let shown =
             |pixel: usize| if labels[pixel] == 0 { [0; 3] } else { self.colour(|band| self.value(pixel, band)) };
         let picture = self.paint(|row, column| shown(row * columns + column));
-        // Not an image: browsers may alter the pixels that a script reads back from one.
+        // The labels are not stored as an image, since browsers may alter the pixels that a script reads back from one.
         let sampled = labels.iter().map(|&label| label as u16);
         let mut deflater = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(6));
         std::io::Write::write_all(&mut deflater, &sampled.flat_map(u16::to_le_bytes).collect::<Vec<u8>>())?;

@@ -1,4 +1,4 @@
-//! Labelling each vector with its nearest codevector. It streams, so the input may exceed memory.
+//! Labelling each vector with its nearest codevector. The job streams, so the input may exceed memory.
 
 use std::path::PathBuf;
 
@@ -15,19 +15,24 @@ use crate::names::{has_name, make_folders, named_after};
 use crate::{Context, Error, Phase, Result};
 
 /// What to label.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, clap::Args)]
 pub struct Options {
-    /// The vectors.
-    pub vectors: VectorOptions,
     /// A codebook or a product quantiser.
+    #[arg(long, value_name = "FILE")]
     pub codebook: PathBuf,
     /// Labels from 0 (.npy, .csv), or a picture's class raster from 1 (.tif). With `{name}` in it, each input gets a
     /// file named after it. It may be empty if there is a `table`.
+    #[arg(skip)]
     pub output: PathBuf,
-    /// Where to write the input table with a column of clusters (.csv, .tsv).
+    /// Write the input table with a column of clusters (.csv, .tsv).
+    #[arg(long, value_name = "FILE")]
     pub table: Option<PathBuf>,
+    /// The vectors.
+    #[command(flatten)]
+    pub vectors: VectorOptions,
 }
 
+/// A prepared codebook, with the way in which vectors are compared to it.
 pub(super) struct Quantiser<'a> {
     codebook: Prepared,
     units: Option<&'a [f64]>,
@@ -39,7 +44,7 @@ impl<'a> Quantiser<'a> {
         Ok(Self { codebook: Prepared::new(stored.values.view(), by_angle)?, units: stored.units.as_deref(), by_angle })
     }
 
-    /// The labels or codes, and their total squared error.
+    /// Finds the vectors' labels or codes, and their total squared error.
     fn assign(&self, vectors: Vectors) -> Result<(Vec<u32>, f64), vq_core::Error> {
         let vectors = if let Some(units) = self.units { vectors.in_units(units) } else { vectors };
         match &self.codebook {
@@ -87,12 +92,14 @@ fn assign(options: &Options, targets: &[PathBuf], context: &Context) -> Result<S
     let mut distortion = 0.0;
     let mut of_table = Vec::new();
     let count = options.vectors.count();
-    let a_file = count / targets.len().max(1);
-    for first in (0..count).step_by(a_file) {
-        inputs.turn_to(first, a_file == 1, context)?;
-        let target = targets.get(first / a_file).map(|path| LabelTarget::new(path, &inputs, subspaces)).transpose()?;
+    // Either each input has a file of its own, or all the inputs share one.
+    let inputs_a_file = count / targets.len().max(1);
+    for first in (0..count).step_by(inputs_a_file) {
+        inputs.turn_to(first, inputs_a_file == 1, context)?;
+        let target =
+            targets.get(first / inputs_a_file).map(|path| LabelTarget::new(path, &inputs, subspaces)).transpose()?;
         let mut sink = target.map(|target| target.open(&context.outputs, stored.size())).transpose()?;
-        for index in first..first + a_file {
+        for index in first..first + inputs_a_file {
             distortion += label(&mut inputs, index, &quantiser, context, |labels, batch| {
                 summary.count(batch);
                 if options.table.is_some() {
@@ -112,7 +119,7 @@ fn assign(options: &Options, targets: &[PathBuf], context: &Context) -> Result<S
     Ok(Summary { mse: distortion / (summary.vectors * summary.dimensions) as f64, ..summary })
 }
 
-/// Hands on the labels of each batch of one input, and returns their total squared error.
+/// Labels the input `index`, and calls `write` with each batch and its labels. Returns the total squared error.
 pub(super) fn label(
     inputs: &mut Inputs,
     index: usize,

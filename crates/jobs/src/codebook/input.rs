@@ -1,52 +1,22 @@
-//! Where vectors come from.
+//! One open input, which gives its vectors whole or in batches.
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ndarray::Axis;
-use vqseg_io::gdal::Resampling;
-use vqseg_io::raster::{Layout, Mosaic, PICTURE_ENDINGS, Scene, SceneOptions, Source};
-use vqseg_io::vectors::{NO_LABEL, TableOptions, VectorFile, blocks_of_patch};
-use vqseg_io::{Array, Remedy, extension, memory};
+use seg_core::Shape;
+use vqseg_io::raster::{Band, Layout, Mosaic, Source};
+use vqseg_io::table::Form;
+use vqseg_io::vectors::{NO_LABEL, VectorFile, blocks_of_patch};
+use vqseg_io::{Array, Remedy, memory};
 
-use crate::{Context, Error, Result};
+use crate::Result;
 
-/// A batch of a picture has about this many values, and a multiple of this many rows, as a file's blocks have.
+/// The values in a batch of a picture. More would take memory, and fewer would leave threads idle at each one's end.
 const BATCH_VALUES: usize = 1 << 23;
+/// A batch's rows are a multiple of this number, as those of a file's blocks are.
 const BATCH_ROWS: usize = 256;
-
-/// What several pictures are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Combine {
-    /// The bands of one scene.
-    Bands,
-    /// Each holds more vectors.
-    Vectors,
-}
-
-/// Which vectors to read.
-#[derive(Debug, Clone, Default)]
-pub struct VectorOptions {
-    /// .npy, .fvecs, .bvecs, text tables or pictures. Several files are one set.
-    pub inputs: Vec<PathBuf>,
-    /// How to read a table.
-    pub table: TableOptions,
-    /// Of a picture: takes blocks of these rows and columns in place of pixels.
-    pub block: Option<[usize; 2]>,
-    /// Of a picture: the bands to use, counting from 1.
-    pub bands: Option<Vec<usize>>,
-    /// Of several pictures: what they are.
-    pub combine: Option<Combine>,
-    /// Of a picture: the value of missing pixels.
-    pub nodata: Option<f64>,
-    /// Of a picture: pixels are left out where this raster is 0.
-    pub mask: Option<PathBuf>,
-    /// Of a TIFF with a palette: takes its colours, and not its indices.
-    pub colors: bool,
-    /// Compares by angle.
-    pub cosine: bool,
-}
 
 /// Some vectors. For a picture, `blocks` has the rows they came from and which of the blocks there were valid.
 pub(super) struct Batch<'a> {
@@ -91,132 +61,86 @@ pub(super) enum Input {
 
 /// A picture that is read as blocks.
 pub(super) struct Blocks {
-    pub scene: Scene,
-    mask: Option<Mosaic<'static>>,
+    pub scene: Mosaic<'static>,
+    mask: Option<Box<dyn Source>>,
     pub block: [usize; 2],
-    next_row: usize,
-}
-
-impl VectorOptions {
-    /// The files that are read.
-    pub fn files_read(&self) -> impl Iterator<Item = &PathBuf> {
-        self.inputs.iter().chain(&self.mask)
-    }
-
-    /// How many sets of vectors there are.
-    pub(super) fn count(&self) -> usize {
-        if self.combine == Some(Combine::Bands) { self.inputs.len().min(1) } else { self.inputs.len() }
-    }
-
-    pub(super) fn open(&self, index: usize, context: &Context) -> Result<Input> {
-        match self.combine {
-            Some(Combine::Bands) => self.open_picture(&self.inputs, context),
-            _ => self.open_one(&self.inputs[index], context),
-        }
-    }
-
-    fn open_one(&self, path: &PathBuf, context: &Context) -> Result<Input> {
-        let ending = extension(path);
-        let of_pictures = [
-            ("block", self.block.is_some()),
-            ("bands", self.bands.is_some()),
-            ("nodata", self.nodata.is_some()),
-            ("mask", self.mask.is_some()),
-        ];
-        let given = of_pictures.into_iter().find(|option| option.1);
-        let is_picture = PICTURE_ENDINGS.contains(&ending.as_str()) || (ending == "npy" && given.is_some());
-        if !is_picture {
-            if let Some((name, _)) = given {
-                return Err(Error::option(name, "applies only to pictures").at(path));
-            }
-            let file = VectorFile::open(path, &self.table)?;
-            if !file.has_many_axes() {
-                file.notices().into_iter().for_each(|notice| context.notice(notice));
-                return Ok(Input::Rows(file));
-            }
-        }
-        self.open_picture(std::slice::from_ref(path), context)
-    }
-
-    fn open_picture(&self, paths: &[PathBuf], context: &Context) -> Result<Input> {
-        if self.table.columns.is_some() {
-            return Err(Error::option("columns", "applies only to text tables; a picture has bands").at(&paths[0]));
-        }
-        let how = SceneOptions { bands: self.bands.clone(), nodata: self.nodata, volume: false, colours: self.colors };
-        let scene = Scene::open(paths, &how)?;
-        let layer = |path| {
-            Mosaic::layer(path, scene.layout(), &seg_core::Shape::from(scene.size()).whole(), Resampling::Labels)
-        };
-        let mask = self.mask.as_deref().map(layer).transpose()?;
-        let notices = mask.iter().flat_map(Mosaic::notices).chain(scene.notices());
-        // Whoever asks for bands knows that the files are one scene.
-        notices
-            .filter(|notice| notice.remedy != Some(Remedy::OneByOne))
-            .for_each(|notice| context.notice(notice.clone()));
-        let block = self.block.unwrap_or([1, 1]);
-        if block[0] > scene.size()[1] || block[1] > scene.size()[2] {
-            return Err(Error::unsuitable("is smaller than one block").at(&paths[0]));
-        }
-        Ok(Input::Picture(Blocks { scene, mask, block, next_row: 0 }.into()))
-    }
+    /// The rows that have been read, counted through all the planes.
+    rows_read: usize,
 }
 
 impl Blocks {
-    fn read(&self, rows: Range<usize>) -> Result<Batch<'_>> {
-        let window = [0..1, rows.clone(), 0..self.scene.size()[2]];
+    pub fn new(scene: Mosaic<'static>, mask: Option<Box<dyn Source>>, block: [usize; 2]) -> Self {
+        Self { scene, mask, block, rows_read: 0 }
+    }
+
+    fn read(&self, planes: Range<usize>, rows: Range<usize>) -> Result<Batch<'_>> {
+        let window = [planes, rows, 0..self.scene.size()[2]];
         let mut patch = self.scene.read(&window)?;
         if let Some(mask) = &self.mask {
             patch.mask_by(&mask.read(&window)?);
         }
+        let Shape { depth, rows, .. } = Shape::of(&window);
         let (vectors, used) = blocks_of_patch(patch, self.block);
-        Ok(Batch { vectors, blocks: Some((rows, used)), complete: None })
+        Ok(Batch { vectors, blocks: Some((0..depth * rows, used)), complete: None })
+    }
+
+    fn read_next(&mut self) -> Result<Option<Batch<'_>>> {
+        let [depth, height, width] = self.scene.size();
+        let [plane, first] = [self.rows_read / height, self.rows_read % height];
+        if plane == depth {
+            return Ok(None);
+        }
+        let step = BATCH_VALUES.div_ceil(width * self.scene.bands()).next_multiple_of(BATCH_ROWS);
+        let rows = first..height.min(first + step.next_multiple_of(self.block[0]));
+        self.rows_read += rows.len();
+        self.read(plane..plane + 1, rows).map(Some)
     }
 }
 
 impl Input {
-    pub fn column_names(&self) -> Option<&[String]> {
-        if let Self::Rows(file) = self { file.column_names() } else { None }
+    /// How the input is read, if it is a text table.
+    pub fn form(&self) -> Option<&Form> {
+        if let Self::Rows(file) = self { file.form() } else { None }
     }
 
-    pub fn layout(&self) -> Option<&Layout> {
-        if let Self::Picture(blocks) = self { Some(blocks.scene.layout()) } else { None }
+    /// The grid and the bands, if the input is a picture.
+    pub fn picture(&self) -> Option<(&Layout, &[Band])> {
+        if let Self::Picture(blocks) = self {
+            Some((blocks.scene.layout(), blocks.scene.described_bands()))
+        } else {
+            None
+        }
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(self, Self::Rows(file) if file.is_table())
+        self.form().is_some()
     }
 
     pub fn read_all(&mut self, path: &Path) -> Result<Batch<'_>> {
         match self {
             Self::Rows(file) => {
-                let has_gaps = file.may_have_gaps();
+                let has_gaps = file.form().is_some_and(|form| form.allows_missing);
                 Ok(Batch::of_rows(file.read_all()?, has_gaps))
             }
             Self::Picture(blocks) => {
                 let scene = &blocks.scene;
-                let [_, rows, columns] = scene.size();
+                let [planes, rows, columns] = scene.size();
                 // The picture and its blocks are both held for a moment.
-                let needed = memory::product(&[2, rows, columns, scene.bands(), scene.number_type().size()]);
+                let needed = memory::product(&[2, planes, rows, columns, scene.bands(), scene.number_type().size()]);
                 memory::ensure(needed, Some(Remedy::Sample)).map_err(|cause| cause.at(path))?;
-                blocks.read(0..rows)
+                blocks.read(0..planes, 0..rows)
             }
         }
     }
 
-    /// The next few megabytes.
+    /// The next few megabytes of vectors, or `None` at the end.
     pub fn read_batch(&mut self) -> Result<Option<Batch<'_>>> {
         match self {
             Self::Rows(file) => {
-                let has_gaps = file.may_have_gaps();
+                let has_gaps = file.form().is_some_and(|form| form.allows_missing);
                 Ok(file.read_batch()?.map(|vectors| Batch::of_rows(vectors, has_gaps)))
             }
-            Self::Picture(blocks) => {
-                let [_, height, width] = blocks.scene.size();
-                let step = BATCH_VALUES.div_ceil(width * blocks.scene.bands()).next_multiple_of(BATCH_ROWS);
-                let rows = blocks.next_row..height.min(blocks.next_row + step.next_multiple_of(blocks.block[0]));
-                blocks.next_row = rows.end;
-                if rows.is_empty() { Ok(None) } else { blocks.read(rows).map(Some) }
-            }
+            Self::Picture(blocks) => blocks.read_next(),
         }
     }
 }

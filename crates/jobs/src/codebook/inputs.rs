@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use vqseg_io::raster::{Layout, Source};
+use vqseg_io::raster::{Band, Source, unlike_bands};
 use vqseg_io::{Cause, Remedy};
 
 use super::input::{Batch, Input};
+use super::open::open;
+use super::table::{names_in_use, names_left_out};
 use super::{Summary, VectorOptions, check_block, renumber};
 use crate::{Context, Error, Phase, Result};
 
@@ -14,18 +16,18 @@ pub(super) struct Inputs {
     pub options: VectorOptions,
     pub names: Option<Vec<String>>,
     left_out: Vec<String>,
-    /// That of the first input, if it is a picture.
-    layout: Option<Layout>,
+    /// The bands of the first input, if it is a picture.
+    bands: Option<Vec<Band>>,
     /// The input that is open and unread, with its number.
     ready: Option<(usize, Input)>,
     /// Whether what is done next concerns that input alone.
     is_alone: bool,
-    /// So many inputs have given their notices.
+    /// The number of inputs that have given their notices.
     seen: usize,
 }
 
 impl Inputs {
-    /// `columns` are the names in a codebook.
+    /// Opens the first input. `columns` are the names in a codebook.
     pub fn open(options: &VectorOptions, columns: Option<Vec<String>>, context: &Context) -> Result<Self> {
         if options.inputs.is_empty() {
             return Err(Error::option("inputs", "must name a file"));
@@ -33,18 +35,18 @@ impl Inputs {
         options.block.map(check_block).transpose()?;
         let mut options = options.clone();
         options.table.matching = columns;
-        let first = options.open(0, context)?;
+        let first = open(&options, 0, context)?;
         if options.combine.is_none() && options.block.is_none() && could_be_bands(&first, &options, context) {
             return Err(Cause::Doubtful("the pictures could be the bands of one scene".into(), Remedy::Combine).into());
         }
-        let names = first.column_names().map(<[String]>::to_vec);
+        let names = first.form().and_then(names_in_use);
         options.table.matching = options.table.matching.take().or(names.clone());
-        let left_out = if let Input::Rows(file) = &first { file.left_out() } else { Vec::new() };
-        let layout = first.layout().cloned();
-        Ok(Self { is_alone: options.count() == 1, options, names, left_out, layout, ready: Some((0, first)), seen: 1 })
+        let left_out = first.form().map(names_left_out).unwrap_or_default();
+        let bands = first.picture().map(|(_, bands)| bands.to_vec());
+        Ok(Self { is_alone: options.count() == 1, options, names, left_out, bands, ready: Some((0, first)), seen: 1 })
     }
 
-    /// With the columns, and nothing counted yet.
+    /// A summary with the columns, and with nothing counted yet.
     pub fn summary(&self) -> Summary {
         Summary {
             columns: self.names.clone().unwrap_or_default(),
@@ -76,20 +78,21 @@ impl Inputs {
             return Ok(input);
         }
         let input = if index < self.seen {
-            self.options.open(index, &context.silent())
+            open(&self.options, index, &context.silent())
         } else {
-            self.options.open(index, context)
+            open(&self.options, index, context)
         }?;
         self.seen = self.seen.max(index + 1);
         let lower = |names: &[String]| names.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>();
-        if let (Some(first), Some(own)) = (&self.names, input.column_names())
+        if let (Some(first), Some(own)) = (&self.names, input.form().and_then(names_in_use))
             && self.options.table.columns.is_none()
-            && lower(first) != lower(own)
+            && lower(first) != lower(&own)
         {
             let message = format!("its columns differ from those of {}", self.options.inputs[0].display());
             return Err(Cause::Doubtful(message, Remedy::Columns).at(&self.options.inputs[index]).into());
         }
-        if let Some(unlike) = self.layout.as_ref().zip(input.layout()).and_then(|(first, own)| first.unlike_bands(own))
+        if let Some(unlike) =
+            self.bands.as_ref().zip(input.picture()).and_then(|(first, (_, own))| unlike_bands(first, own))
         {
             let message = format!("cannot be one set with {}, since it {unlike}", self.options.inputs[0].display());
             return Err(Error::unsuitable(message).at(&self.options.inputs[index]));
@@ -101,7 +104,7 @@ impl Inputs {
         (0..self.options.count()).map(|index| self.take(index, context)).collect()
     }
 
-    /// An error about the vectors comes back with their file, and with its row counted there.
+    /// Works through one input's batches. An error about the vectors comes back with their file, and with its row counted there.
     pub fn for_each_batch(
         &mut self,
         index: usize,
@@ -125,8 +128,10 @@ impl Inputs {
 fn could_be_bands(first: &Input, options: &VectorOptions, context: &Context) -> bool {
     let Input::Picture(first) = first else { return false };
     let is_band = |index: usize| {
-        let opened = options.open(index, &context.silent());
-        matches!(opened, Ok(Input::Picture(other)) if other.scene.bands() == 1 && first.scene.fits(&other.scene))
+        let opened = open(options, index, &context.silent());
+        let Ok(Input::Picture(other)) = opened else { return false };
+        let [a, b] = [first, &other].map(|picture| picture.scene.layout());
+        other.scene.bands() == 1 && a.repeats_of(b).or(b.repeats_of(a)).is_some()
     };
     first.scene.bands() == 1 && options.count() > 1 && (1..options.count()).all(is_band)
 }

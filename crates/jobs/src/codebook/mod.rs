@@ -4,41 +4,26 @@ pub mod assign;
 mod input;
 mod inputs;
 mod labels;
+mod open;
+mod options;
 mod prepared;
 mod stored;
+mod table;
 pub mod train;
 
-use std::time::Duration;
-
 use ndarray::Ix2;
-use vq_core::{Effort, Method, Settings, Vectors};
+use vq_core::Vectors;
 use vqseg_io::compressed::MAX_BLOCK_SIDE;
 use vqseg_io::{Array, typed};
 
-pub use self::input::{Combine, VectorOptions};
+pub use self::options::{Combine, Training, VectorOptions};
 pub use self::prepared::Prepared;
+pub use self::table::TableOptions;
 use crate::{Error, Result};
-
-/// How a codebook is trained, wherever one is. See [`Settings`].
-#[derive(Debug, Clone, Copy, Default)]
-#[allow(missing_docs, reason = "as in the settings")]
-pub struct Training {
-    pub method: Method,
-    pub effort: Effort,
-    pub time_limit: Option<Duration>,
-    pub seed: u64,
-}
-
-impl Training {
-    /// For a codebook of this size.
-    pub fn settings<'a>(&self, size: usize) -> Settings<'a> {
-        let Self { method, effort, time_limit, seed } = *self;
-        Settings { method, effort, time_limit, seed, ..Settings::new(size) }
-    }
-}
 
 /// What a codebook made of some vectors.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Summary {
     /// The number of vectors.
     pub vectors: usize,

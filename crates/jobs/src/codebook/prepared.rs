@@ -7,14 +7,14 @@ use crate::{Error, Result};
 
 /// A codebook or a product quantiser, as the number of its axes tells.
 pub enum Prepared {
-    /// From (codevectors, dimensions).
+    /// One codebook, from an array of the shape (codevectors, dimensions).
     Plain(Box<Codebook>),
-    /// From (subspaces, codevectors, dimensions).
+    /// A product quantiser, from an array of the shape (subspaces, codevectors, dimensions).
     Product(ProductCodebook),
 }
 
 impl Prepared {
-    /// With `by_angle`, a plain codebook compares all vectors by angle.
+    /// Checks and packs the values. With `by_angle`, a plain codebook compares all vectors by angle.
     pub fn new(values: ArrayViewD<f64>, by_angle: bool) -> Result<Self> {
         match (values.view().into_dimensionality::<Ix2>(), values.view().into_dimensionality::<Ix3>()) {
             (Ok(codevectors), _) if by_angle => Ok(Self::Plain(Codebook::by_angle(codevectors)?.into())),

@@ -5,8 +5,10 @@ use std::path::Path;
 use ndarray::{Array2, ArrayD, ArrayView1, Axis, Ix2, concatenate, s};
 use vqseg_io::extension;
 use vqseg_io::output::Outputs;
-use vqseg_io::vectors::{TableOptions, VectorFile, write_codebook};
+use vqseg_io::vectors::write_codebook;
 
+use super::open::open_rows;
+use super::table::{TableOptions, names_in_use};
 use crate::{Context, Error, Result};
 
 /// The ending of the name of a column that holds another's deviation.
@@ -14,7 +16,7 @@ const DEVIATION: &str = " (deviation)";
 
 /// A codebook or a product quantiser.
 pub(super) struct Stored {
-    /// In the `units`, if there are any.
+    /// The codevectors, divided by the `units` if there are any.
     pub values: ArrayD<f64>,
     pub names: Option<Vec<String>>,
     /// What each column is divided by.
@@ -24,9 +26,8 @@ pub(super) struct Stored {
 impl Stored {
     /// Reads any small file of numbers.
     pub fn read(path: &Path, context: &Context) -> Result<Self> {
-        let mut file = VectorFile::open(path, &TableOptions { is_plain: true, ..TableOptions::default() })?;
-        file.notices().into_iter().for_each(|notice| context.notice(notice));
-        let names = file.column_names().map(<[String]>::to_vec);
+        let mut file = open_rows(path, &TableOptions { is_plain: true, ..TableOptions::default() }, context)?;
+        let names = file.form().and_then(names_in_use);
         let values = file.read_all()?.to_f64();
         let Some(all) = names.as_ref().filter(|names| names.iter().any(|name| name.ends_with(DEVIATION))) else {
             return Ok(Self { values, names, units: None });
@@ -49,7 +50,7 @@ impl Stored {
         self.units.as_ref().map_or_else(|| self.values.clone(), |units| &self.values * &ArrayView1::from(units))
     }
 
-    /// With `single`, an `.npy` file holds float32.
+    /// Writes the codebook. With `single`, an `.npy` file holds float32.
     pub fn write(&self, target: &Path, outputs: &Outputs, single: bool) -> Result<()> {
         let mut values = self.unscaled();
         let mut names = self.names.clone().unwrap_or_default();

@@ -3,12 +3,14 @@
 /// Red, green, blue and alpha.
 pub type Colour = [u8; 4];
 
-/// The channels of [`seen`].
+/// The number of channels that [`seen`] returns.
 pub(super) const CHANNELS: usize = 4;
-/// √3/2. With this factor on transparency, a squared distance is the mean of those on black and on white.
+/// The factor on the channel of transparency, √3/2. It makes the squared distance between two colours the mean of their
+/// squared distances on black and on white.
 const TRANSPARENCY: f32 = 0.866_025_4;
 
-/// Clear pixels stay clear, and opaque ones opaque, so each kind has entries of its own.
+/// How transparent a colour is. Clear pixels must stay clear and opaque ones opaque, so each kind has entries of its
+/// own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Clear,
@@ -28,7 +30,7 @@ impl Kind {
     }
 }
 
-/// The colour on mid-grey, and its transparency. Error then counts as far as it shows.
+/// A colour as it shows on mid-grey, and its transparency. In these channels, error counts only as far as it shows.
 #[inline(always)]
 pub(super) fn seen(colour: Colour) -> [f32; CHANNELS] {
     let [red, green, blue, alpha] = colour.map(f32::from);
@@ -37,7 +39,7 @@ pub(super) fn seen(colour: Colour) -> [f32; CHANNELS] {
     [on_grey(red), on_grey(green), on_grey(blue), clear * TRANSPARENCY]
 }
 
-/// The colour that is [`seen`] like this. Without a fourth channel it is opaque.
+/// The inverse of [`seen`]. Values without a fourth channel give an opaque colour.
 pub(super) fn unseen(values: &[f64]) -> Colour {
     let clear = values.get(3).map_or(0.0, |clear| (clear / f64::from(TRANSPARENCY)).round().min(255.0));
     let alpha = 255.0 - clear;

@@ -10,41 +10,56 @@ use rayon::prelude::*;
 use super::colour::{CHANNELS, Colour, Kind, seen, squared_distance};
 use super::histogram::Histogram;
 
-/// A pixel chooses among so many entries.
+/// How many entries a pixel chooses among. They fill one `f32x16`, so fewer would be no quicker.
 const CHOICES: usize = 16;
-/// Strips of so many rows are dithered side by side. Each first runs through a few rows above it, so no seam shows.
+/// The rows in a strip that one thread dithers. Shorter strips share the work more evenly, and repeat more run-up.
 const STRIP: usize = 96;
+/// How many rows above a strip are dithered first, to build up its error. With too few, a seam shows.
 const RUN_UP: usize = 4;
-/// A colour is that of a flat area if most of its pixels have it again this far to the right and below.
+/// A colour counts as flat if most of its pixels have it again `FLAT` pixels to the right and below. A shorter distance
+/// takes the bands of a gradient for flat areas, and a longer one dithers small flat areas.
 const FLAT: usize = 12;
-/// A pixel reaches so many times as far as the worst thousandth of the pixels lie from their nearest entries, or if
-/// that is further, so many times as far as the median pixel does. A gradient needs the second to mix two entries.
+/// A pixel's least reach, as a multiple of the distance within which 99.9% of the pixels have an entry. A longer reach
+/// mixes more entries, and lets in stray dots.
 const BEYOND_WORST: f32 = 1.1;
+/// A pixel's least reach, as a multiple of the median pixel's distance from its nearest entry. With a shorter reach, a
+/// gradient could not mix two entries.
 const BEYOND_MEDIAN: f32 = 3.0;
-/// For opaque pixels and for translucent ones, which have a fourth channel to mix in: the factor on that reach, and
-/// the share of the error that is passed on. Passing on all of it gives more noise and larger files.
-const REACH: [f32; 2] = [1.0, 1.3];
-const STRENGTH: [f32; 2] = [0.88, 0.72];
+
+/// How freely one kind of pixel is dithered.
+struct Diffusion {
+    /// The factor on the picture's reach.
+    reach: f32,
+    /// The share of the error that is passed on. More hides banding better, but gives more noise and larger files.
+    strength: f32,
+}
+
+/// The diffusion of opaque pixels.
+const OPAQUE: Diffusion = Diffusion { reach: 1.0, strength: 0.88 };
+/// The diffusion of translucent pixels, which have a fourth channel to mix in.
+const TRANSLUCENT: Diffusion = Diffusion { reach: 1.3, strength: 0.72 };
 
 /// The entries around one entry, nearest first.
 struct Around {
     indices: [u8; CHOICES],
     channels: [[f32; CHOICES]; CHANNELS],
-    /// No pixel takes an entry further than this from its colour, unless that is its nearest.
+    /// How far from its colour a pixel may go for any entry but its nearest.
     reach: f32,
+    /// The share of the error that is passed on.
     strength: f32,
 }
 
+/// What all the strips of a picture share.
 struct Ditherer<'a> {
     histogram: &'a Histogram,
     columns: usize,
-    /// Each colour's nearest entry, and whether it keeps that.
+    /// Each colour's nearest entry, and whether its pixels stay there undithered.
     homes: Vec<(u8, bool)>,
     entries: Vec<[f32; CHANNELS]>,
     around: Vec<Around>,
 }
 
-/// Each pixel's entry, given each colour's `nearest`.
+/// Chooses each pixel's entry, given each colour's `nearest` entry.
 pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour], nearest: &[u8]) -> Vec<u8> {
     let entries: Vec<[f32; CHANNELS]> = palette.iter().map(|&entry| seen(entry)).collect();
     let colours = &histogram.all.colours;
@@ -61,10 +76,11 @@ pub(super) fn diffuse(histogram: &Histogram, columns: usize, palette: &[Colour],
     indices
 }
 
-/// Flat areas stay flat, and pass on no error.
+/// For each colour, whether it is that of flat areas. Such areas stay flat, and pass on no error.
 fn flat_colours(histogram: &Histogram, columns: usize) -> Vec<bool> {
     let pixels = &histogram.pixels;
     let mut repeats = vec![0_u32; histogram.all.colours.len()];
+    // A picture smaller than the shift has no repeats.
     let shifted = |by: usize| pixels.get(by..).unwrap_or_default();
     for ((&pixel, &right), &below) in pixels.iter().zip(shifted(FLAT)).zip(shifted(FLAT * columns)) {
         if pixel == right && pixel == below {
@@ -76,7 +92,7 @@ fn flat_colours(histogram: &Histogram, columns: usize) -> Vec<bool> {
 
 /// How far from its colour a pixel may go. Pixels that are flat or exact play no part.
 fn reach(histogram: &Histogram, entries: &[[f32; CHANNELS]], homes: &[(u8, bool)]) -> f32 {
-    /// Distances are counted in so many steps a level, and none is above 512 levels.
+    /// How many bins of the histogram of distances make one level. No distance is above 512 levels.
     const STEPS: f32 = 4.0;
     let mut counts = vec![0.0; 512 * STEPS as usize];
     for ((&colour, count), &(entry, stays)) in histogram.all.colours.iter().zip(&histogram.all.counts).zip(homes) {
@@ -89,21 +105,24 @@ fn reach(histogram: &Histogram, entries: &[[f32; CHANNELS]], homes: &[(u8, bool)
     (BEYOND_WORST * quantile(0.999)).max(BEYOND_MEDIAN * quantile(0.5))
 }
 
+/// Gathers the entries among which a pixel chooses if `home` is its nearest. An opaque pixel takes only opaque ones.
 fn around(home: usize, palette: &[Colour], entries: &[[f32; CHANNELS]], reach: f32) -> Around {
-    let kind = usize::from(Kind::of(palette[home]) != Kind::Opaque);
-    let may_take = |&other: &usize| Kind::of(palette[home]) != Kind::Opaque || Kind::of(palette[other]) == Kind::Opaque;
+    let is_opaque = |entry: usize| Kind::of(palette[entry]) == Kind::Opaque;
+    let diffusion = if is_opaque(home) { OPAQUE } else { TRANSLUCENT };
+    let may_take = |&other: &usize| !is_opaque(home) || is_opaque(other);
     let mut others: Vec<usize> = (0..palette.len()).filter(may_take).collect();
     others.sort_by_cached_key(|&other| (other != home, squared_distance(entries[home], entries[other]).to_bits()));
     let chosen: [usize; CHOICES] = std::array::from_fn(|rank| others.get(rank).copied().unwrap_or(home));
     Around {
         indices: chosen.map(|entry| entry as u8),
         channels: std::array::from_fn(|channel| chosen.map(|entry| entries[entry][channel])),
-        reach: reach * REACH[kind],
-        strength: STRENGTH[kind],
+        reach: reach * diffusion.reach,
+        strength: diffusion.strength,
     }
 }
 
 impl Ditherer<'_> {
+    /// Dithers the strip that begins at `first_row`.
     #[inline(always)]
     fn strip<S: Simd>(&self, simd: S, first_row: usize, indices: &mut [u8]) {
         let columns = self.columns;
@@ -112,6 +131,7 @@ impl Ditherer<'_> {
         let mut above = vec![nothing; columns + 2];
         let mut here = above.clone();
         for row in first_row.saturating_sub(RUN_UP)..first_row + indices.len() / columns {
+            // The rows of the run-up write to the strip's first row, which is then written again.
             let indices = &mut indices[row.saturating_sub(first_row) * columns..][..columns];
             let mut left = nothing;
             for (column, (&pixel, index)) in self.histogram.pixels[row * columns..].iter().zip(indices).enumerate() {
@@ -128,13 +148,15 @@ impl Ditherer<'_> {
         }
     }
 
-    /// A pixel's entry, and the error that it passes on.
+    /// Chooses a pixel's entry, and returns it with the error to pass on. `sixteenths` is the neighbours' error,
+    /// weighted as by Floyd and Steinberg.
     #[inline(always)]
     fn choose<S: Simd>(&self, simd: S, pixel: u32, home: u8, sixteenths: f32x4<S>) -> (u8, f32x4<S>) {
         let colour = seen(self.histogram.all.colours[pixel as usize]);
         let around = &self.around[usize::from(home)];
         let carried = sixteenths * (around.strength / 16.0);
-        // With d from the colour to an entry, the squared distance from (colour + carried) is |d|² − 2 d·carried + const.
+        // With d from the colour to an entry, the squared distance from (colour + carried) is |d|² − 2 d·carried, plus
+        // a term that all entries share.
         let mut distances = f32x16::splat(simd, 0.0);
         let mut pulls = distances;
         for channel in 0..CHANNELS {
@@ -144,7 +166,8 @@ impl Ditherer<'_> {
         }
         let is_within = distances.simd_le(f32x16::splat(simd, around.reach.powi(2).max(distances[0])));
         let scores = is_within.select(distances, f32x16::splat(simd, f32::INFINITY)) - pulls * 2.0;
-        let best = scores.simd_eq(f32x16::splat(simd, scores.reduce_min())).to_bitmask().trailing_zeros() as usize;
+        let is_best = scores.simd_eq(f32x16::splat(simd, scores.reduce_min()));
+        let best = is_best.to_bitmask().trailing_zeros() as usize;
         let index = around.indices[best % CHOICES];
         let error =
             f32x4::from_slice(simd, &colour) + carried - f32x4::from_slice(simd, &self.entries[usize::from(index)]);

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 use vqseg_io::bitmap::Bitmap;
 
-use super::Colour;
+use super::colour::Colour;
 use crate::Result;
 
-/// From this many pixels on, a table of all opaque colours is quicker than hashing.
+/// The number of pixels from which opaque colours are looked up in a table. The table is quicker than hashing, but
+/// takes 64 MB, which a smaller picture does not repay.
 const MANY_PIXELS: usize = 1 << 21;
 
 /// Distinct colours, and how often each occurs.
@@ -17,7 +18,7 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    /// The colours of several pictures together. Only one picture's own are held at a time.
+    /// Counts the colours of several pictures together. Only one picture's histogram is held at a time.
     pub fn sum(pictures: impl Iterator<Item = Result<Histogram>>) -> Result<Self> {
         let mut sum = Self::default();
         let mut places = FxHashMap::<Colour, usize>::default();
@@ -36,6 +37,7 @@ impl Counts {
     }
 }
 
+/// A picture as its distinct colours, and each pixel's place among them.
 pub(super) struct Histogram {
     pub all: Counts,
     /// Each pixel's place among the colours.
@@ -47,7 +49,7 @@ impl Histogram {
         let count = bitmap.rows * bitmap.columns;
         let mut colours = Vec::new();
         let mut counts = Vec::new();
-        // Both hold a colour's place plus one.
+        // The table and the map hold a colour's place plus one, so that 0 means a new colour.
         let mut table = vec![0_u32; if count >= MANY_PIXELS { 1 << 24 } else { 0 }];
         let mut map = FxHashMap::<u32, u32>::with_capacity_and_hasher(count.min(MANY_PIXELS) / 8, Default::default());
         let place = |colour: Colour| {

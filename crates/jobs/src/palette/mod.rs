@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use vqseg_io::Notice;
 use vqseg_io::bitmap::{Bitmap, write_indexed};
 pub use vqseg_io::palette::MAX_SIZE;
-use vqseg_io::palette::read_palette;
+use vqseg_io::palette::{parse_colour, read_palette};
 use vqseg_io::raster::read_bitmap;
 
 pub use self::colour::Colour;
@@ -19,30 +19,43 @@ use self::colour::{seen, squared_distance};
 use self::histogram::{Counts, Histogram};
 use crate::error::ending_among;
 use crate::names::{has_name, make_folders, named_after};
+use crate::values::positive;
 use crate::{Context, Error, Phase, Result, Training};
 
-/// The error is summed in pieces of this many pixels, so that the thread count changes nothing.
+/// How many pixels' errors one task sums. The number is fixed, so that the thread count changes nothing.
 const PIECE: usize = 1 << 16;
 
 /// Which pictures to reduce, and how.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, clap::Args)]
 pub struct Options {
-    /// The pictures.
+    /// PNG, JPEG, PNM or TIFF.
+    #[arg(required = true, value_name = "IMAGE")]
     pub images: Vec<PathBuf>,
-    /// A .png file for each image, one name with `{name}` in it, or one existing folder.
+    /// A .png file for each image, one name with {name} in it, or one existing folder.
+    #[arg(short, long = "output", required = true, value_name = "FILE")]
     pub outputs: Vec<PathBuf>,
-    /// The most colours. Default: 256.
+    /// The most colours.
+    #[arg(short = 'k', long, value_name = "M", default_value_t = MAX_SIZE, value_parser = positive)]
     pub size: usize,
-    /// Spreads each pixel's error to its neighbours.
+    /// Spread each pixel's error to its neighbours, which hides bands in gradients.
+    #[arg(long)]
     pub dither: bool,
-    /// One palette serves all the pictures.
+    /// Make one palette for all the images.
+    #[arg(long)]
     pub shared: bool,
-    /// A file with the palette to use. See [`read_palette`].
+    /// Use this palette: a picture, or a text with a colour a line (.hex, .gpl).
+    #[arg(long = "use", value_name = "FILE", conflicts_with_all = ["size", "shared", "keep"])]
     pub palette: Option<PathBuf>,
-    /// Colours that the palette must hold.
+    /// Colours that the palette must hold, such as FFFFFF,1A2B3C.
+    #[arg(long, value_name = "RRGGBB", value_delimiter = ',', value_parser = colour)]
     pub keep: Vec<Colour>,
     /// How the colours are chosen.
+    #[command(flatten)]
     pub training: Training,
+}
+
+fn colour(text: &str) -> Result<Colour, &'static str> {
+    parse_colour(text).ok_or("must be six or eight hexadecimal digits, such as 1A2B3C")
 }
 
 impl Default for Options {
@@ -55,7 +68,7 @@ impl Default for Options {
 /// A picture in few colours.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Indexed {
-    /// The colours. Unless they were given, the opaque ones are last.
+    /// The colours. Unless the palette was given, the opaque ones are last.
     pub palette: Vec<Colour>,
     /// Each pixel's place in the palette, in raster order.
     pub indices: Vec<u8>,
@@ -66,9 +79,9 @@ pub struct Indexed {
 /// What was written for one picture.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Summary {
-    /// The file.
+    /// The file that was written.
     pub output: PathBuf,
-    /// Its number of colours.
+    /// The number of colours in the file.
     pub size: usize,
     /// The mean squared error of red, green and blue, as they show on black and on white.
     pub mse: f64,
@@ -106,13 +119,16 @@ pub fn run(options: &Options, context: &Context) -> Result<Vec<Summary>> {
             let mut bytes = 0;
             let write = |path: &Path| {
                 write_indexed(path, &bitmap, image, &palette, &indices)?;
-                path.metadata().map(|file| bytes = file.len()).map_err(Into::into)
+                bytes = path.metadata()?.len();
+                Ok(())
             };
             context.timed(Phase::Write, || context.outputs.write(target, write))?;
-            if let Some(before) = image.metadata().ok().map(|file| file.len()).filter(|&before| bytes > before) {
-                context.notice(
-                    Notice::new(format!("is larger than its input: {bytes} bytes against {before}")).at(target),
-                );
+            let before = image.metadata().map(|file| file.len());
+            if let Ok(before) = before
+                && bytes > before
+            {
+                let text = format!("is larger than its input: {bytes} bytes against {before}");
+                context.notice(Notice::new(text).at(target));
             }
             summaries.push(Summary { output: target.clone(), size: palette.len(), mse });
         }
@@ -120,7 +136,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Vec<Summary>> {
     })
 }
 
-/// The palette that serves all the pictures, if one does.
+/// The palette for all the pictures, or `None` if each picture gets its own.
 fn common_palette(options: &Options, context: &Context) -> Result<Option<Vec<Colour>>> {
     match &options.palette {
         Some(_) if !options.keep.is_empty() => Err(Error::option("keep", "does not apply to a given palette")),
@@ -140,7 +156,7 @@ pub fn reduce(bitmap: &Bitmap, options: &Options) -> Result<Indexed> {
     indexed(&histogram, bitmap.columns, choose(&histogram.all, options)?, options.dither)
 }
 
-/// One palette for several pictures in memory.
+/// Chooses one palette for several pictures in memory.
 pub fn shared(bitmaps: &[Bitmap], options: &Options) -> Result<Vec<Colour>> {
     choose(&Counts::sum(bitmaps.iter().map(histogram))?, options)
 }
@@ -172,6 +188,7 @@ fn histogram(bitmap: &Bitmap) -> Result<Histogram> {
     Ok(Histogram::of(bitmap))
 }
 
+/// Maps each pixel to an entry of the palette, and measures the error.
 fn indexed(histogram: &Histogram, columns: usize, palette: Vec<Colour>, dither: bool) -> Result<Indexed> {
     let Histogram { all, pixels } = histogram;
     let nearest = choose::nearest_entries(all, &palette)?;
@@ -189,7 +206,8 @@ fn indexed(histogram: &Histogram, columns: usize, palette: Vec<Colour>, dither: 
         let of_piece = |(pixels, indices): (&[u32], &[u8])| -> f64 {
             pixels.iter().zip(indices).map(|(&pixel, &index)| error(all.colours[pixel as usize], index)).sum()
         };
-        total = pixels.par_chunks(PIECE).zip(indices.par_chunks(PIECE)).map(of_piece).collect::<Vec<_>>().iter().sum();
+        let pieces: Vec<f64> = pixels.par_chunks(PIECE).zip(indices.par_chunks(PIECE)).map(of_piece).collect();
+        total = pieces.iter().sum();
         indices
     } else {
         pixels.iter().map(|&pixel| nearest[pixel as usize]).collect()

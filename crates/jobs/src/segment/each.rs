@@ -8,27 +8,21 @@ use rayon::prelude::*;
 use vqseg_io::raster::PICTURE_ENDINGS;
 use vqseg_io::{Cause, Notice, extension};
 
-use super::{Options, Summary, stage};
+use super::job::check;
+use super::options::Files;
+use super::steps::finish;
+use super::{AtHand, Job, Options, Summary};
 use crate::names::{NAME, has_name, make_folders, named_after};
 use crate::{Context, Error, Phase, Result};
 
-impl Options {
-    /// Whether the outputs are named after each input, so that the options are for [`run_each`].
-    pub fn is_for_each(&self) -> bool {
-        self.files_written().iter().any(|path| has_name(path))
-    }
-
-    fn for_one(&self, input: &Path) -> Self {
-        let named = |path: &PathBuf| named_after(path, input);
-        let mut options =
-            Self { inputs: vec![input.into()], outputs: self.outputs.iter().map(named).collect(), ..self.clone() };
-        options.layers_mut().for_each(|path| *path = named(path));
-        for path in [&mut options.means, &mut options.class_map, &mut options.save_tree].into_iter().flatten() {
-            *path = named(path);
-        }
-        // The command as it was typed would run all the pictures.
-        Self { command: Vec::new(), ..options }
-    }
+/// The options of the job for one input.
+fn for_one(shared: &Options, input: &Path) -> Options {
+    // The command as it was typed would run all the pictures.
+    let mut options = Options { command: Vec::new(), ..shared.clone() };
+    let Files { scene, layers, written } = options.files();
+    *scene = vec![input.into()];
+    layers.into_iter().chain(written).for_each(|path| *path = named_after(path, input));
+    options
 }
 
 /// Segments each input on its own, on all threads. A folder stands for the pictures in it. `{name}` in the name of any
@@ -39,10 +33,10 @@ pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Su
     }
     let inputs = options.inputs.iter().map(|input| pictures(input, context)).collect::<Result<Vec<_>>>()?.concat();
     let shared = Options { inputs: Vec::new(), ..options.clone() };
-    let jobs: Vec<Options> = inputs.iter().map(|input| shared.for_one(input)).collect();
+    let jobs: Vec<Options> = inputs.iter().map(|input| for_one(&shared, input)).collect();
     let [written, read] =
         [Options::files_written, Options::files_read].map(|files| jobs.iter().flat_map(files).collect::<Vec<_>>());
-    jobs.iter().take(1).try_for_each(Options::check)?;
+    jobs.iter().take(1).try_for_each(|first| check(first, None))?;
     make_folders(&written)?;
     context.outputs.check(&written, &read)?;
 
@@ -56,7 +50,11 @@ pub fn run_each(options: &Options, context: &Context) -> Result<Vec<(PathBuf, Su
             let Some(job) = jobs.get(index) else { return done };
             let own = context.silent();
             let is_stopped = progress(index as f64 / jobs.len() as f64).is_break();
-            let result = if is_stopped { Err(seg_core::Error::Interrupted.into()) } else { stage(job, &own) };
+            let result = if is_stopped {
+                Err(seg_core::Error::Interrupted.into())
+            } else {
+                Job::checked(job, AtHand::default(), &own).and_then(|job| finish(&job))
+            };
             if result.is_err() {
                 next.store(jobs.len(), Ordering::Relaxed);
             }

@@ -5,7 +5,7 @@ use vqseg_io::geo::{Crs, Georeference};
 use vqseg_io::text::counted;
 use vqseg_io::{Notice, Remedy};
 
-/// No measurement is this large.
+/// A size that no measurement has, so that any value beyond it is a fill.
 const HUGE: f64 = 1e30;
 /// What else programs commonly write for missing pixels.
 const USUAL_FILLS: [f64; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
@@ -16,6 +16,7 @@ pub fn unmet_cuts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
         let asked = match cut {
             Cut::Count(asked) => asked,
             Cut::MaxCost(limit) => return unreached_cost(tree, limit),
+            _ => return None,
         };
         let made = tree.count_at(cut);
         let reason = match made {
@@ -29,7 +30,8 @@ pub fn unmet_cuts(tree: &Tree, cuts: &[Cut]) -> Vec<Notice> {
     cuts.iter().filter_map(unmet).collect()
 }
 
-/// Such a limit is usually on another scale than the picture. The largest number is how one asks for no limit.
+/// A notice for a limit that no merge reaches, which is usually on another scale than the picture. The largest number
+/// is how one asks for no limit.
 fn unreached_cost(tree: &Tree, limit: f64) -> Option<Notice> {
     let dearest = tree.costs().iter().copied().reduce(f64::max)?;
     let text = || format!("all is one region, since the dearest merge costs {dearest:.4e}, and the limit is {limit:e}");

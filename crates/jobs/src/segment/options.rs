@@ -1,264 +1,213 @@
-//! The options of a segmentation, and the one check of what goes together.
+//! The options of a segmentation. Each is declared here once, for the command, for Python and for Rust.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use seg_core::{Cut, EdgeSource, MAX_SMOOTHING, Recipe};
-use vqseg_io::extension;
-use vqseg_io::features::{companions, driver_for};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use seg_core::{BandWeights, CriterionKind, Cut};
+use serde::{Deserialize, Serialize};
+use vqseg_io::features::companions;
 use vqseg_io::shapes::file_and_layer;
 use vqseg_io::view::Style;
 
-use super::{Choice, Inputs, Preset};
-use crate::error::ending_among;
-use crate::{Error, Result};
+use super::values::{EdgeSource, Exclusion, band_weights, exclusion, index, measure, style};
+use crate::names::has_name;
+use crate::scene::Reading;
+use crate::values::{Switch, finite, positive, spacing};
 
-const ENDINGS: [&str; 14] = [
-    "tif",
-    "tiff",
-    "npy",
-    "gpkg",
-    "geojson",
-    "shp",
-    "fgb",
-    "parquet",
-    "geoparquet",
-    "csv",
-    "png",
-    "jpg",
-    "jpeg",
-    "html",
-];
-const RASTER_ENDINGS: &[&str] = ENDINGS.split_at(3).0;
-
-/// What to segment, how, and what to write.
-#[derive(Debug, Clone, Default, serde::Deserialize)]
+/// What to segment, how, and what to write. What is left open comes from the preset, the inputs or the defaults.
+///
+/// Later releases add fields, so end a literal with `..Default::default()`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// The scene. Files over the same ground are its bands, and files side by side are a mosaic.
+    /// TIFF, PNG, JPEG, PNM, .npy, or anything that GDAL opens. Several files are the bands or the parts of one scene.
+    #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// The value of missing pixels, in place of any that the files declare.
-    pub nodata: Option<f64>,
-    /// Takes the colours of a TIFF's palette, and not its indices.
-    pub colors: bool,
-    /// Polygons. Only their box is read, and pixels outside them are left out.
+    /// The recommended settings for a job. Any other option wins over them.
+    #[arg(long)]
+    pub preset: Option<String>,
+    /// The levels, by count or by cost. Outputs that hold one level show the first.
+    #[arg(skip)]
+    pub cuts: Vec<Cut>,
+    /// Whether the one level is that with the best [score](seg_core::scores).
+    #[arg(skip)]
+    pub auto: bool,
+    /// As many regions as have this mean size.
+    #[arg(long = "mean-size", value_name = "PIXELS", value_delimiter = ',', value_parser = finite)]
+    pub mean_sizes: Vec<f64>,
+
+    /// Labels (.tif, .npy), polygons (.gpkg, .geojson, .shp, .fgb, .parquet), attributes (.csv), a picture (.png,
+    /// .jpg) or a page (.html). With {name} in it, each input is a job of its own.
+    #[arg(short, long = "output", value_name = "FILE", help_heading = "Output")]
+    pub outputs: Vec<PathBuf>,
+    /// Give polygons outlines without stairs, at most this far from the pixels' own.
+    #[arg(long, value_name = "PIXELS", value_parser = finite, help_heading = "Output")]
+    pub smooth: Option<f64>,
+    /// Add NAME_mean, NAME_std, NAME_min and NAME_max from another raster. Repeat it for more.
+    #[arg(long = "measure", value_name = "NAME=FILE", value_parser = measure, help_heading = "Output")]
+    pub measures: Vec<(String, PathBuf)>,
+    /// Add NAME_mean, NAME_std, NAME_min and NAME_max of (A - B) / (A + B), for two of the used bands.
+    #[arg(long = "index", value_name = "NAME=A,B", value_parser = index, help_heading = "Output")]
+    pub indices: Vec<(String, [usize; 2])>,
+    /// Write .geojson in longitude and latitude, for web maps. This needs GDAL's ogr2ogr.
+    #[arg(long, help_heading = "Output")]
+    pub lonlat: bool,
+    /// How pictures show the regions: outlines, means or colors.
+    #[arg(long, default_value = "outlines", value_parser = style, help_heading = "Output")]
+    pub style: Style,
+    /// Which of the used bands pictures show as red, green and blue. The default is 1,2,3.
+    #[arg(long, value_name = "R,G,B", value_delimiter = ',', value_parser = positive, help_heading = "Output")]
+    pub rgb: Vec<usize>,
+    /// Write each pixel's region mean in all bands (.tif, .npy).
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub means: Option<PathBuf>,
+    /// Cluster the regions' means into K classes, weighted by area.
+    #[arg(long, value_name = "K", value_parser = positive, help_heading = "Output")]
+    pub classes: Option<usize>,
+    /// Write each pixel's class (.tif, .npy), or draw it (.png).
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub class_map: Option<PathBuf>,
+    /// The seed for the classes.
+    #[arg(long, default_value_t = 0, help_heading = "Output")]
+    pub seed: u64,
+    /// Save the tree (.npz), to cut it again with --tree.
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub save_tree: Option<PathBuf>,
+    /// The words of the command that a page shows for exporting a level, up to its count.
+    #[arg(skip)]
+    pub command: Vec<String>,
+
+    /// Read only the box of these polygons, and leave out the pixels outside them.
+    #[arg(long, value_name = "FILE", help_heading = "Layers")]
     pub clip: Option<PathBuf>,
-    /// Pixels are left out where this raster is 0, or outside these shapes.
-    pub mask: Option<PathBuf>,
-    /// More pixels to leave out.
+    /// Leave out these shapes, or where this raster has these values or else any but 0. Repeat it for more.
+    #[arg(long, value_name = "FILE[=V,V...]", value_parser = exclusion, help_heading = "Layers")]
     pub exclude: Vec<Exclusion>,
-    /// Labels or polygons to start from.
-    pub initial: Option<PathBuf>,
-    /// Labels, polygons or lines whose borders no region crosses.
-    pub boundaries: Option<PathBuf>,
-    /// An edge map.
-    pub edges: Option<PathBuf>,
-    /// Labels or points, of which no region holds two.
+    /// Leave out the pixels where this raster is 0, or outside these shapes.
+    #[arg(long, value_name = "FILE", help_heading = "Layers")]
+    pub mask: Option<PathBuf>,
+    /// Labels or points, of which no region holds two. With no count, merging goes on as far as they allow.
+    #[arg(long, value_name = "FILE", help_heading = "Layers")]
     pub seeds: Option<PathBuf>,
-    /// A saved tree to cut, in place of merging.
+    /// Start from these labels or polygons.
+    #[arg(long, value_name = "FILE", help_heading = "Layers")]
+    pub initial: Option<PathBuf>,
+    /// Never cross these lines, or the borders of these labels or polygons.
+    #[arg(long, value_name = "FILE", help_heading = "Layers")]
+    pub boundaries: Option<PathBuf>,
+
+    /// What a merge costs. The default is variance.
+    #[arg(long, value_parser = CriterionKind::NAMES, ignore_case = true, help_heading = "Merging")]
+    pub criterion: Option<String>,
+    /// For baatz: the weight of shape against colour. The default is 0.1.
+    #[arg(long, value_name = "S", help_heading = "Merging")]
+    pub shape: Option<f64>,
+    /// For baatz: the weight of compactness against smoothness. The default is 0.5.
+    #[arg(long, value_name = "C", help_heading = "Merging")]
+    pub compactness: Option<f64>,
+    /// A weight for each used band, such as 1,1,2, or 'standardize'. By default all are 1.
+    #[arg(long, value_name = "LIST", value_parser = band_weights, help_heading = "Merging")]
+    pub band_weights: Option<BandWeights>,
+    /// Merge a colour photo in CIELAB.
+    #[arg(long, switch(), help_heading = "Merging")]
+    pub lab: Option<bool>,
+    /// Merge logarithms of the values, as suits radar.
+    #[arg(long, switch(), help_heading = "Merging")]
+    pub log: Option<bool>,
+    /// Under --log, the values are decibels already. By default they are if their unit is dB, or most are negative.
+    #[arg(long, switch(), help_heading = "Merging")]
+    pub decibels: Option<bool>,
+    /// For edges and mumford-shah: a map that is high on borders, 'auto' to compute one, or 'none'.
+    #[arg(long, value_name = "FILE|auto", value_parser = PathBufValueParser::new().map(EdgeSource::from))]
+    #[arg(help_heading = "Merging")]
+    pub edges: Option<EdgeSource>,
+    /// The edge map is high within objects. By default it is if it has a band for each axis, and is mostly high.
+    #[arg(long, switch(), help_heading = "Merging")]
+    pub affinities: Option<bool>,
+    /// Blur the picture first. Under edges it blurs the map whose basins are found, by 1 unless this is given.
+    #[arg(long, value_name = "PIXELS", value_parser = finite, help_heading = "Merging")]
+    pub blur: Option<f64>,
+    /// The weight of texture against colour. The default is 0.
+    #[arg(long, value_name = "W", value_parser = finite, help_heading = "Merging")]
+    pub texture: Option<f64>,
+    /// For compact regions: a step of one pixel counts as this share of the picture's deviation. The default is 0.
+    #[arg(long, value_name = "W", value_parser = finite, help_heading = "Merging")]
+    pub position: Option<f64>,
+    /// A pixel's neighbours: 4 or 8, and in a volume 6 or 26. The default is 4 or 6.
+    #[arg(long, value_name = "N", help_heading = "Merging")]
+    pub connectivity: Option<usize>,
+    /// A voxel's size, for border areas and attributes. The default is the stack's own.
+    #[arg(long, value_name = "Z,Y,X", value_parser = spacing, help_heading = "Merging")]
+    pub spacing: Option<[f64; 3]>,
+    /// Leave no smaller region, except islands.
+    #[arg(long, value_name = "PIXELS", help_heading = "Merging")]
+    pub min_size: Option<usize>,
+    /// Start from groups of neighbours that differ by at most T in each band.
+    #[arg(long, value_name = "T", conflicts_with = "initial", help_heading = "Merging")]
+    pub tolerance: Option<f64>,
+    /// Afterwards, move border pixels to lower the error and smooth the outlines.
+    #[arg(long, switch(), help_heading = "Merging")]
+    pub refine: Option<bool>,
+    /// Merge in tiles: many times as fast, in little memory, and close to the exact result.
+    #[arg(long, switch(), help_heading = "Merging")]
+    pub tiled: Option<bool>,
+    /// Merge in tiles of this side. The default is 512, and in a volume 64.
+    #[arg(long, value_name = "PIXELS", help_heading = "Merging")]
+    pub tile_size: Option<usize>,
+    /// Cut a saved tree of the same picture instead of merging.
+    #[arg(long, value_name = "FILE", help_heading = "Merging")]
     pub tree: Option<PathBuf>,
 
-    /// The name of one of the [`PRESETS`](super::PRESETS), which fills in what is left open here.
-    pub preset: Option<String>,
-    /// How to merge.
-    pub recipe: Recipe,
-    /// Merges in tiles: quickly, on all cores and in little memory.
-    pub tiled: Option<bool>,
-    /// The side of a tile.
-    pub tile_size: Option<usize>,
-    /// The levels. Outputs that hold one level show the first.
-    pub cuts: Vec<Cut>,
-    /// More levels, by the mean number of pixels in a region.
-    pub mean_sizes: Vec<f64>,
-    /// The one level is the one with the best [score](seg_core::scores).
-    pub auto: bool,
-    /// Moves border pixels afterwards, to lower the error.
-    pub refine: Option<bool>,
-    /// Clusters the regions' means into this many classes.
-    pub classes: Option<usize>,
-    /// The seed for the classes.
-    pub seed: u64,
-    /// Rasters to measure in each region, by name.
-    pub measures: Vec<(String, PathBuf)>,
-    /// Normalised differences of two of the used bands, counting from 1, by name.
-    pub indices: Vec<(String, [usize; 2])>,
-    /// Outlines lose their stairs, and move by at most so many pixels.
-    pub smooth: Option<f64>,
-
-    /// Labels (.tif, .npy), polygons (.gpkg, .geojson, .shp, .fgb, .parquet), attributes (.csv), pictures (.png, .jpg) and pages (.html).
-    pub outputs: Vec<PathBuf>,
-    /// Where to write each pixel's region mean.
-    pub means: Option<PathBuf>,
-    /// Where to write each pixel's class.
-    pub class_map: Option<PathBuf>,
-    /// Where to save the tree.
-    pub save_tree: Option<PathBuf>,
-    /// Converts GeoJSON to longitude and latitude, with GDAL's `ogr2ogr`.
-    pub lonlat: bool,
-    /// How pictures show the regions.
-    pub style: Style,
-    /// The bands that pictures show as red, green and blue, counting from 1.
-    pub rgb: Vec<usize>,
-    /// The words of the command that a page shows for exporting a level, up to its count.
-    pub command: Vec<String>,
+    /// How the inputs are read.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: Reading,
 }
 
-/// Pixels to leave out.
-#[derive(Debug, Clone, serde::Deserialize)]
-pub struct Exclusion {
-    /// Shapes, or a raster.
-    pub path: PathBuf,
-    /// The raster's values that do so. If there are none, any but 0 does.
-    pub values: Vec<f64>,
-}
-
-/// What one of the `outputs` holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Labels,
-    GeoPackage,
-    GeoJson,
-    /// Polygons in a format that GDAL writes.
-    Converted,
-    Csv,
-    Picture,
-    Page,
-}
-
-impl Kind {
-    fn of(path: &Path) -> Self {
-        match extension(path).as_str() {
-            "gpkg" => Self::GeoPackage,
-            "geojson" => Self::GeoJson,
-            "csv" => Self::Csv,
-            "png" | "jpg" | "jpeg" => Self::Picture,
-            "html" => Self::Page,
-            _ if driver_for(path).is_some() => Self::Converted,
-            _ => Self::Labels,
-        }
-    }
+/// The names in some options, by what the job does with each file.
+pub(super) struct Files<'a> {
+    pub scene: &'a mut Vec<PathBuf>,
+    pub layers: Vec<&'a mut PathBuf>,
+    pub written: Vec<&'a mut PathBuf>,
 }
 
 impl Options {
-    /// These options with what their preset and their edge map imply, and the list of what the preset chose.
-    pub(super) fn filled(&self, inputs: Option<&Inputs>) -> Result<(Self, Vec<Choice>)> {
-        let mut filled = self.clone();
-        if self.edges.is_some() || inputs.is_some_and(|inputs| inputs.sources.edges.is_some()) {
-            filled.recipe.edges.get_or_insert(EdgeSource::Given);
-        }
-        let preset = self.preset.as_deref().map(Preset::named).transpose()?;
-        let chosen = preset.map(|preset| preset.fill(&mut filled, inputs)).unwrap_or_default();
-        Ok((filled, chosen))
-    }
-
-    /// The checks that need no file.
-    pub fn check(&self) -> Result<()> {
-        self.filled(None)?.0.check_filled()
-    }
-
-    pub(super) fn check_filled(&self) -> Result<()> {
-        // A saved tree's recipe fills in what this one lacks.
-        if self.tree.is_none() {
-            let settings = self.recipe.settings().map_err(Error::usage)?;
-            if self.refines() {
-                settings.check_refining().map_err(Error::usage)?;
-            }
-        }
-        let is_size = |size: &f64| (1.0..f64::INFINITY).contains(size);
-        let has_other_cuts = !self.cuts.is_empty() || !self.mean_sizes.is_empty();
-        let is_smoothing = |smooth: f64| (0.0..=MAX_SMOOTHING).contains(&smooth);
-        let mistakes = [
-            (self.cuts.contains(&Cut::Count(0)), "regions", "must be at least 1"),
-            (self.auto && has_other_cuts, "regions", "takes auto only as the one level"),
-            (!self.mean_sizes.iter().all(is_size), "mean_size", "must be at least 1"),
-            (!self.smooth.is_none_or(is_smoothing), "smooth", "must be from 0 to 100 pixels"),
-            (self.smooth.is_some() && self.recipe.volume == Some(true), "smooth", "applies only to flat pictures"),
-            (self.classes == Some(0), "classes", "must be at least 1"),
-            (self.tile_size.is_some() && !self.is_tiled(), "tile_size", "applies only to merging in tiles"),
-            (self.class_map.is_some() && self.classes.is_none(), "class_map", "needs a number of classes"),
-            (self.lonlat && !self.wants(Kind::GeoJson), "lonlat", "applies only to .geojson"),
-        ];
-        if let Some((_, name, problem)) = mistakes.into_iter().find(|mistake| mistake.0) {
-            return Err(Error::option(name, problem));
-        }
-        self.check_endings(self.recipe.volume == Some(true))
-    }
-
-    /// Whether merging is in tiles.
-    pub fn is_tiled(&self) -> bool {
-        self.tiled == Some(true)
-    }
-
-    /// Whether border pixels move afterwards.
-    pub fn refines(&self) -> bool {
-        self.refine == Some(true)
-    }
-
-    /// The cuts that are asked for, of a picture with so many valid pixels.
-    pub(super) fn cuts_for(&self, pixels: u64) -> Vec<Cut> {
-        let by_size = self.mean_sizes.iter().map(|size| Cut::Count(((pixels as f64 / size).round() as usize).max(1)));
-        self.cuts.iter().copied().chain(by_size).collect()
-    }
-
-    pub(super) fn check_endings(&self, volume: bool) -> Result<()> {
-        let of_class_map = [RASTER_ENDINGS, if volume { &[] } else { &["png"] }].concat();
-        let singles = [(&self.means, RASTER_ENDINGS), (&self.class_map, &of_class_map), (&self.save_tree, &["npz"])];
-        for (path, endings) in singles {
-            path.as_deref().map(|path| ending_among(path, endings)).transpose()?;
-        }
-        for path in &self.outputs {
-            ending_among(path, &ENDINGS)?;
-            if volume && !matches!(Kind::of(path), Kind::Labels | Kind::Csv) {
-                return Err(Error::usage("a volume gives labels (.tif, .npy) and attributes (.csv)").at(path));
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn paths(&self, wanted: Kind) -> impl Iterator<Item = &Path> {
-        self.outputs.iter().map(PathBuf::as_path).filter(move |path| Kind::of(path) == wanted)
-    }
-
-    pub(super) fn wants(&self, kind: Kind) -> bool {
-        self.paths(kind).next().is_some()
-    }
-
-    pub(super) fn wants_polygons(&self) -> bool {
-        [Kind::GeoPackage, Kind::GeoJson, Kind::Converted].into_iter().any(|kind| self.wants(kind))
-    }
-
-    pub(super) fn wants_attributes(&self) -> bool {
-        self.wants_polygons() || self.wants(Kind::Csv)
+    /// The files that the job reads.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let mut options = self.clone();
+        let Files { scene, layers, .. } = options.files();
+        scene.drain(..).chain(layers.into_iter().map(|path| file_and_layer(path).0)).collect()
     }
 
     /// The files that the job writes.
     pub fn files_written(&self) -> Vec<PathBuf> {
-        let named = self.outputs.iter().chain(&self.means).chain(&self.class_map).chain(&self.save_tree);
-        named.cloned().chain(self.outputs.iter().flat_map(|path| companions(path))).collect()
+        let named: Vec<PathBuf> = self.clone().files().written.into_iter().map(std::mem::take).collect();
+        named.into_iter().chain(self.outputs.iter().flat_map(|path| companions(path))).collect()
     }
 
-    /// The files that the job reads.
-    pub fn files_read(&self) -> Vec<PathBuf> {
-        let others: Vec<PathBuf> = self.clone().layers_mut().map(|path| file_and_layer(path).0).collect();
-        [&self.inputs[..], &others].concat()
+    /// Whether the outputs are named after each input, so that the options are for [`run_each`](super::run_each).
+    pub fn is_for_each(&self) -> bool {
+        self.files_written().iter().any(|path| has_name(path))
     }
 
-    /// The files that are read beside the scene.
-    pub(super) fn layers_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let Self { clip, mask, exclude, initial, boundaries, edges, seeds, measures, tree, .. } = self;
-        let single = [clip, mask, initial, boundaries, edges, seeds, tree].into_iter().flatten();
-        single
-            .chain(exclude.iter_mut().map(|exclusion| &mut exclusion.path))
-            .chain(measures.iter_mut().map(|(_, path)| path))
-    }
-
-    /// The bands to show, counting from 0.
-    pub(super) fn shown_bands(&self, bands: usize) -> Result<[usize; 3]> {
-        match self.rgb[..] {
-            [] => Ok(if bands >= 3 { [0, 1, 2] } else { [0, bands.saturating_sub(1), 0] }),
-            [red, green, blue] if self.rgb.iter().all(|band| (1..=bands).contains(band)) => {
-                Ok([red - 1, green - 1, blue - 1])
-            }
-            _ => Err(Error::option("rgb", format!("needs three band numbers from 1 to {bands}"))),
+    /// Every name of a file. Each field is listed, so that no new input can go unprotected from being replaced.
+    pub(super) fn files(&mut self) -> Files<'_> {
+        #[rustfmt::skip]
+        let Self {
+            inputs, outputs, means, class_map, save_tree,
+            clip, exclude, mask, seeds, initial, boundaries, edges, measures, tree,
+            preset: _, cuts: _, auto: _, mean_sizes: _, smooth: _, indices: _, lonlat: _, style: _, rgb: _, classes: _,
+            seed: _, command: _, criterion: _, shape: _, compactness: _, band_weights: _, lab: _, log: _, decibels: _,
+            affinities: _, blur: _, texture: _, position: _, connectivity: _, spacing: _, min_size: _, tolerance: _,
+            refine: _, tiled: _, tile_size: _, reading: _,
+        } = self;
+        let mut layers: Vec<_> = [clip, mask, initial, boundaries, seeds, tree].into_iter().flatten().collect();
+        layers.extend(exclude.iter_mut().map(|exclusion| &mut exclusion.path));
+        layers.extend(measures.iter_mut().map(|(_, path)| path));
+        if let Some(EdgeSource::Layer(path)) = edges {
+            layers.push(path);
         }
+        let written = outputs.iter_mut().chain([means, class_map, save_tree].into_iter().flatten()).collect();
+        Files { scene: inputs, layers, written }
     }
 }

@@ -1,6 +1,7 @@
 """What the scikit-learn estimators share: checking vectors and options, threads, and prepared codebooks."""
 
 import contextlib
+import functools
 import numbers
 import weakref
 from collections.abc import Iterator
@@ -8,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._openmp_helpers import _openmp_effective_n_threads, _openmp_parallelism_enabled
 from sklearn.utils.validation import validate_data
+from threadpoolctl import ThreadpoolController
 
 from . import _core
 from ._inputs import Array, aligned, is_dask
@@ -44,10 +45,16 @@ def result_type(X: Any) -> Any:
     return np.float32 if X.dtype == np.float32 else np.float64
 
 
+@functools.cache
+def _openmp() -> list[Any]:
+    """The OpenMP libraries that scikit-learn has loaded. Finding them takes longer than a small fit."""
+    return ThreadpoolController().select(user_api="openmp").lib_controllers  # type: ignore[no-any-return]
+
+
 @contextlib.contextmanager
 def within_thread_limit() -> Iterator[None]:
     """Holds this thread's native calls to OpenMP's limit, which threadpoolctl and joblib set."""
-    limit = _openmp_effective_n_threads(only_physical_cores=False) if _openmp_parallelism_enabled() else None
+    limit = min((library.num_threads for library in _openmp()), default=None)
     before = _core.limit_threads(limit)
     try:
         yield

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._inputs import Axes, is_named
+from ._inputs import Axes, is_dask, is_named
 
 NativeGrid = tuple[list[int], list[int], list[float] | None, str | None]
 """A result's shape, the row and column of the scene at which it begins, its transform and its CRS."""
@@ -33,7 +33,9 @@ class Grid(NamedTuple):
         labels = self.wrap(np.stack(shaped, axis=-1) if is_list else shaped[0])
         if classes is None or self.dims is None:
             return labels
-        return labels.assign_coords({"class": (self.dims, classes[shaped[0]])})
+        first = shaped[0]
+        of_pixels = first.map_blocks(classes.take, dtype=classes.dtype) if is_dask(first) else classes[first]
+        return labels.assign_coords({"class": (self.dims, of_pixels)})
 
 
 def _reference(transform: list[float], crs: str) -> tuple[Any, ...]:

@@ -13,12 +13,11 @@ Array = NDArray[Any]
 Raster = tuple[Array, Array | None]
 """Values as (depth, rows, columns, bands), and which pixels are valid."""
 
-_PIXEL_TYPES = [np.dtype(name) for name in ("uint8", "uint16", "int16", "float32", "float64")]
 _AXIS_NAMES = [("z", "depth", "plane"), ("y", "lat", "latitude", "row"), ("x", "lon", "longitude", "col", "column")]
 
 
 class Image(NamedTuple):
-    """Values as (depth, rows, columns, bands), and rasters with a value for each pixel. Pickled trees hold one."""
+    """What the pickle of a tree holds in format 1: values as (depth, rows, columns, bands), and rasters over them."""
 
     values: Array
     valid: Array | None
@@ -26,36 +25,6 @@ class Image(NamedTuple):
     boundaries: Array | None = None
     edges: Raster | None = None
     seeds: Raster | None = None
-
-    def rasters(self) -> tuple[Raster | None, ...]:
-        grid = self.values.shape[:3]
-        labels = [None if each is None else label_raster(each.reshape(grid)) for each in self[2:4]]
-        valid = None if self.valid is None else self.valid.reshape(grid)
-        return (aligned(self.values), valid), *labels, self.edges, self.seeds
-
-
-class Picture(NamedTuple):
-    """NumPy or Dask arrays on one grid of (depth, rows, columns). Values, edges and seeds have bands after those."""
-
-    values: Any
-    mask: Any
-    initial: Any
-    boundaries: Any
-    edges: Any
-    seeds: Any
-    nodata: float | None
-
-    def window(self, bounds: list[tuple[int, int]]) -> list[Any]:
-        """The fields of a part of it, in a list, since Dask looks inside those."""
-        area = tuple(slice(*each) for each in bounds)
-        return [*(None if raster is None else raster[area] for raster in self[:-1]), self.nodata]
-
-    def image(self) -> Image:
-        """In memory. The values are copied only if their type or order needs that."""
-        values, valid = picture_raster(self.values, self.mask, self.nodata)
-        initial, boundaries = (None if each is None else computed(each) for each in self[2:4])
-        edges, seeds = (None if each is None else picture_raster(each) for each in self[4:6])
-        return Image(values, valid, initial, boundaries, edges, seeds)
 
 
 def aligned(array: ArrayLike, kind: Any = None) -> Array:
@@ -146,67 +115,22 @@ class Axes:
         self.shape = values.shape[:-1]
         self.values = values if volume else values[None]
 
-    def layer(self, name: str, raster: Any, has_bands: bool = False) -> Any:
-        """As (depth, rows, columns), and then any bands. Its own nodata is masked."""
-        if raster is None:
-            return None
-        raster = self._reprojected(raster, "bilinear" if has_bands and name != "seeds" else "nearest")
-        missing = declared_nodata(raster)
-        if self.names is not None and is_named(raster) and set(self.names) <= set(raster.dims):
-            raster = raster.squeeze([dim for dim in raster.dims if dim not in self.names and raster.sizes[dim] == 1])
-            raster = raster.transpose(*self.names, ...)
+    def layer(self, name: str, raster: Any) -> Any:
+        """An array that lies over the image, as (depth, rows, columns, bands). A DataArray may be on another grid."""
+        names = self.names
+        if is_named(raster) and (names is None or not set(names) <= set(raster.dims)):
+            names = _spatial_names(raster, self.volume)
+        if is_named(raster) and names is not None:
+            raster = raster.squeeze([dim for dim in raster.dims if dim not in names and raster.sizes[dim] == 1])
+            raster = raster.transpose(*names, ...)
         raster = plain(raster)
-        if has_bands and raster.shape == self.shape:
+        if raster.ndim == len(self.shape):
             raster = raster[..., None]
-        elif has_bands and raster.shape[:-1] != self.shape and raster.shape[1:] == self.shape:
+        elif raster.shape[:-1] != self.shape and raster.shape[1:] == self.shape:
             raster = np.moveaxis(raster, 0, -1)
-        if raster.shape[: -1 if has_bands else None] != self.shape:
+        if raster.ndim != len(self.shape) + 1:
             raise ValueError(f"{name} has shape {raster.shape}, but the image has {self.shape}")
-        if missing is not None:
-            hide = np.ma.masked_equal
-            raster = raster.map_blocks(hide, missing, dtype=raster.dtype) if is_dask(raster) else hide(raster, missing)
         return raster if self.volume else raster[None]
-
-    def _reprojected(self, raster: Any, resampling: str) -> Any:
-        """A DataArray that rioxarray places elsewhere, on the image's grid."""
-        places = [getattr(each, "rio", None) for each in (self.image, raster)]
-        if any(place is None or place.crs is None for place in places):
-            return raster
-        own, other = ((place.crs, place.shape, place.transform(recalc=True)) for place in places)  # type: ignore[union-attr]
-        if own[:2] == other[:2] and own[2].almost_equals(other[2], abs(own[2].determinant) ** 0.5 / 100):
-            return raster
-        from rasterio.enums import Resampling
-
-        known = raster.astype(np.result_type(raster.dtype, np.float32)).where(raster != raster.rio.nodata)
-        known = known.rio.write_nodata(np.nan).rio.reproject_match(self.image, resampling=Resampling[resampling])
-        return known.rename({known.rio.y_dim: self.image.rio.y_dim, known.rio.x_dim: self.image.rio.x_dim})
-
-
-def picture_raster(values: Any, mask: Any = None, nodata: float | None = None) -> Raster:
-    values = computed(values)
-    valid: Any = None if mask is None else abs(np.ma.filled(computed(mask), 0)) > 0
-    if np.ma.is_masked(values):
-        unmasked = ~np.ma.getmaskarray(values).any(axis=-1)
-        valid = unmasked if valid is None else valid & unmasked
-    kind = next((kind for kind in _PIXEL_TYPES if np.can_cast(values.dtype, kind)), _PIXEL_TYPES[-1])
-    data = aligned(np.ma.getdata(values), kind)
-    if nodata is not None:
-        stored = np.float16(nodata) if values.dtype == np.float16 else nodata
-        valid = _core.without_nodata((data, valid), float(stored))
-    return data, valid
-
-
-def label_raster(labels: Any) -> Raster:
-    """Labels of any type. Masked ones, and NaN, are missing."""
-    labels = computed(labels)
-    data = np.ma.getdata(labels)
-    valid = ~np.ma.getmaskarray(labels) if np.ma.is_masked(labels) else None
-    if data.dtype.kind == "f":
-        return aligned(data[..., None], np.float64), valid
-    if data.dtype.kind not in "bui":
-        data = np.unique(data, return_inverse=True)[1].reshape(data.shape)
-    # Labels are only compared, so an integer's bytes can stand for it, as several bands.
-    return aligned(data[..., None]).view(np.uint8 if data.itemsize == 1 else np.uint16), valid
 
 
 @contextlib.contextmanager

@@ -12,11 +12,6 @@ Counts = int | Sequence[int] | str | None
 Costs = float | Sequence[float] | None
 Weights = Sequence[float] | str | None
 
-_OF_RECIPE = {"criterion", "shape", "compactness", "band_weights", "lab", "volume", "connectivity", "tolerance"}
-_OF_RECIPE |= {"min_size", "spacing", "bands", "log", "texture", "position", "affinities", "blur"}
-OF_LAYERS = {"mask", "initial", "boundaries", "edges", "seeds", "clip", "exclude", "measure"}
-_OF_JOB = {"inputs", "cuts", "mean_sizes", "auto", "preset", "refine", "tiled", "tile_size", "classes", "seed"}
-_OF_JOB |= {"colors", "nodata", "index", "smooth"} | OF_LAYERS
 OF_OUTPUT = {"output", "means", "class_map", "save_tree", "lonlat", "style", "rgb"}
 
 
@@ -54,41 +49,25 @@ def _weights(weights: Weights) -> Any:
     return {"given": weights}
 
 
+def _plain(value: Any) -> Any:
+    return os.fspath(value) if is_path(value) else np.asarray(value).tolist()
+
+
 def to_options(**given: Any) -> str:
-    """The job's options, as JSON."""
-    for name in given.keys() - _OF_RECIPE - _OF_JOB - OF_OUTPUT:
-        raise TypeError(f"unexpected argument {name!r}")
+    """The job's options as JSON. The library knows their names and types, so only Python's own forms are changed."""
     given = {name: value for name, value in given.items() if value is not None}
-    for name in given.keys() & {"min_size", "tile_size", "classes", "seed", "connectivity"}:
-        if operator.index(given[name]) < 0:
-            raise ValueError(f"{name} must be at least 0")
-    for name in given.keys() & {
-        "spacing",
-        "shape",
-        "compactness",
-        "tolerance",
-        "texture",
-        "position",
-        "blur",
-        "smooth",
-    }:
-        if not np.isfinite(given[name]).all():
-            raise ValueError(f"{name} must be finite")
-    for name in given.keys() & {"refine", "tiled", "lab", "volume", "colors", "lonlat", "log", "affinities"}:
-        given[name] = bool(given[name])
-    if np.shape(given.get("spacing", range(3))) != (3,):
-        raise ValueError("spacing is for volumes, and needs three numbers: depth, height and width")
     if "band_weights" in given:
         given["band_weights"] = _weights(given["band_weights"])
     if not np.isfinite(given.get("nodata", 0)):
         # These are missing anyway, and no stored value equals the largest float.
         given["nodata"] = np.finfo(float).max
     outputs = given.pop("output", [])
-    recipe = {name: given.pop(name) for name in given.keys() & _OF_RECIPE}
-    if isinstance(given.get("edges"), str) and given["edges"].lower() in ("auto", "none"):
-        recipe["edges"] = given.pop("edges").lower()
-    options = {**given, "recipe": recipe}
-    options["measures"] = list(options.pop("measure", {}).items())
-    options["indices"] = list(options.pop("index", {}).items())
-    options["outputs"] = [outputs] if is_path(outputs) else outputs
-    return json.dumps(options, default=lambda value: os.fspath(value) if is_path(value) else np.asarray(value).tolist())
+    given["outputs"] = [outputs] if is_path(outputs) else outputs
+    given["measures"] = list(given.pop("measure", {}).items())
+    given["indices"] = list(given.pop("index", {}).items())
+    for name, value in given.items():
+        try:
+            json.dumps(value, default=_plain, allow_nan=False)
+        except ValueError:
+            raise ValueError(f"{name} must be finite") from None
+    return json.dumps(given, default=_plain)

@@ -1,7 +1,5 @@
 """Segmentation."""
 
-import json
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,96 +13,38 @@ from ._tables import to_frame
 from ._tree import Tree
 
 
-def merge_tree(
-    image: Any,
-    *,
-    preset: str | None = None,
-    channel_axis: int | None = None,
-    nodata: float | None = None,
-    mask: Any = None,
-    clip: Any = None,
-    exclude: Any = None,
-    criterion: str | None = None,
-    shape: float | None = None,
-    compactness: float | None = None,
-    band_weights: Weights = None,
-    lab: bool | None = None,
-    log: bool | None = None,
-    edges: Any = None,
-    affinities: bool | None = None,
-    blur: float | None = None,
-    texture: float | None = None,
-    position: float | None = None,
-    connectivity: int | None = None,
-    min_size: int | None = None,
-    tolerance: float | None = None,
-    initial: Any = None,
-    boundaries: Any = None,
-    seeds: Any = None,
-    volume: bool | None = None,
-    spacing: Sequence[float] | None = None,
-    measure: dict[str, Any] | None = None,
-    index: dict[str, Sequence[int]] | None = None,
-    bands: Sequence[int] | None = None,
-    colors: bool | None = None,
-    transform: Any = None,
-    crs: Any = None,
-) -> Tree:
+def merge_tree(image: Any, **options: Any) -> Tree:
     """Merges the cheapest adjacent regions until none are left.
 
-    A layer is an array, a DataArray, a path, a GeoDataFrame or a Shapely geometry.
+    The options are those of `vqseg segment --help`, with underscores, such as `preset="fields"`, `min_size=30` or
+    `lab=True`. Where the command takes a file, a layer can also be an array, a DataArray, a GeoDataFrame or a Shapely
+    geometry. These are Python's own, or have a form of their own:
 
     Args:
         image: (rows, columns) or (rows, columns, bands), of any type. Masked, NaN and infinite pixels are nodata.
-            It can also be a DataArray, whose axes, nodata value and CRS are followed, a path, or a list of paths.
-        preset: "fields", "photo", "superpixels", "radar" or "membranes". Any other option wins over it.
+            It can also be a DataArray, whose axes, nodata, scale and CRS are followed, a path, or a list of paths.
         channel_axis: The axis of bands, if it is not the last.
-        nodata: The value of missing pixels.
-        mask: A layer that is true where pixels are to be segmented, as in scikit-image.
-        clip: Polygons. The labels cover only their box, and pixels outside them are nodata.
-        exclude: A layer of pixels to leave out, a tuple of a raster and the values that do so, or a list of either.
-        criterion: "variance" (the default), "mumford-shah", "baatz", "speckle" or "edges".
-        shape: For "baatz", the weight of shape against colour. Default 0.1.
-        compactness: For "baatz", the weight of compactness against smoothness. Default 0.5.
-        band_weights: One for each band, or "standardize".
-        lab: Merge a colour photo in CIELAB.
-        log: Merge logarithms of the values, as suits radar.
-        edges: For "edges" and "mumford-shah": a layer that is high on borders, or "auto" to compute one.
-        affinities: Whether the edge map is high within objects. Default: if it has a band an axis, and is mostly high.
-        blur: Blur the picture first, by this σ. Under "edges" it blurs the map whose basins are found; default 1.
-        texture: The weight of texture against colour.
-        position: For compact regions: a step of one pixel counts as this share of the picture's deviation.
-        connectivity: The number of neighbours: 4 or 8, and in a volume 6 or 26.
-        min_size: Leave no smaller region, except islands.
-        tolerance: Start from groups of neighbours that differ by at most this in each band.
-        initial: Start from these labels or polygons. Pixels whose label is masked or NaN start alone.
-        boundaries: Never cross these lines, or the borders of these labels or polygons.
-        seeds: Labels or points, of which no region holds two.
-        volume: The first spatial axis is depth.
-        spacing: A voxel's depth, height and width.
-        measure: Rasters to add to the attributes, by name.
-        index: Normalised differences to add to the attributes, such as {"ndvi": (4, 3)}. Bands count from 1.
-        bands: Of files, the bands to use, counting from 1.
-        colors: Of a TIFF with a palette, use the colours.
         transform: A rasterio `Affine` or a GDAL geotransform that places an array.
         crs: Its CRS.
+        mask: A layer that is true where pixels are to be segmented, as in scikit-image.
+        exclude: A layer of pixels to leave out, a tuple of a raster and the values that do so, or a list of either.
+        initial: Labels or polygons to start from. Pixels whose label is masked or NaN start alone.
+        measure: Rasters to add to the attributes, by name.
+        index: Normalised differences to add to the attributes, such as {"ndvi": (4, 3)}. Bands count from 1.
     """
-    options = dict(locals())
-    scene = Scene(options.pop("image"), options)
-    held = None if scene.picture is None else scene.picture.image()
-    rasters = None if held is None else held.rasters()
-    with requested(scene.options | {"tiled": False}, rasters, scene.place, {}) as request:
+    for name in options.keys() & (OF_OUTPUT | {"tiled", "tile_size"}):
+        raise TypeError(f"merge_tree makes the exact tree and writes no file; pass {name} to segment")
+    scene = Scene(image, options)
+    scene.load()
+    with requested(scene.options | {"tiled": False}, scene.arrays) as request:
         native, grid = _core.merge(request)
-    return Tree(native, held, scene, grid_of(scene.axes, grid))
+    return Tree(native, scene, grid_of(scene.axes, grid))
 
 
 def _scene(image: Any, cuts: tuple[Counts, Costs, Costs], options: dict[str, Any]) -> tuple[Scene, bool]:
-    """With the cuts among its options, and whether those are a list."""
+    """A scene with the cuts among its options, and whether those are a list."""
     to_cut, is_list = to_cuts(*cuts, options.get("seeds") is not None)
-    scene = Scene(image, options | to_cut)
-    if scene.is_lazy or "tile_size" in scene.options:
-        scene.options["tiled"] = True
-    return scene, is_list
+    return Scene(image, options | to_cut), is_list
 
 
 def segment(
@@ -125,8 +65,8 @@ def segment(
     Args:
         image: An array, a DataArray, a Dask array, a path, or a list of paths that make up one scene.
         n_regions: A count, a list of counts, or "auto" to choose one by a score.
-        tiled: Merge in tiles: many times as fast, in little memory, and close to the exact result. A Dask array is
-            always merged so. Its tiles are merged during the call, and its labels are then painted lazily.
+        tiled: Merge in tiles: many times as fast, in little memory, and close to the exact result. That is the default
+            for a Dask array. Its tiles are merged during the call, and its labels are then painted lazily.
         tile_size: The side of a tile. It implies `tiled`.
         options: Those of `merge_tree`. With `classes=K`, a DataArray gets each pixel's class as the coordinate `class`.
             The files of the command are written with `output`, `means`, `class_map`, `save_tree`, `smooth`, `seed`,
@@ -134,18 +74,13 @@ def segment(
     """
     options |= {"refine": refine, "tiled": tiled, "tile_size": tile_size}
     scene, is_list = _scene(image, (n_regions, max_cost, mean_size), options)
-    needs_whole = scene.reads_files or scene.options.keys() & (OF_OUTPUT | {"auto", "mean_sizes", "classes"})
-    with scene.request() as request:
-        if scene.picture is None or not scene.is_lazy or needs_whole:
-            levels, classes, grid = _core.labels(request)
-            return grid_of(scene.axes, grid).labels(levels, classes, is_list)
-        settled, grid = _core.settle(request)
+    with requested(scene.options, scene.arrays) as request:
+        levels, tiles, classes, grid = _core.labels(request)
+    if tiles is not None:
+        from ._dask_regions import painted
 
-    from ._dask_regions import segment_in_tiles
-
-    labels = segment_in_tiles(scene.picture, settled, len(json.loads(settled)["cuts"]))
-    labels = labels if scene.options.get("volume") else labels[0]
-    return grid_of(scene.axes, grid).wrap(labels if is_list else labels[..., 0])
+        levels = painted(*tiles)
+    return grid_of(scene.axes, grid).labels(levels, classes, is_list)
 
 
 def polygons(
@@ -159,7 +94,7 @@ def polygons(
     for name in options.keys() & OF_OUTPUT:
         raise TypeError(f"polygons writes no file; pass {name} to segment")
     scene, is_list = _scene(image, (n_regions, max_cost, mean_size), options)
-    with scene.request() as request:
+    with requested(scene.options, scene.arrays) as request:
         return to_frame(*_core.layers(request, True), is_list)
 
 

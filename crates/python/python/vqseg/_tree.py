@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
+from ._described import Described
 from ._grids import Grid, grid_of
-from ._inputs import Array, Image
+from ._inputs import Array
 from ._options import Costs, Counts, to_cuts, to_options
-from ._request import Request, Scene, place_of, requested
+from ._pickles import from_format_1
+from ._request import Request, Scene, moved, requested
 from ._tables import to_columns, to_frame
 
 _PAGE_OPENS_AT = 200
@@ -24,21 +26,19 @@ class Tree:
     notebook it shows itself as a page with a slider through the levels.
     """
 
-    def __init__(
-        self, native: _core.Tree, image: Image | None = None, scene: Scene | None = None, grid: Grid | None = None
-    ) -> None:
+    def __init__(self, native: _core.Tree, scene: Scene | None = None, grid: Grid | None = None) -> None:
         self._native = native
-        self._image = image
         self._grid = grid or Grid(self.shape)
-        self._place = {} if scene is None else scene.place
-        self._options = {} if scene is None else scene.options
-        self._measures = {} if scene is None else scene.measures
+        self._arrays = [] if scene is None else scene.arrays
+        # The native tree holds what a preset chose, and its initial partition.
+        options = {} if scene is None else scene.options
+        self._options = {name: value for name, value in options.items() if name not in ("preset", "initial")}
 
     def __repr__(self) -> str:
         return f"<vqseg.Tree of shape {self.shape}, with {self.counts[0]} to {self.counts[1]} regions>"
 
     def _repr_html_(self) -> str | None:
-        if len(self.shape) != 2 or (self._image is None and "inputs" not in self._options):
+        if len(self.shape) != 2 or not self._options:
             return None
         page = html.escape(self.page())
         return (
@@ -48,15 +48,19 @@ class Tree:
     def __getstate__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as folder:
             self.save(path := Path(folder, "tree.npz"))
-            others = {name: value for name, value in vars(self).items() if name not in ("_native", "_image")}
-            return path.read_bytes(), self._image, others
+            # An array is stored by its fields' names, so that a later release can give it more.
+            state = {"options": self._options, "arrays": [each._asdict() for each in self._arrays]}
+            return path.read_bytes(), state | {"format": 2, "grid": self._grid._asdict()}
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "tree.npz")).write_bytes(state[0])
-            Tree.__init__(self, _core.Tree.load(path), state[1])
-        # Pickles of the first format end after the image.
-        vars(self).update(*state[2:])
+            native = _core.Tree.load(path)
+        if not isinstance(state[1], dict):
+            Tree.__init__(self, native, *from_format_1(len(native.shape()) == 3, *state[1:]))
+            return
+        Tree.__init__(self, native, None, Grid(**state[1]["grid"]))
+        self._options, self._arrays = state[1]["options"], [Described(**each) for each in state[1]["arrays"]]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -89,11 +93,13 @@ class Tree:
         tree of a DataArray gives a DataArray, which with `classes` has each pixel's class as the coordinate `class`.
         """
         cuts, is_list = self._cuts(n_regions, max_cost, mean_size)
-        may_refine = refine or (refine is None and "preset" in self._options)
-        if "cuts" in cuts and not may_refine and classes is None:
+        if refine is None and self._options:
+            refine = self._options.get("refine", self._native.refines())
+        if "cuts" in cuts and not refine and classes is None:
             return self._grid.labels(self._native.cut(to_options(**cuts)), None, is_list)
         with self._request(**cuts, refine=refine, classes=classes, seed=seed) as request:
-            return self._grid.labels(*_core.labels(request)[:2], is_list)
+            levels, _, of_labels, _ = _core.labels(request)
+        return self._grid.labels(levels, of_labels, is_list)
 
     def attributes(
         self,
@@ -170,25 +176,19 @@ class Tree:
         if image is None:
             return cls(native)
         scene = Scene(image, options | {"volume": len(native.shape()) == 3})
-        held = None if scene.picture is None else scene.picture.image()
-        if held is not None and not scene.reads_files:
-            native.check(held.rasters())
-        tree = cls(native, held, scene)
-        with tree._request() as request:
-            tree._grid = grid_of(scene.axes, _core.settle(request)[1])
-        return tree
+        scene.load()
+        with requested(scene.options, scene.arrays, native) as request:
+            return cls(native, scene, grid_of(scene.axes, _core.check_tree(request)))
 
     def _cuts(self, n_regions: Counts, max_cost: Costs, mean_size: Costs) -> tuple[dict[str, Any], bool]:
-        has_seeds = "seeds" in self._options or (self._image is not None and self._image.seeds is not None)
-        return to_cuts(n_regions, max_cost, mean_size, has_seeds)
+        return to_cuts(n_regions, max_cost, mean_size, self._native.has_seeds() and bool(self._options))
 
     def _request(
         self, transform: Any = None, crs: Any = None, **options: Any
     ) -> contextlib.AbstractContextManager[Request]:
         if len(self.shape) == 1:
             raise ValueError("a graph's tree has no attributes, and cannot be refined")
-        if self._image is None and "inputs" not in self._options:
+        if not self._options:
             raise ValueError("this needs the tree's image; pass it to Tree.load")
-        rasters = None if self._image is None else self._image._replace(initial=None).rasters()
-        given = {name: value for name, value in place_of(None, transform, crs).items() if value is not None}
-        return requested(self._options | options, rasters, self._place | given, self._measures, self._native)
+        given = {name: value for name, value in options.items() if value is not None}
+        return requested(self._options | given, moved(self._arrays, transform, crs), self._native)

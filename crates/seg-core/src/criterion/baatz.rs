@@ -1,3 +1,5 @@
+//! Baatz and Schäpe's criterion, which weighs a region's shape as well as its colour.
+
 use super::{Criterion, Region};
 
 /// Baatz and Schäpe's criterion, as in eCognition: the rise in
@@ -5,24 +7,29 @@ use super::{Criterion, Region};
 /// perimeter b. It can be negative.
 #[derive(Debug, Clone)]
 pub struct Baatz {
-    /// One for each band.
+    /// The weight w_k of each band.
     pub weights: Vec<f64>,
-    /// s, from 0 to 1.
+    /// The weight s of shape against colour, from 0 to 1.
     pub shape: f64,
-    /// c, from 0 to 1.
+    /// The weight c of compactness against smoothness, from 0 to 1.
     pub compactness: f64,
     /// The picture's width.
     pub columns: usize,
 }
 
-/// Places in a region's extra numbers. The box is left, top, −right and −bottom, so that joining takes minima.
+/// Where a region's bounding box begins among its extra numbers. The box is left, top, −right and −bottom, so that
+/// joining two boxes takes four minima.
 const BOX: usize = 0;
+/// The place, among a region's extra numbers, of its heterogeneity: the quantity whose rise is the cost.
 const HETEROGENEITY: usize = 4;
+/// The place of a region's perimeter among its extra numbers.
 const PERIMETER: usize = 5;
+/// Where the squared errors of a region's bands begin among its extra numbers.
 const SQUARED_ERRORS: usize = 6;
 
 impl Baatz {
-    /// The heterogeneity of the merged region. `keep` is given each of its other extra numbers.
+    /// The heterogeneity of the merged region. `keep` is given the place and the value of each of its other extra
+    /// numbers.
     #[inline(always)]
     fn merged(&self, a: Region, b: Region, border: f32, mut keep: impl FnMut(usize, f64)) -> f64 {
         let pixels = a.pixels + b.pixels;
@@ -39,6 +46,7 @@ impl Baatz {
         keep(PERIMETER, perimeter);
         let mut box_perimeter = 0.0;
         for side in BOX..BOX + 4 {
+            // Unlike `f64::min`, a plain comparison needs no test for NaN.
             let outer = if a.extra[side] < b.extra[side] { a.extra[side] } else { b.extra[side] };
             keep(side, outer);
             box_perimeter -= 2.0 * outer;
@@ -46,10 +54,12 @@ impl Baatz {
         (1.0 - self.shape) * colour + self.shape * self.irregularity(pixels, perimeter, box_perimeter)
     }
 
+    /// The weighted sum of a compactness and a smoothness.
     fn mix(&self, [compactness, smoothness]: [f64; 2]) -> f64 {
         self.compactness * compactness + (1.0 - self.compactness) * smoothness
     }
 
+    /// The shape part of a region's heterogeneity: c·l·√n + (1 − c)·n·l/b.
     #[inline(always)]
     fn irregularity(&self, pixels: f64, perimeter: f64, box_perimeter: f64) -> f64 {
         perimeter * (self.compactness * pixels.sqrt() + (1.0 - self.compactness) * pixels / box_perimeter)
@@ -89,7 +99,7 @@ impl Criterion for Baatz {
 
     /// Only the colour part shrinks, so the shape part, which can be negative, is taken out before and put back after.
     fn drift(&self, before: Region, after: Region) -> f64 {
-        /// The share of a heterogeneity that rounding can change.
+        /// The share of a heterogeneity that rounding can change. A larger margin prices more neighbours again.
         const MARGIN: f64 = 1e-14;
         let moves = spread_changes(before, after).zip(&self.weights);
         let colour: f64 = moves.map(|(change, weight)| weight * change.distance / 2.0).sum();
@@ -111,7 +121,7 @@ impl Criterion for Baatz {
         x.pixels
     }
 
-    /// For smaller neighbours that lie within the region's box.
+    /// The drift holds for smaller neighbours that lie within the region's box.
     fn drift_holds(&self, region: Region, x: Region) -> bool {
         x.pixels <= region.pixels && (BOX..BOX + 4).all(|side| x.extra[side] >= region.extra[side])
     }
@@ -156,12 +166,12 @@ impl Outline {
         Self { pixels: region.pixels, perimeter: region.extra[PERIMETER], box_perimeter }
     }
 
-    /// How far below zero it can be.
+    /// How far below zero the shape part of a cost can be.
     fn greatest_gain(self) -> [f64; 2] {
         [8.0 * (2.0 * self.pixels).sqrt(), 8.0 * self.pixels / self.box_perimeter + self.pixels.sqrt()]
     }
 
-    /// How far it can fall as the region grows.
+    /// How far the shape part of a cost can fall as the region grows into `after`.
     fn greatest_fall(self, after: Self) -> [f64; 2] {
         let shortening = (self.perimeter - after.perimeter).max(0.0);
         let [root, later_root] = [self.pixels.sqrt(), after.pixels.sqrt()];

@@ -3,13 +3,13 @@
 /// The side that two pixels share.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Side {
-    /// Its length, or in a volume its area.
+    /// The side's length, or in a volume its area.
     pub length: f32,
-    /// The value of the [edge map](crate::Picture::with_edges) on it, or 0 if there is none.
+    /// The value of the [edge map](crate::Picture::with_edges) on the side, or 0 if there is no map.
     pub strength: f64,
 }
 
-/// `()` keeps nothing of a border, `f32` its length, and [`Contact`] its length and its edge strength.
+/// What is kept of a border. `()` keeps nothing, `f32` the length, and [`Contact`] the length and the edge strength.
 pub trait Border: Copy + Default + Send + Sync {
     /// Whether lengths are kept.
     const HAS_LENGTH: bool;
@@ -21,9 +21,9 @@ pub trait Border: Copy + Default + Send + Sync {
     fn of_side(side: Side) -> Self {
         Self::of_length(side.length)
     }
-    /// Its length, or 1 if that is not kept.
+    /// The border's length, or 1 if lengths are not kept.
     fn length(self) -> f32;
-    /// The mean edge strength along it, or 0 if that is not kept.
+    /// The mean edge strength along the border, or 0 if strengths are not kept.
     fn strength(self) -> f64 {
         0.0
     }
@@ -63,7 +63,7 @@ impl Border for f32 {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Contact {
     length: f64,
-    /// The sum of length × strength over its sides.
+    /// The sum of length × strength over the border's sides.
     total: f64,
 }
 

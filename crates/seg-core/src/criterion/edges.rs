@@ -1,3 +1,5 @@
+//! The criterion that merges across the weakest edges first.
+
 use super::{Border, Contact, Criterion, Region};
 
 /// The mean edge strength along the shared border. In clustering this is known as average linkage.

@@ -5,6 +5,7 @@
 
 mod baatz;
 mod border;
+mod built_in;
 mod edges;
 mod speckle;
 mod state;
@@ -12,6 +13,8 @@ mod variance;
 
 pub use baatz::Baatz;
 pub use border::{Border, Contact, Side};
+pub use built_in::CriterionKind;
+pub(crate) use built_in::{BuiltIn, with_criterion};
 pub use edges::Edges;
 pub use speckle::Speckle;
 pub(crate) use state::State;
@@ -20,7 +23,7 @@ pub use variance::{MumfordShah, Variance};
 /// What a criterion sees of a region.
 #[derive(Debug, Clone, Copy)]
 pub struct Region<'a> {
-    /// The paper's N_i.
+    /// The number of pixels: the paper's N_i.
     pub pixels: f64,
     /// The paper's Sf_k,i: each band's sum. See [`Criterion::IGNORES_OFFSETS`].
     pub sums: &'a [f64],
@@ -43,7 +46,7 @@ pub trait Criterion: Sync {
     /// Whether [`drift`](Self::drift) is implemented.
     const HAS_DRIFT: bool = false;
 
-    /// The cost of merging two regions. It may be negative, but not NaN.
+    /// The cost of merging two regions. A cost may be negative, but not NaN.
     fn cost(&self, a: Region, b: Region, border: Self::Border) -> f64;
 
     /// How many numbers of its own the criterion keeps in each region.
@@ -63,23 +66,25 @@ pub trait Criterion: Sync {
     /// height(cost(after, x)) ≥ shrink · height(cost(before, x)) − δ · slope(x).
     ///
     /// A longer border must not cost more, unless it has a [strength](Border::strength): the cost must then depend on
-    /// that alone. With this, a region with very many neighbours need not price them all after each merge.
-    /// The methods below are the terms of the bound, and their defaults suit costs that are squares.
+    /// the strength alone. Given this bound, a region with very many neighbours need not price them all after each
+    /// merge. [`shrink`](Self::shrink), [`height`](Self::height) and [`slope`](Self::slope) are its other terms, and
+    /// their defaults suit costs that are squares.
     fn drift(&self, _before: Region, _after: Region) -> f64 {
         f64::INFINITY
     }
 
-    /// See [`drift`](Self::drift). From 0 to 1.
+    /// The factor, from 0 to 1, by which a region's growth may scale its heights in the bound of
+    /// [`drift`](Self::drift).
     fn shrink(&self, _before: Region, _after: Region) -> f64 {
         1.0
     }
 
-    /// See [`drift`](Self::drift). It must rise with the cost.
+    /// A cost on the scale on which the bound of [`drift`](Self::drift) holds. The height must rise with the cost.
     fn height(&self, cost: f64) -> f64 {
         cost.sqrt()
     }
 
-    /// See [`drift`](Self::drift).
+    /// How far the height of the neighbour `x` can fall for each unit of [`drift`](Self::drift).
     fn slope(&self, x: Region, border: Self::Border) -> f64 {
         (x.pixels / f64::from(border.length())).sqrt()
     }
@@ -89,7 +94,8 @@ pub trait Criterion: Sync {
         true
     }
 
-    /// Those of a neighbour's extra numbers on which its cost depends, as long as the drift holds for it.
+    /// The part of a neighbour's extra numbers on which its cost depends, as long as the drift holds for that
+    /// neighbour.
     fn telling<'a>(&self, extra: &'a [f64]) -> &'a [f64] {
         extra
     }

@@ -1,11 +1,13 @@
+//! The criterion for radar intensity.
+
 use super::{Criterion, Region};
 
 /// For radar intensity, whose noise is multiplicative: the rise in Σ w_k · N · ln(mean_k).
 #[derive(Debug, Clone)]
 pub struct Speckle {
-    /// One for each band.
+    /// The weight w_k of each band.
     pub weights: Vec<f64>,
-    /// This is added to every mean, since the logarithm of 0 is not finite.
+    /// A small number that is added to every mean, since the logarithm of 0 is not finite.
     pub floor: f64,
 }
 
@@ -18,8 +20,9 @@ impl Speckle {
 
 /// A region keeps t_k = ln(mean_k), so that a cost takes one logarithm a band.
 ///
-/// As one region's t_k changes, band k's part c of its cost with n pixels changes by at most c + √(2·n·w_k·c) for each
-/// unit, and more pixels only raise it. The first term is the shrinking of √cost, and the second its drift.
+/// For each unit by which one region's t_k changes, band k's part c of its cost with n pixels changes by at most c +
+/// √(2·n·w_k·c), and more pixels only raise the cost. The term c gives the shrinking of √cost, and the root gives its
+/// drift.
 impl Criterion for Speckle {
     type Border = ();
     const MERGES_FLAT_ZONES_FIRST: bool = true;
@@ -52,7 +55,7 @@ impl Criterion for Speckle {
     }
 
     fn drift(&self, before: Region, after: Region) -> f64 {
-        /// What rounding can take off the root of a cost.
+        /// What rounding can take off the root of a cost. A larger margin prices more neighbours again.
         const MARGIN: f64 = 1e-9;
         let squares = log_changes(before, after).zip(&self.weights).map(|(change, weight)| weight * change * change);
         (squares.sum::<f64>() / 2.0).sqrt() + MARGIN

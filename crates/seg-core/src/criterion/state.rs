@@ -1,3 +1,5 @@
+//! A region's moments, the paper's M_i, as a run of numbers.
+
 use super::{Criterion, Region};
 
 /// The layout of a region as a run of numbers: its pixel count, its sums, then the criterion's own numbers.
@@ -12,6 +14,7 @@ impl<'a, C: Criterion> State<'a, C> {
         Self { criterion, bands }
     }
 
+    /// How many numbers a state has.
     #[inline(always)]
     pub fn width(&self) -> usize {
         1 + self.bands + self.criterion.extra(self.bands)
@@ -42,7 +45,7 @@ impl<'a, C: Criterion> State<'a, C> {
         self.criterion.join(a, b, border, extra);
     }
 
-    /// Adds a part to a region, which may be all zeros yet. `spare` is room for a state.
+    /// Adds a part to a region, whose state is all zeros if it has no part yet. `spare` is room for one state.
     #[inline(always)]
     pub fn grow(&self, region: &mut [f64], part: &[f64], border: C::Border, spare: &mut [f64]) {
         if self.view(region).pixels == 0.0 {

@@ -1,32 +1,36 @@
+//! The paper's criterion, the rise in squared error, and Mumford and Shah's, which divides that rise by the border.
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch, f64x8};
 
 use super::{Criterion, Region};
-use crate::values::MANY_BANDS;
+use crate::picture::values::MANY_BANDS;
 
-/// The share of a mean by which rounding can move it.
+/// The share of a mean by which rounding can move it. A larger margin prices more neighbours again.
 const MARGIN: f64 = 1e-14;
 
 /// The paper's C_ij: the rise in weighted squared error, N_i·N_j / (N_i + N_j) · Σ w_k (mean_k,i − mean_k,j)².
 #[derive(Debug, Clone)]
 pub struct Variance {
-    /// One for each band.
+    /// The weight w_k of each band.
     pub weights: Vec<f64>,
 }
 
 impl Variance {
-    /// Σ w_k (mean_k,a − mean_k,b)² · (N_a·N_b)². Unlike the paper's sums of squares, this does not cancel.
+    /// Σ w_k (mean_k,a − mean_k,b)² · (N_a·N_b)². Unlike the paper's sums of squares, this form loses no digits by
+    /// cancelling.
     #[inline(always)]
     fn scaled_distance(&self, a: Region, b: Region) -> f64 {
         if a.sums.len() < MANY_BANDS { self.sum_in_lanes(a, b) } else { self.sum_widely(a, b) }
     }
 
+    /// The scaled distance, with the widest instructions that the processor has.
     #[inline(never)]
     fn sum_widely(&self, a: Region, b: Region) -> f64 {
         dispatch!(Level::new(), simd => self.sum_in_blocks(simd, a, b))
     }
 
-    /// Eight bands at a time, into two sums in turn, so that no addition waits for the last.
+    /// The scaled distance, eight bands at a time. Two sums take turns, so that no addition waits for the last.
     #[inline(always)]
     fn sum_in_blocks<S: Simd>(&self, simd: S, a: Region, b: Region) -> f64 {
         let mut sums = [f64x8::splat(simd, 0.0); 2];
@@ -46,9 +50,11 @@ impl Variance {
             + tail.sum::<f64>()
     }
 
-    /// Several running sums let the bands be vectorised. The order of additions is the same on every processor.
+    /// The scaled distance, in several running sums so that the bands can be vectorised. The order of additions is the
+    /// same on every processor.
     #[inline(always)]
     fn sum_in_lanes(&self, a: Region, b: Region) -> f64 {
+        /// The number of running sums. Another number would change the rounding of costs.
         const LANES: usize = 4;
         let term = |weight: f64, sum_a: f64, sum_b: f64| weight * (sum_a * b.pixels - sum_b * a.pixels).powi(2);
         let (weights, weights_tail) = self.weights[..a.sums.len()].as_chunks::<LANES>();

@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 use super::Nodes;
 use crate::start::seeds::agree;
 
+/// The seeds and the rivals of the live regions. Two regions are rivals if they face each other across a line.
 #[derive(Default)]
 pub(super) struct Apart {
-    /// For each root, its region's seed or 0. It is empty if there are no seeds.
+    /// For each root, its region's seed or 0. The list is empty if there are no seeds.
     seeds: Vec<u32>,
-    /// For the root of each region beside a line, the regions across it. They are sorted, and named as they were when
-    /// this one was born.
+    /// For the root of each region beside a line, its rivals. They are sorted, and named by the roots that they had
+    /// when the region was born.
     rivals: FxHashMap<u32, Vec<u32>>,
 }
 
@@ -26,6 +27,7 @@ impl Apart {
         Self { seeds: nodes.seeds.into(), rivals }
     }
 
+    /// Whether there are any seeds or rivals.
     #[inline(always)]
     pub fn is_needed(&self) -> bool {
         !self.seeds.is_empty() || !self.rivals.is_empty()
@@ -35,7 +37,8 @@ impl Apart {
         self.seeds.get(root as usize).copied().unwrap_or(0)
     }
 
-    /// Gives a new region what its two parts had. `find` names a node's region. Returns whether it has anything.
+    /// Gives a new region the seed and the rivals of its two parts. `find` gives the root of a node's region.
+    /// Returns `true` if the new region has a seed or a rival.
     pub fn unite(&mut self, kept: u32, absorbed: u32, find: &mut dyn FnMut(u32) -> u32) -> bool {
         if self.seed(absorbed) != 0 {
             self.seeds[kept as usize] = self.seed(absorbed);
@@ -51,7 +54,7 @@ impl Apart {
         true
     }
 
-    /// Whether a region may merge with one that is older.
+    /// Whether the region at `root` may merge with an `older` one.
     #[inline(always)]
     pub fn allows(&self, root: u32, older: u32) -> bool {
         let is_rival = || self.rivals.get(&root).is_some_and(|rivals| rivals.binary_search(&older).is_ok());

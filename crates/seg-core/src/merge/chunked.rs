@@ -7,7 +7,8 @@ pub(super) struct Chunked<T> {
 }
 
 impl<T> Chunked<T> {
-    /// Small enough for the many short lists, and large enough to make allocations rare.
+    /// The items in a chunk. Larger chunks waste more memory at the end of each list, and smaller ones are allocated
+    /// more often.
     const CHUNK: usize = 256;
 
     pub const fn new() -> Self {

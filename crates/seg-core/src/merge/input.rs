@@ -1,8 +1,9 @@
 //! What the merge loop is given: a graph, what its nodes hold, and when to stop.
 
-use crate::Observer;
 use crate::criterion::Border;
-use crate::values::Values;
+use crate::picture::grid::Grid;
+use crate::picture::values::Values;
+use crate::{Observer, Settings};
 
 /// Nodes, numbered from 0, and the borders between them.
 pub(crate) trait Graph<B>: Sync {
@@ -11,9 +12,24 @@ pub(crate) trait Graph<B>: Sync {
     /// A node's neighbours, each with their border. They must ascend if any node starts alone.
     fn links(&self, node: u32) -> impl Iterator<Item = (u32, B)>;
 
-    /// How far from a node, in number, its distant neighbours usually are. It only guides prefetching.
+    /// How far from a node, in number, its distant neighbours usually are. The stride only guides prefetching.
     fn stride(&self) -> usize {
         0
+    }
+}
+
+impl<B: Border> Graph<B> for Grid<'_> {
+    fn nodes(&self) -> usize {
+        self.shape.pixels()
+    }
+
+    #[inline(always)]
+    fn links(&self, pixel: u32) -> impl Iterator<Item = (u32, B)> {
+        Grid::links(self, pixel)
+    }
+
+    fn stride(&self) -> usize {
+        self.shape.columns
     }
 }
 
@@ -25,7 +41,7 @@ pub(crate) struct StoredGraph<B> {
 }
 
 impl<B: Border> StoredGraph<B> {
-    /// From (node, node, border). A pair may come more than once.
+    /// Builds the graph from a list of (node, node, border). A pair of nodes may come more than once.
     pub fn new(nodes: usize, borders: &[(u32, u32, B)]) -> Self {
         // A counting sort: each entry counts down from the end of its node's links to their start.
         let mut starts = vec![0; nodes + 1];
@@ -57,20 +73,20 @@ impl<B: Border> Graph<B> for StoredGraph<B> {
 
 /// What the nodes hold.
 pub(crate) struct Nodes<'a> {
-    /// A row for each node. It is empty where the start gives whole [states](super::merge_regions).
+    /// A row of values for each node. There are none where merging starts from whole [states](super::merge_regions).
     pub values: &'a Values<'a>,
     /// For each band, what its sums are measured from.
     pub origin: Vec<f64>,
     /// False for nodes that take no part. The graph must have no links to them.
     pub valid: Option<&'a [bool]>,
-    /// For each node, the seed of its initial region, or 0. It is empty if there are none.
+    /// For each node, the seed of its initial region, or 0. The list is empty if there are no seeds.
     pub seeds: &'a [u32],
     /// Pairs of nodes that no region may hold both of. Each must be an initial region.
     pub rivals: &'a [[u32; 2]],
 }
 
 impl<'a> Nodes<'a> {
-    /// For a start from states.
+    /// Nodes for a start from whole states, which needs no values.
     pub fn without_values(bands: usize, valid: Option<&'a [bool]>) -> Self {
         static NOTHING: Values = Values::U8(std::borrow::Cow::Borrowed(&[]));
         Self { values: &NOTHING, origin: vec![0.0; bands], valid, seeds: &[], rivals: &[] }
@@ -82,12 +98,19 @@ impl<'a> Nodes<'a> {
     }
 }
 
-/// When to stop, and whom to tell.
+/// When merging stops, and who hears of its progress.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits<'a> {
-    /// Smaller regions are merged away first, whatever that costs.
+    /// Regions with fewer pixels than this are merged away first, whatever that costs.
     pub min_size: usize,
-    /// Merging then ends before the first merge that costs more.
+    /// After the undersized regions are gone, merging ends before the first merge that costs more than this.
     pub max_cost: f64,
     pub observer: Option<Observer<'a>>,
+}
+
+impl<'a> Limits<'a> {
+    /// The limits for merging to the end.
+    pub fn of(settings: &Settings<'a>) -> Self {
+        Self { min_size: settings.min_size, max_cost: f64::INFINITY, observer: settings.observer }
+    }
 }

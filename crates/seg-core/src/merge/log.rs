@@ -1,8 +1,8 @@
 //! The record of the merges so far.
 
 use super::chunked::Chunked;
-use super::memory::{filled, with_huge_pages};
 use super::queue::Key;
+use crate::machine::memory::{filled, with_huge_pages};
 use crate::{Error, Shape, Tree, TreeParts};
 
 /// One merge, by the roots of its two regions.
@@ -28,7 +28,8 @@ impl Log {
         self.0.len()
     }
 
-    /// `parents` must be right within the initial regions.
+    /// Makes the tree of the logged merges. `parents` must give each node's root within the initial regions. The first
+    /// `forced` merges removed undersized regions.
     pub fn into_tree(self, mut parents: Vec<u32>, forced: usize) -> Result<Tree, Error> {
         let mut steps = filled(0, parents.len())?;
         let mut costs = with_huge_pages(self.len())?;

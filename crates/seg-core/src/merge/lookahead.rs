@@ -1,20 +1,22 @@
 //! Loading what the coming merges will need. Each stage reads only what the stage before it asked for.
 
 use super::Graph;
-use super::memory::prefetch;
 use super::neighbours::Neighbours;
 use super::queue::Offer;
 use super::regions::{Header, Regions};
 use crate::criterion::Criterion;
-use crate::values::typed;
+use crate::machine::memory::prefetch;
+use crate::picture::values::typed;
 
+/// The loads that depend on each other: from an offer's root, through its record and its partner, to their neighbours.
 const STAGES: usize = 6;
-/// The number of offers between two stages: about as long as memory takes to answer.
+/// The number of offers between two stages. With fewer, memory has not answered in time. With more, the last offers of
+/// each bucket go longer without prefetching.
 const GAP: usize = 3;
-/// More loads than this at once would only wait for each other.
+/// The most neighbours of one region that are prefetched. More loads at once would only wait for each other.
 const NEIGHBOURS_LOADED: usize = 16;
 
-/// It changes nothing but the cache.
+/// Starts loading the records and neighbour lists of the `upcoming` offers. Nothing changes but the cache.
 #[inline(always)]
 pub(super) fn prefetch_for_coming_merges<G: Graph<C::Border>, C: Criterion, const BANDS: usize>(
     upcoming: &[Offer],
@@ -34,6 +36,7 @@ pub(super) fn prefetch_for_coming_merges<G: Graph<C::Border>, C: Criterion, cons
         });
     };
 
+    // The further off an offer is, the earlier the stage that it is in.
     around(root(6));
     regions.prefetch(root(5));
     if let Some(header) = header(root(4)) {

@@ -6,20 +6,23 @@
 use std::hint::select_unpredictable;
 
 use super::Graph;
-use super::memory::{make_room, prefetch, with_huge_pages};
 use super::regions::{Place, Regions, Span};
 use crate::Error;
 use crate::criterion::{Border, Criterion};
+use crate::machine::memory::{make_room, prefetch, with_huge_pages};
 
-/// Lists are stored and copied in blocks of this many links. Most regions need one.
+/// Lists are stored and copied in blocks of this many links. Most regions need one block. Larger blocks waste memory,
+/// and with smaller ones more lists miss the quick copy of a single block.
 const BLOCK: usize = 8;
-/// The table that finds repeats has this many slots for each link, and at least the second figure. Collisions are
-/// then rare enough to be predicted.
+/// The table that finds repeats has this many slots for each link. With fewer, collisions cause mispredicted branches,
+/// and with more the table takes more of the cache.
 const SLOTS_A_LINK: usize = 8;
+/// The fewest slots of the table that finds repeats, so that short lists almost never collide.
 const LEAST_SLOTS: usize = 1024;
 /// 2³² over the golden ratio. The top bits of its multiples are spread evenly.
 const SCATTER: u32 = 0x9E37_79B9;
 
+/// A neighbour, by the root that it had when the link was written, and the border with it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Link<B> {
     pub root: u32,
@@ -33,7 +36,7 @@ pub(super) struct Neighbours<'a, G, B> {
     pub gathered: Links<B>,
     /// The stored lists, in one allocation. Each takes a power of two of blocks.
     blocks: Vec<[Link<B>; BLOCK]>,
-    /// For each such power, the places that are free.
+    /// For each power of two, where the free runs of that many blocks begin.
     free: [Vec<u32>; 32],
 }
 
@@ -61,7 +64,8 @@ impl<'a, G: Graph<B>, B: Border> Neighbours<'a, G, B> {
         }
     }
 
-    /// Brings the gathered list up to date, without `from` and `to`. Returns the border that led to `to`.
+    /// Replaces each gathered neighbour by its present root, joins repeats, and drops `from` and `to`. Returns the
+    /// border that led to `to`.
     #[inline(always)]
     pub fn resolve<C: Criterion, const BANDS: usize>(
         &mut self,
@@ -76,6 +80,7 @@ impl<'a, G: Graph<B>, B: Border> Neighbours<'a, G, B> {
         self.gathered.join_repeats(from, to)
     }
 
+    /// The power of two of blocks that a list of `len` links takes.
     #[inline(always)]
     fn class(len: usize) -> usize {
         len.div_ceil(BLOCK).next_power_of_two().ilog2() as usize
@@ -106,6 +111,7 @@ impl<'a, G: Graph<B>, B: Border> Neighbours<'a, G, B> {
         &self.blocks.as_flattened()[span.block as usize * BLOCK..][..span.len as usize]
     }
 
+    /// Appends a stored list to the gathered one, and frees its blocks.
     #[inline(always)]
     fn take(&mut self, span: Span) {
         let len = span.len as usize;
@@ -140,6 +146,7 @@ impl<B: Border> Links<B> {
         Self { buffer: vec![Link::default(); 8 * BLOCK], len: 0, seen: Vec::new(), stamp: 0 }
     }
 
+    /// The free end of the buffer, with room for `more` links and a spare block.
     #[inline(always)]
     fn room(&mut self, more: usize) -> &mut [Link<B>] {
         if self.buffer.len() < self.len + more + BLOCK {
@@ -170,6 +177,7 @@ impl<B: Border> Links<B> {
 
     pub fn retain(&mut self, mut keep: impl FnMut(Link<B>) -> bool) {
         let len = std::mem::take(&mut self.len);
+        // Every link is copied down, and the length moves on only past a kept one: no branch to mispredict.
         for index in 0..len {
             self.buffer[self.len] = self.buffer[index];
             self.len += usize::from(keep(self.buffer[index]));
@@ -191,6 +199,7 @@ impl<B: Border> Links<B> {
         let mut shared = B::default();
         for index in 0..links.len() {
             let Link { root, border } = links[index];
+            // The link is written as if it were new, and `kept` moves on below only if it is.
             links[kept] = Link { root, border: B::default() };
             let mut slot = (root.wrapping_mul(SCATTER) >> (32 - bits)) as usize;
             // Whether a link is a repeat cannot be predicted, so only a rare collision takes a branch.
@@ -202,6 +211,7 @@ impl<B: Border> Links<B> {
                 slot = (slot + 1) & (seen.len() - 1);
             };
             let is_foreign = (root != own) & (root != other);
+            // A dropped link gets the stamp 0, which leaves its slot empty.
             seen[slot] = (select_unpredictable(is_foreign, stamp, 0), at as u32);
             links[at].border = links[at].border.plus(border);
             shared = shared.plus(select_unpredictable(root == other, border, B::default()));

@@ -8,6 +8,7 @@ use super::queue::{Key, Offer};
 use super::regions::{Header, Place, Regions};
 use crate::criterion::{Border, Criterion};
 
+/// Prices a region's neighbours, in buffers that are kept from one region to the next.
 pub(super) struct Pricer<B> {
     /// A pair may merge only if one member has fewer pixels than this.
     pub size_limit: f64,
@@ -31,7 +32,7 @@ impl<B: Border> Pricer<B> {
         }
     }
 
-    /// A lone node's older neighbours are the lone nodes before it.
+    /// The cheapest merge of a lone node. Its older neighbours are the lone nodes before it.
     #[inline(always)]
     pub fn cheapest_for_lone<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -54,8 +55,8 @@ impl<B: Border> Pricer<B> {
         Offer::from_rank(best)
     }
 
-    /// Prices the neighbours that are older than the region. Those are the ones unchanged since its list was written,
-    /// so the list needs no resolving.
+    /// The cheapest merge of a region that has a record. Its older neighbours are those that have not changed since its
+    /// list of `links` was written, so the list needs no resolving.
     #[inline(always)]
     pub fn cheapest_of<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -73,13 +74,15 @@ impl<B: Border> Pricer<B> {
         for link in &self.recorded[..recorded] {
             let (Header { id, .. }, other) = regions.entry(regions.place(link.root));
             let offer = Offer { key: Key::of(regions.criterion.cost(own, other, link.border)), id, root: link.root };
+            // Whether a pair may merge cannot be predicted, so every neighbour is priced and no branch is taken.
             let may_merge = (id < header.id) & ((own.pixels < self.size_limit) | (other.pixels < self.size_limit));
             best = best.min(select_unpredictable(may_merge, offer.rank(), u128::MAX));
         }
         Offer::from_rank(best)
     }
 
-    /// Lists the lone neighbours and those with a record, so that each pricing loop runs straight. Returns the counts.
+    /// Sorts the neighbours into lone nodes and regions with a record, so that neither pricing loop branches on the
+    /// kind. Returns the number of each.
     #[inline(always)]
     fn sort_by_kind<C: Criterion, const BANDS: usize>(
         &mut self,

@@ -13,10 +13,12 @@ use super::regions::Gone;
 
 /// An f64 has a sign and an exponent in its top bits, and below them this many bits of fraction.
 const FRACTION_BITS: u32 = 52;
+/// The sign bit of an f64.
 const SIGN: u64 = 1 << 63;
-/// Finer buckets sort more quickly, but beyond this their tails no longer stay in the cache.
+/// The most bits of a cost's fraction that choose its bucket. With fewer, buckets are larger and sort more slowly. With
+/// more, the ends of the buckets no longer stay in the cache.
 const MOST_BUCKET_BITS: u32 = 9;
-/// The sorted list keeps room for this many offers, so that small buckets allocate nothing.
+/// The sorted list keeps room for this many offers. With less, more buckets allocate, and with more, memory lies idle.
 const KEPT_ROOM: usize = 1 << 16;
 
 /// A cost as an integer of the same order: a positive cost gets its sign bit set, and a negative one all its bits
@@ -37,12 +39,13 @@ impl Key {
     }
 }
 
+/// All ones if the top bit is set, and otherwise 0. It spares `Key` a branch on the sign.
 #[inline(always)]
 fn top_bit_everywhere(bits: u64) -> u64 {
     (bits as i64 >> 63) as u64
 }
 
-/// A cost and a region. In the queue: a region's cheapest merge with an older neighbour.
+/// A cost and a region. In the queue, the region is the one that makes the offer. From pricing, it is the partner.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Offer {
     pub key: Key,
@@ -54,7 +57,7 @@ impl Offer {
     /// Dearer than any real offer.
     pub const NONE: Self = Self { key: Key(u64::MAX), id: u32::MAX, root: u32::MAX };
 
-    /// By cost, then by age: the tie rule.
+    /// The offer as one number that orders by cost and then by age, which is the tie rule.
     #[inline(always)]
     pub fn rank(self) -> u128 {
         u128::from(self.key.0) << 64 | u128::from(self.id) << 32 | u128::from(self.root)
@@ -72,8 +75,11 @@ pub(super) struct Queue {
     fraction_bits: u32,
     /// Buckets before this one have been opened.
     unopened: usize,
+    /// The offers of the current bucket, cheapest first.
     sorted: Vec<Offer>,
+    /// The number of offers in `sorted` that have been popped.
     position: usize,
+    /// The offers that arrived after their bucket was opened, by root.
     late: PriorityQueue<u32, Reverse<u128>, FxBuildHasher>,
 }
 
@@ -81,7 +87,7 @@ impl Queue {
     pub fn new(offers: usize) -> Self {
         Self {
             pages: vec![Vec::new(); 1 << (u64::BITS - FRACTION_BITS)],
-            // An octave gets a quarter of the square root of the number of offers in buckets.
+            // Each doubling of the cost gets about √offers / 4 buckets.
             fraction_bits: (offers.max(1).ilog2() / 2).saturating_sub(2).min(MOST_BUCKET_BITS),
             unopened: 0,
             sorted: Vec::new(),
@@ -109,7 +115,7 @@ impl Queue {
         page[bucket & ((1 << self.fraction_bits) - 1)].push(offer);
     }
 
-    /// The cheapest offer. A bucket sheds the offers of regions that are `gone` before it is sorted.
+    /// Takes out the cheapest offer. A bucket sheds the offers of regions that are `gone` before it is sorted.
     #[inline(always)]
     pub fn pop(&mut self, gone: &Gone) -> Option<Offer> {
         loop {
@@ -130,6 +136,7 @@ impl Queue {
         &self.sorted[self.position..]
     }
 
+    /// Sorts the next bucket into `sorted`. Returns `None` if no bucket is left.
     #[inline(never)]
     fn open_next_bucket(&mut self, gone: &Gone) -> Option<()> {
         let width = 1 << self.fraction_bits;

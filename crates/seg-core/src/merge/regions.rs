@@ -5,24 +5,27 @@
 
 use super::Nodes;
 use super::apart::Apart;
-use super::memory::{filled, make_room, prefetch, with_huge_pages};
 use crate::Error;
 use crate::criterion::{Criterion, Region, State};
+use crate::machine::memory::{filled, make_room, prefetch, with_huge_pages};
 use crate::tree::NODATA;
 
 /// What the forest holds for a node:
 ///
 /// | top two bits | meaning |
 /// |---|---|
-/// | 00 | an earlier node of its region |
-/// | 10 | it is a root, and the other bits are the slot of its record |
-/// | 11 | the same for a hub; with every other bit set too, it is a lone node |
+/// | 00 | the node is no root, and the other bits are an earlier node of its region |
+/// | 10 | the node is a root, and the other bits are the slot of its record |
+/// | 11 | the node is the root of a hub, with a slot likewise; if all bits are set, it is a lone node |
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Place(pub u32);
 
 impl Place {
+    /// The bit that marks a root.
     const ROOT: u32 = 1 << 31;
+    /// The bit that marks a root as that of a hub.
     const HUB: u32 = 1 << 30;
+    /// The entry of a node that is a region on its own, and has no record.
     pub const LONE: Self = Self(u32::MAX);
 
     #[inline(always)]
@@ -52,7 +55,7 @@ impl Place {
     }
 }
 
-/// Where a neighbour list lies in the arena.
+/// Where a neighbour list lies among the stored blocks of links.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     pub block: u32,
@@ -62,8 +65,9 @@ pub(super) struct Span {
 /// The start of a record. The region's [`State`] follows.
 #[derive(Clone, Copy)]
 pub(super) struct Header {
+    /// The region's age: a younger region has a higher id.
     pub id: u32,
-    /// The root of the neighbour in its current offer.
+    /// The root of the neighbour in the region's current offer.
     pub partner: u32,
     pub neighbours: Span,
 }
@@ -83,22 +87,25 @@ impl Gone {
     }
 }
 
-/// The size of a header, in f64.
+/// The size of a [`Header`], counted in f64.
 const HEADER: usize = 2;
 
-/// `BANDS` is the number of bands, or 0 if that is only known at run time.
+/// The live regions. `BANDS` is the number of bands, or 0 if that is only known at run time.
 pub(super) struct Regions<'a, C, const BANDS: usize> {
     pub criterion: &'a C,
     pub nodes: Nodes<'a>,
     /// A union-find forest. Only nodes that were once roots are ever re-pointed, so it keeps the initial partition.
     pub forest: Vec<u32>,
     pub apart: Apart,
+    /// Slots of one size, each with a region's header and its state.
     records: Vec<f64>,
+    /// The slots of `records` that no region uses.
     free: Vec<u32>,
     pub gone: Gone,
     next_id: u32,
-    /// The state of the region that is being made, and room for those of two lone nodes.
+    /// The state of the region that is being made.
     combined: Vec<f64>,
+    /// Room for the states of two lone nodes.
     spare: Vec<f64>,
 }
 
@@ -163,7 +170,8 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
     /// The root of the node's region.
     #[inline(always)]
     pub fn find(&mut self, node: u32) -> u32 {
-        // A root's entry is larger than any index, and any other entry is smaller than its own index.
+        // A root's entry is larger than any index, so `min` climbs one step or stays, without a branch. Only a path of
+        // more than two steps enters the loop.
         let first = self.forest[node as usize].min(node);
         let mut root = self.forest[first as usize].min(first);
         if !self.place(root).is_root() {
@@ -224,6 +232,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
         self.entry(place).1
     }
 
+    /// A lone node as a region, whose numbers are written to `state`.
     #[inline(always)]
     pub fn lone<'s>(&self, node: u32, state: &'s mut [f64]) -> Region<'s> {
         self.state().of_pixel(
@@ -234,7 +243,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
         )
     }
 
-    /// Any region, using `spare` if it is a lone node.
+    /// The region at `root`, whether or not it has a record. A lone node's numbers are written to `spare`.
     #[inline(always)]
     pub fn get<'s>(&'s self, root: u32, spare: &'s mut [f64]) -> Region<'s> {
         if self.place(root) == Place::LONE { self.lone(root, spare) } else { self.record(self.place(root)) }

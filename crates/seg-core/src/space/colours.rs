@@ -2,16 +2,18 @@
 
 use fearless_simd::{Level, dispatch};
 
-use crate::tasks::fill_runs;
-use crate::values::{Values, typed};
+use super::median::median;
+use crate::machine::tasks::fill_runs;
+use crate::picture::values::{Values, typed};
 use crate::{Element, Error, Picture};
 
-/// So many pixels are worth a task of their own.
+/// The pixels in one task. Smaller tasks cost more to hand out, and larger ones share the work less evenly.
 const TASK: usize = 1 << 12;
-/// Resampling leaves floats a little outside 0 to 1.
+/// How far floats may lie outside 0 to 1, as they do after resampling. More would let data on another scale pass for
+/// sRGB.
 const OVERSHOOT: f64 = 0.01;
-/// This share of a band's typical value is added before the logarithm is taken. What is far darker is a sensor's noise,
-/// which would otherwise fill radar shadow with the strongest contrasts of the scene.
+/// This share of a band's typical value is added before the logarithm is taken. With less, a sensor's noise fills radar
+/// shadow with the strongest contrasts of the scene. With more, true contrasts in dark areas fade.
 const NOISE_SHARE: f64 = 0.25;
 
 /// From linear sRGB to X, Y and Z, each as a share of the white point D65's.
@@ -21,6 +23,7 @@ const TO_XYZ: [[f32; 3]; 3] = [
     [0.017_756_6, 0.109_468, 0.872_775_4],
 ];
 
+/// An sRGB picture's values in CIELAB.
 pub(super) fn to_lab(picture: &Picture) -> Result<Vec<f32>, Error> {
     if picture.bands != 3 {
         return Err(Error::LabBands(picture.bands));
@@ -40,11 +43,10 @@ pub(super) fn to_lab(picture: &Picture) -> Result<Vec<f32>, Error> {
         }
         _ => converted(picture, |value, _| linear(value / white)),
     };
-    fill_runs(
-        &mut lab,
-        3 * TASK,
-        &|_, pixels| dispatch!(Level::new(), _ => pixels.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = lab_of(*pixel))),
-    );
+    fill_runs(&mut lab, 3 * TASK, &|_, values| {
+        let (pixels, _) = values.as_chunks_mut();
+        dispatch!(Level::new(), _ => pixels.iter_mut().for_each(|pixel| *pixel = lab_of(*pixel)))
+    });
     Ok(lab)
 }
 
@@ -53,9 +55,10 @@ fn linear(value: f64) -> f64 {
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 
-/// The CIE's formulas.
+/// One pixel of linear sRGB in CIELAB, by the CIE's formulas.
 #[inline(always)]
 fn lab_of([red, green, blue]: [f32; 3]) -> [f32; 3] {
+    /// The cube root of the share of white below which CIELAB's curve is a straight line.
     const KNEE: f32 = 6.0 / 29.0;
     let compressed = |row: [f32; 3]| {
         let share = row[0] * red + row[1] * green + row[2] * blue;
@@ -65,10 +68,11 @@ fn lab_of([red, green, blue]: [f32; 3]) -> [f32; 3] {
     [116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z)]
 }
 
-/// Unlike the library's, this is vectorised, and the same on every system.
+/// The cube root. Unlike `f32::cbrt`, it is vectorised, and gives the same result on every system.
 #[inline(always)]
 fn cube_root(value: f32) -> f32 {
-    /// A float's bits are nearly its logarithm. Dividing them by 3 takes two thirds of the exponent's bias away too.
+    /// A float's bits are nearly its logarithm, so a third of them is nearly its cube root. Dividing also takes away
+    /// two thirds of the exponent's bias, which this number puts back.
     const TWO_THIRDS_OF_ONE: i32 = 1.0_f32.to_bits() as i32 / 3 * 2;
     let guess = f32::from_bits(((value.to_bits() as i32 as f32 / 3.0) as i32 + TWO_THIRDS_OF_ONE) as u32);
     // Each of Halley's steps triples the digits that are right.
@@ -86,10 +90,13 @@ pub(super) enum Radar {
 }
 
 impl Radar {
-    /// A band's typical value is the median of those above 0, which neither shadow nor bright targets sway.
-    pub fn of(samples: &[&Picture]) -> Self {
-        /// About so many pixels of each sample are looked at.
+    /// Measures each band's noise against the median of its values above 0, which neither shadow nor bright targets sway.
+    pub fn linear(samples: &[&Picture]) -> Result<Self, Error> {
+        /// The pixels of each sample that are looked at. More would steady the median, and take longer to sort.
         const PROBES: usize = 1 << 12;
+        /// The most negative values for each positive one. Removing noise leaves some intensities below 0, so a lower
+        /// limit would refuse such scenes, and a higher one would take more decibels for intensities.
+        const MOST_NEGATIVE: usize = 3;
         let bands = samples[0].bands;
         let mut positive = vec![Vec::new(); bands];
         let mut negative = 0;
@@ -97,15 +104,18 @@ impl Radar {
             let pixels = (0..sample.shape.pixels()).filter(|&pixel| sample.is_valid(pixel));
             typed!(&sample.values, |values| for pixel in pixels.step_by((sample.valid_pixels() / PROBES) | 1) {
                 for (list, value) in positive.iter_mut().zip(&values[pixel * bands..]) {
-                    list.extend(Some(value.wide()).filter(|&value| value > 0.0));
+                    if value.wide() > 0.0 {
+                        list.push(value.wide());
+                    }
                     negative += usize::from(value.wide() < 0.0);
                 }
             });
         }
-        if negative > positive.iter().map(Vec::len).sum() {
-            return Self::Decibels;
+        if negative > MOST_NEGATIVE * positive.iter().map(Vec::len).sum::<usize>() {
+            return Err(Error::MostlyNegative);
         }
-        Self::Linear(positive.into_iter().map(|values| NOISE_SHARE * super::median(values).unwrap_or(1.0)).collect())
+        let noise = positive.into_iter().map(|values| NOISE_SHARE * median(values).unwrap_or(1.0));
+        Ok(Self::Linear(noise.collect()))
     }
 
     /// A stored value in decibels.

@@ -4,40 +4,62 @@
 
 use rayon::prelude::*;
 
-use super::Scales;
 use super::filter::{REACH, along, blur};
-use crate::tasks::fill_runs;
-use crate::values::Values;
+use crate::machine::tasks::fill_runs;
+use crate::picture::values::Values;
 use crate::{CriterionKind, EdgeMap, Picture, Settings, Shape};
 
-/// Each σ, in pixels: of the derivatives that make texture, of the gradients of colour and of texture, and of the
-/// surroundings that a gradient is compared with.
+/// The σ, in pixels, of the derivatives that make texture. A larger one misses fine grain, and a smaller one sees
+/// noise.
 const TEXTURE_SIGMA: f64 = 0.7;
+/// The σ, in pixels, of the gradient of colour. A larger one places edges less exactly, and a smaller one sees noise.
 const COLOUR_EDGE_SIGMA: f64 = 1.0;
+/// The σ, in pixels, of the gradient of texture. A larger one places edges less exactly, and a smaller one finds edges
+/// within a texture.
 const TEXTURE_EDGE_SIGMA: f64 = 5.0;
+/// The σ, in pixels, of the surroundings that a gradient is compared with. A larger one needs a wider margin around
+/// tiles, and with a smaller one an edge is much of its own surroundings.
 const SURROUNDINGS_SIGMA: f64 = 12.0;
-/// Derivatives below this share of the picture's deviation are all equally smooth.
+/// Derivatives below this share of the picture's deviation are all equally smooth. A larger share hides faint textures,
+/// and a smaller one makes texture of the noise in flat areas.
 const SMOOTH: f32 = 0.003;
 /// In CIELAB, a and b are also wound round a circle of this radius. A region's mean there says which colours it mixes,
 /// as a histogram would, and colours that lie far apart count no more than those that are plainly different.
 const HUE_RADIUS: f32 = 6.0;
-/// The weight of those bands beside the derivatives'.
+/// The weight of the bands that are wound round the circle of [`HUE_RADIUS`], against 1 for each band of derivatives.
 const HUE_WEIGHT: f64 = 2.5;
-/// Added to the surroundings, so that faint gradients on a flat ground are no edges. The first is a share of the
-/// picture's deviation.
+/// The share of the picture's deviation that is added to the surroundings of a colour gradient. With less, faint
+/// gradients on a flat ground become edges. With more, weak true edges are lost.
 const FAINT_COLOUR: f32 = 0.035;
+/// What is added to the surroundings of a texture gradient. With less, faint changes of texture become edges. With
+/// more, weak true edges are lost.
 const FAINT_TEXTURE: f32 = 0.02;
-/// How much a gradient that equals its surroundings shortens a side, as a power of e.
+/// How much a colour gradient that equals its surroundings shortens a side, as a power of e. The larger it is, the more
+/// edges count against the regions' means.
 const COLOUR_RESISTANCE: f32 = 2.2;
+/// How much a texture gradient that equals its surroundings shortens a side, as a power of e.
 const TEXTURE_RESISTANCE: f32 = 2.8;
 /// A gradient is usually about this share of its surroundings, with the faint part added.
 const USUAL_CONTRAST: f32 = 0.7;
-/// How much the strongest value of a map that is given shortens a side.
+/// How much the strongest value of a given edge map shortens a side, as a power of e. The larger it is, the more the
+/// map counts against the regions' means.
 const MAP_RESISTANCE: f32 = 6.0;
-/// Even the strongest edge leaves a side this share of its length, so that a speck with an edge all round it can merge.
+/// Even the strongest edge leaves a side this share of its length. With less, a speck with an edge all round it can
+/// hardly merge. With more, strong edges part regions less firmly.
 const LEAST_SHARE: f32 = 0.003;
-/// So many pixels are worth a task of their own.
+/// The pixels in one task. Smaller tasks cost more to hand out, and larger ones share the work less evenly.
 const TASK: usize = 1 << 13;
+
+/// What features are measured against. All tiles of a picture share them.
+#[derive(Clone, Copy)]
+pub(super) struct Units<'a> {
+    /// The weight of each band.
+    pub weights: &'a [f64],
+    /// The picture's weighted standard deviation.
+    pub deviation: f64,
+    /// The greatest strength of an edge map that is given.
+    pub strongest: f64,
+}
 
 /// The weights of the bands that are added, for a picture whose variance is 1.
 pub(crate) fn weights(whole: Shape, settings: &Settings) -> impl Iterator<Item = f64> {
@@ -54,15 +76,17 @@ pub(crate) fn margin(settings: &Settings) -> usize {
         _ if settings.auto_edges || settings.texture > 0.0 => COLOUR_EDGE_SIGMA + TEXTURE_SIGMA,
         _ => 0.0,
     };
-    (REACH * (sigma + if settings.blurs_picture() { settings.blur() } else { 0.0 })).ceil() as usize
+    let blur = if settings.blurs_picture() { settings.blur() } else { 0.0 };
+    (REACH * (sigma + blur)).ceil() as usize
 }
 
-/// Gives a picture what the settings ask for. `corner` is its place in one of the shape `whole`.
-pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, settings: &Settings, scales: &Scales) {
+/// Gives a picture the blur, the bands and the edge map that the settings ask for. The picture is a window, from
+/// `corner` on, of one with the shape `whole`.
+pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, settings: &Settings, units: Units) {
     let is_softened = settings.criterion == CriterionKind::MumfordShah;
     if let Some(map) = picture.edges.take_if(|_| is_softened) {
         let resistance =
-            |strength: f32| MAP_RESISTANCE * (f64::from(strength) / scales.strongest).clamp(0.0, 1.0) as f32;
+            |strength: f32| MAP_RESISTANCE * (f64::from(strength) / units.strongest).clamp(0.0, 1.0) as f32;
         let mut values = map.strengths();
         update(&mut values, |strength| softness(resistance(strength)));
         picture.softness = Some(EdgeMap { bands: map.bands, ..EdgeMap::of_pixels(values) });
@@ -72,12 +96,12 @@ pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, setti
     }
     let filters = Filters { picture, whole, settings };
     let mut bands: Vec<Vec<f32>> = (0..picture.bands).map(|band| picture.band(band)).collect();
-    let deviation = scales.deviation as f32;
-    let roughness = if settings.texture > 0.0 { filters.roughness(&bands, scales) } else { Vec::new() };
+    let deviation = units.deviation as f32;
+    let roughness = if settings.texture > 0.0 { filters.roughness(&bands, units) } else { Vec::new() };
     if settings.blurs_picture() {
         bands.iter_mut().for_each(|band| *band = filters.blur(band, settings.blur()));
     }
-    let gradient = settings.auto_edges.then(|| filters.gradient(&bands, &scales.weights, COLOUR_EDGE_SIGMA));
+    let gradient = settings.auto_edges.then(|| filters.gradient(&bands, units.weights, COLOUR_EDGE_SIGMA));
     match gradient {
         Some(gradient) if is_softened => {
             let mut resistance = vec![0.0; gradient.len()];
@@ -107,12 +131,14 @@ pub(super) fn add(picture: &mut Picture, corner: [usize; 3], whole: Shape, setti
     }
 }
 
-/// A side is shortened by the product of its two pixels' softness, so each takes a root.
+/// The softness of a pixel with this resistance. A side is shortened by the product of its two pixels' softness, so
+/// each takes a root.
 #[inline(always)]
 fn softness(resistance: f32) -> f32 {
     ((-resistance).exp() + LEAST_SHARE).sqrt()
 }
 
+/// The filters for one picture, which may be a window of one with the shape `whole`.
 struct Filters<'a> {
     picture: &'a Picture<'a>,
     whole: Shape,
@@ -125,11 +151,11 @@ impl Filters<'_> {
     }
 
     /// Logarithms of the first and second derivatives of lightness, along each axis.
-    fn roughness(&self, bands: &[Vec<f32>], scales: &Scales) -> Vec<Vec<f32>> {
+    fn roughness(&self, bands: &[Vec<f32>], units: Units) -> Vec<Vec<f32>> {
         let used = if self.settings.lab { &bands[..1] } else { bands };
         let mut lightness = vec![0.0; bands[0].len()];
-        for (band, weight) in used.iter().zip(&scales.weights) {
-            let factor = ((weight / used.len() as f64).sqrt() / scales.deviation) as f32;
+        for (band, weight) in used.iter().zip(units.weights) {
+            let factor = ((weight / used.len() as f64).sqrt() / units.deviation) as f32;
             lightness.iter_mut().zip(band).for_each(|(sum, value)| *sum += factor * value);
         }
         let lightness = self.blur(&lightness, TEXTURE_SIGMA);
@@ -171,10 +197,12 @@ impl Filters<'_> {
     }
 }
 
+/// Replaces each value by `change` of it, on all threads.
 fn update(values: &mut [f32], change: impl Fn(f32) -> f32 + Sync) {
     fill_runs(values, TASK, &|_, run| run.iter_mut().for_each(|value| *value = change(*value)));
 }
 
+/// The sine and the cosine of each band, as an angle round a circle of [`HUE_RADIUS`].
 fn wound(bands: &[Vec<f32>]) -> Vec<Vec<f32>> {
     let of_band = |band: &Vec<f32>| {
         let (sines, cosines) = band.par_iter().with_min_len(TASK).map(|value| (value / HUE_RADIUS).sin_cos()).unzip();
@@ -194,6 +222,7 @@ fn places(shape: Shape, axis: usize, first: usize, settings: &Settings) -> Vec<f
     places
 }
 
+/// Separate bands as one list, with each pixel's values side by side.
 fn interleaved(bands: &[Vec<f32>]) -> Vec<f32> {
     let mut values = vec![0.0; bands.len() * bands[0].len()];
     fill_runs(&mut values, TASK * bands.len(), &|first, values| {

@@ -5,15 +5,18 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use crate::merge::memory::zeros;
+use crate::machine::memory::zeros;
 use crate::{Picture, Shape};
 
-/// A Gaussian is cut off at this many σ.
+/// A Gaussian is cut off at this many σ. A longer reach is slower and needs wider margins, and a shorter one distorts
+/// the blur.
 pub(crate) const REACH: f64 = 3.0;
-/// A task blurs this many rows. With fewer, the rows around them would add much to its work.
+/// A task blurs this many rows. With fewer, the rows around them would add much to its work. With more, threads share
+/// the work less evenly.
 const ROWS: usize = 64;
 
-/// `sigmas` are in planes, rows and columns. Missing pixels count for nothing, and get a value from those near them.
+/// Blurs one band. `sigmas` are in planes, rows and columns. Missing pixels count for nothing, and get a value from the
+/// valid pixels near them.
 pub(crate) fn blur(band: &[f32], picture: &Picture, sigmas: [f64; 3]) -> Vec<f32> {
     let kernels = [0, 1, 2].map(|axis| kernel(if picture.shape.sizes()[axis] > 1 { sigmas[axis] } else { 0.0 }));
     let Some(valid) = picture.valid.as_deref() else { return blur_all(band, picture.shape, &kernels) };
@@ -26,7 +29,7 @@ pub(crate) fn blur(band: &[f32], picture: &Picture, sigmas: [f64; 3]) -> Vec<f32
     blurred
 }
 
-/// The weights from the middle outwards.
+/// Half of a Gaussian's weights, from the middle outwards.
 fn kernel(sigma: f64) -> Vec<f32> {
     let sides =
         (1..=(REACH * sigma).ceil() as u32).map(|distance| (-0.5 * (f64::from(distance) / sigma).powi(2)).exp());
@@ -45,7 +48,7 @@ fn blur_all(band: &[f32], shape: Shape, kernels: &[Vec<f32>; 3]) -> Vec<f32> {
     blurred
 }
 
-/// Along depth, then down, then across. Beyond the picture its last value goes on.
+/// Blurs some rows of a plane along depth, then down, then across. Beyond the picture, the value at its edge goes on.
 #[inline(always)]
 fn blur_rows(band: &[f32], shape: Shape, kernels: &[Vec<f32>; 3], plane: usize, rows: Range<usize>, out: &mut [f32]) {
     let columns = shape.columns;
@@ -68,7 +71,7 @@ fn blur_rows(band: &[f32], shape: Shape, kernels: &[Vec<f32>; 3], plane: usize, 
     }
 }
 
-/// `line` gives the values that lie so many places on.
+/// Convolves with a symmetric kernel. `line` gives the values that lie a given number of places further along the axis.
 #[inline(always)]
 fn convolve<'a>(kernel: &[f32], line: impl Fn(isize) -> &'a [f32], out: &mut [f32]) {
     out.iter_mut().zip(line(0)).for_each(|(out, value)| *out = kernel[0] * value);

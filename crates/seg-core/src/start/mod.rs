@@ -5,10 +5,11 @@ mod watershed;
 mod zones;
 
 pub(crate) use self::zones::{Zones, level_of_zones, with_zones};
-use crate::grid::Grid;
+use crate::picture::grid::Grid;
 use crate::{CriterionKind, Initial, Level, Picture, Settings};
 
-/// The partition, where it takes more than comparing neighbours to tell: under `edges`, and around seeds.
+/// The initial partition under `edges` or with seeds. Otherwise `None`, since comparing neighbours is enough to tell
+/// it.
 pub(crate) fn labelled(picture: &Picture, grid: &Grid, settings: &Settings) -> Option<Level> {
     let is_by_edges = settings.criterion == CriterionKind::Edges;
     let is_left_open = picture.initial.is_none() && settings.initial == Initial::FlatZones;

@@ -1,7 +1,7 @@
 //! Seeds: labels on a few pixels, of which no region may hold two.
 
 use super::level_of_zones;
-use crate::grid::Grid;
+use crate::picture::grid::Grid;
 use crate::{Level, Picture};
 
 /// Whether regions with these seeds may merge. 0 stands for none.
@@ -10,11 +10,13 @@ pub(crate) fn agree(a: u32, b: u32) -> bool {
     a == b || a == 0 || b == 0
 }
 
-/// Each connected patch of one seed takes, whole, the regions that only it touches. A region that several patches touch
-/// falls into single pixels, so that merging decides how to share it.
+/// Fits a partition to the picture's seeds. Each connected patch of one seed takes, whole, the regions that no other
+/// patch touches. A region that several patches touch falls into single pixels, so that merging decides how to share
+/// it.
 pub(super) fn fit_to_seeds(level: &Level, picture: &Picture, grid: &Grid) -> Level {
+    /// Marks a region that several patches touch.
     const CONTESTED: u32 = u32::MAX;
-    let seeds = picture.seeds.as_deref().unwrap_or_default();
+    let seeds = picture.seeds.as_deref().expect("only a picture with seeds is fitted to them");
     let same_seed = |a: u32, b: u32| seeds[a as usize] != 0 && seeds[a as usize] == seeds[b as usize];
     let patches = level_of_zones(picture, grid, Some(&same_seed)).labels;
 
@@ -34,7 +36,7 @@ pub(super) fn fit_to_seeds(level: &Level, picture: &Picture, grid: &Grid) -> Lev
     level_of_zones(picture, grid, Some(&together))
 }
 
-/// Each region's seed, by its label less 1. It is empty if the picture has no seeds.
+/// Each region's seed, by its label less 1. The list is empty if the picture has no seeds.
 pub(crate) fn of_regions(level: &Level, picture: &Picture) -> Vec<u32> {
     let Some(seeds) = &picture.seeds else { return Vec::new() };
     let mut held = vec![0; level.regions];
@@ -48,15 +50,20 @@ pub(crate) fn of_regions(level: &Level, picture: &Picture) -> Vec<u32> {
 pub(crate) fn of_pixels(level: &Level, picture: &Picture) -> Vec<u32> {
     let mut held = of_regions(level, picture);
     tell_markers_apart(&mut held);
-    level.labels.iter().map(|&label| (label as usize).checked_sub(1).map_or(0, |region| held[region])).collect()
+    let seed_of = |label: u32| if label == 0 { 0 } else { held[label as usize - 1] };
+    level.labels.iter().map(|&label| seed_of(label)).collect()
 }
 
-/// Makes each seeded region's seed one of its own.
+/// Gives each seeded region a seed that no other region has.
 pub(crate) fn tell_apart(held: &mut [u32]) {
-    (1..).zip(held).filter(|(_, seed)| **seed != 0).for_each(|(number, seed)| *seed = number);
+    for (number, seed) in (1..).zip(held) {
+        if *seed != 0 {
+            *seed = number;
+        }
+    }
 }
 
-/// Seeds that all have one label are a mask of markers, in which each patch is a seed.
+/// Gives each seeded region a seed of its own if all seeds have one label. Such seeds are a mask of markers.
 pub(crate) fn tell_markers_apart(held: &mut [u32]) {
     let first = held.iter().copied().find(|&seed| seed != 0).unwrap_or(0);
     if held.iter().all(|&seed| agree(seed, first)) {

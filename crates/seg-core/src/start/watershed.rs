@@ -6,17 +6,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use crate::grid::{Grid, Step};
+use crate::machine::memory::zeros;
+use crate::picture::grid::Grid;
+use crate::picture::step::Step;
 use crate::space::filter::blur;
 use crate::{EdgeMap, Level, Picture, Settings};
 
-/// So many pixels are worth a task of their own.
+/// The pixels in one task. Smaller tasks cost more to hand out, and larger ones share the work less evenly.
 const TASK: usize = 1 << 15;
 
+/// The basins of the blurred edge map, as a partition.
 pub(super) fn basins(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: &Settings) -> Level {
-    let raw = edges.heights(grid);
+    let raw = heights(edges, grid);
     let heights = blur(&raw, picture, settings.sigmas(settings.blur()));
-    // Fresh memory would cost as much as this step does.
+    // The raw heights' memory is used again, since fresh memory would cost as much as finding the ways does.
     let mut ways: Vec<u32> = bytemuck::cast_vec(raw);
     find_lowest_neighbours(&heights, grid, &mut ways);
     let ways: Vec<AtomicU32> = ways.into_iter().map(AtomicU32::new).collect();
@@ -25,8 +28,32 @@ pub(super) fn basins(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: 
     number_basins(ways.into_iter().map(AtomicU32::into_inner).collect(), picture)
 }
 
-/// For each pixel, the lowest of it and its neighbours. Among equals the earliest counts as the lowest, so a plateau
-/// drains too, and no way leads in a circle.
+/// The map's height at each pixel: the pixel's own strength, or the mean of its sides' strengths.
+fn heights(edges: &EdgeMap, grid: &Grid) -> Vec<f32> {
+    let strengths = edges.strengths();
+    if edges.bands == 1 {
+        return strengths;
+    }
+    let columns = grid.shape.columns;
+    let mut heights: Vec<f32> = zeros(grid.shape.pixels());
+    heights.par_chunks_exact_mut(columns).enumerate().for_each_init(Vec::new, |sides, (line, heights)| {
+        sides.clear();
+        sides.resize(columns, 0.0);
+        for &step in grid.steps() {
+            let band = edges.bands + step.axis() - 3;
+            for column in grid.takers(step, line) {
+                let pixel = line * columns + column;
+                heights[column] += strengths[pixel.max(step.from(pixel)) * edges.bands + band];
+                sides[column] += 1.0_f32;
+            }
+        }
+        heights.iter_mut().zip(sides).for_each(|(height, sides)| *height /= sides.max(1.0));
+    });
+    heights
+}
+
+/// Points each pixel's way at the lowest of itself and its neighbours. Among equals the earliest counts as the lowest,
+/// so a plateau drains too, and no way leads in a circle.
 fn find_lowest_neighbours(heights: &[f32], grid: &Grid, ways: &mut [u32]) {
     let columns = grid.shape.columns;
     let lines = ways.par_chunks_exact_mut(columns).enumerate().with_min_len(TASK.div_ceil(columns));
@@ -37,6 +64,7 @@ fn find_lowest_neighbours(heights: &[f32], grid: &Grid, ways: &mut [u32]) {
     );
 }
 
+/// Finds the ways of one line. `least` is room for the lowest height that each of its pixels has seen.
 #[inline(always)]
 fn descend(heights: &[f32], grid: &Grid, line: usize, least: &mut [f32], ways: &mut [u32]) {
     let start = line * grid.shape.columns;
@@ -51,6 +79,7 @@ fn descend(heights: &[f32], grid: &Grid, line: usize, least: &mut [f32], ways: &
     }
 }
 
+/// Points the ways of one line along `step`, wherever that leads lower than they do so far.
 #[inline(always)]
 fn try_step(
     heights: &[f32],
@@ -71,14 +100,15 @@ fn try_step(
     let ways = &mut ways[columns];
     for at in 0..beside.len() {
         let other = step.from(first + at);
+        // Both entries are always written, so that the loop has no branch and can be vectorised.
         let takes = is_lower(beside[at], least[at]) & (!grid.has_barriers || grid.is_open(first + at, other));
         least[at] = if takes { beside[at] } else { least[at] };
         ways[at] = if takes { other as u32 } else { ways[at] };
     }
 }
 
-/// Points each pixel at its minimum. Each round halves every way. A thread may see another's shortcut or not; the
-/// ends are the same either way.
+/// Points each pixel at its minimum. Each round at least halves every way. Whether or not a thread sees another's
+/// shortcut, the ways end at the same minima.
 fn follow_to_the_end(ways: &[AtomicU32]) {
     let shorten = |task: &&[AtomicU32]| {
         let mut changes = 0;
@@ -98,7 +128,7 @@ fn follow_to_the_end(ways: &[AtomicU32]) {
 
 /// Turns each pixel's minimum into its label.
 fn number_basins(mut minima: Vec<u32>, picture: &Picture) -> Level {
-    /// Marks an entry that holds a label already. A minimum gets its own when its basin is first met.
+    /// Marks an entry that holds a label already. A minimum gets its label when its basin is first met.
     const LABELLED: u32 = 1 << 31;
     let mut regions = 0;
     for pixel in 0..minima.len() {

@@ -1,14 +1,14 @@
 //! Which neighbouring pixels start in one region.
 
-use crate::grid::Grid;
-use crate::values::typed;
+use crate::picture::grid::Grid;
+use crate::picture::values::typed;
 use crate::{Element, Initial, Level, Picture};
 
-/// Whether two adjacent pixels start together. `None` stands for never.
+/// A test of whether two adjacent pixels start in one region. With `None`, every pixel starts alone.
 pub(crate) type Zones<'a> = Option<&'a (dyn Fn(u32, u32) -> bool + Sync)>;
 
-/// Lends `work` the test for a picture, or for the `level` if that is known. With `flat`, [`Initial::FlatZones`] means
-/// zones and not single pixels.
+/// Calls `work` with the test of which pixels start together: by `level` if it is given, and otherwise by the picture
+/// and `initial`. With `flat`, [`Initial::FlatZones`] means zones and not single pixels.
 pub(crate) fn with_zones<T>(
     picture: &Picture,
     level: Option<&Level>,

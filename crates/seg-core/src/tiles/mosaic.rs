@@ -5,18 +5,20 @@ use rayon::prelude::*;
 use super::Tiling;
 use crate::{Shape, Window};
 
-/// One tile's labels.
+/// One tile's labels, as runs of equal label along each line.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TileLabels {
+    /// Each run's label.
     labels: Vec<u32>,
+    /// Each run's number of pixels.
     lengths: Vec<u8>,
     /// Where each line's runs begin, and then their total.
     lines: Vec<u32>,
 }
 
 impl TileLabels {
-    /// From labels in raster order.
+    /// Packs labels that are in raster order into runs.
     pub(super) fn of(labels: &[u32], columns: usize) -> Self {
         let mut runs = Self { lines: vec![0], ..Self::default() };
         for line in labels.chunks_exact(columns) {
@@ -31,20 +33,17 @@ impl TileLabels {
         runs
     }
 
-    /// The tile's labels in raster order, each replaced by its entry in `lookup`.
-    pub fn paint(&self, lookup: &[u32]) -> Vec<u32> {
+    /// The tile's labels in raster order.
+    pub fn paint(&self) -> Vec<u32> {
         let runs = self.labels.iter().zip(&self.lengths);
-        let of_run = |(&label, &length): (&u32, &u8)| {
-            std::iter::repeat_n(lookup.get(label as usize).copied().unwrap_or(0), length.into())
-        };
-        runs.flat_map(of_run).collect()
+        runs.flat_map(|(&label, &length)| std::iter::repeat_n(label, length.into())).collect()
     }
 
     pub(super) fn relabel(&mut self, lookup: &[u32]) {
         self.labels.iter_mut().for_each(|label| *label = lookup[*label as usize]);
     }
 
-    /// Fills `out` with part of a line, from column `skip` on.
+    /// Fills `out` with part of a line, from column `skip` on, with each label replaced by its entry in `lookup`.
     fn paint_line(&self, line: usize, mut skip: usize, lookup: &[u32], mut out: &mut [u32]) {
         let runs = self.lines[line] as usize..self.lines[line + 1] as usize;
         for (&label, &length) in self.labels[runs.clone()].iter().zip(&self.lengths[runs]) {
@@ -67,7 +66,8 @@ pub(super) struct Mosaic {
 impl Mosaic {
     /// A window's labels in raster order, each replaced by its entry in `lookup`.
     pub fn paint(&self, window: &Window, lookup: &[u32]) -> Vec<u32> {
-        /// So many pixels are worth a task of their own.
+        /// The fewest pixels in one task. Smaller tasks cost more to hand out, and larger ones share the work less
+        /// evenly.
         const TASK: usize = 1 << 19;
         let shape = Shape::of(window);
         let columns = &window[2];

@@ -4,18 +4,21 @@
 //! there are no neighbour lists here. Each pixel edge waits in a bucket by its cost. When the bucket opens, the edge's
 //! two regions are priced again, and either merge or move to a later bucket.
 
-use crate::grid::Grid;
-use crate::space::median;
+use crate::picture::grid::Grid;
+use crate::picture::values::typed;
+use crate::space::median::median;
 use crate::start::Zones;
-use crate::values::typed;
 use crate::{Element, Level, Picture};
 
-/// A bucket is named by the top bits of its costs: their exponent, and this many bits more. One gives two an octave.
+/// A bucket is named by the exponent of its costs and this many bits of their fraction. One bit gives two buckets for
+/// each doubling. More bits follow the exact order more closely, and move edges between buckets more often.
 const FINER_BITS: u32 = 1;
+/// The low bits of a cost, which have no say in its bucket.
 const BUCKET_SHIFT: u32 = f32::MANTISSA_DIGITS - 1 - FINER_BITS;
 /// The last bucket of finite costs. Infinity and NaN lie beyond it, so they never merge.
 pub(super) const LAST_BUCKET: usize = (f32::MAX.to_bits() >> BUCKET_SHIFT) as usize;
-/// Beyond this many typical differences from the origin, f32 could no longer tell neighbours apart.
+/// The greatest distance from the origin, in typical differences between neighbours. Beyond it f32 could no longer tell
+/// neighbours apart, so such pixels are left to the exact loop.
 const REACH: f32 = (1 << 20) as f32;
 /// In the forest, this bit marks a root. The other bits are then the region's number of pixels.
 const ROOT: u32 = 1 << 31;
@@ -27,16 +30,19 @@ type Quad = [f32; 4];
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Metric {
-    /// For radar, values are first replaced by the logarithm of their sum with this.
+    /// For radar, each value is first replaced by ln(value + `log_floor`).
     log_floor: Option<f64>,
+    /// For each band, the value that becomes 0.
     origin: Vec<f64>,
+    /// For each band, the factor by which a difference from the origin is multiplied.
     scales: Vec<f64>,
 }
 
 impl Metric {
-    /// Puts the samples' median at 0, and makes a typical difference between neighbours 1. Neither minds a stray value.
+    /// The metric that puts the samples' median at 0, and makes the median difference between neighbours 1. A stray
+    /// value sways neither.
     pub fn of(samples: &[&Picture], weights: &[f64], log_floor: Option<f64>) -> Self {
-        /// So many pairs of pixels of each sample are looked at.
+        /// About how many pairs of pixels are read from each sample. More would steady the medians, and take longer.
         const PROBES: usize = 32;
         let bands = weights.len();
         let mut metric =
@@ -50,10 +56,11 @@ impl Metric {
                 values.into_iter().map(|value| metric.transform(value)).collect::<Vec<f64>>()
             };
             let valid: Vec<usize> = (0..sample.shape.pixels()).filter(|&pixel| sample.is_valid(pixel)).collect();
+            // An odd step keeps the probes from lining up in a few columns.
             for pair in valid.chunks(2).step_by((valid.len() / 2 / PROBES) | 1) {
                 let [a, b] = [pair[0], pair[pair.len() - 1]].map(read);
-                differences
-                    .push((0..bands).map(|band| (a[band] - b[band]).abs() * metric.scales[band]).fold(0.0, f64::max));
+                let scaled = (0..bands).map(|band| (a[band] - b[band]).abs() * metric.scales[band]);
+                differences.push(scaled.fold(0.0, f64::max));
                 pixels.push(a);
             }
         }
@@ -73,7 +80,8 @@ impl Metric {
         self.log_floor.map_or(value, |floor| (value + floor).ln())
     }
 
-    /// Pixels that are missing, pinned or out of reach become NaN, which leaves them to the exact loop.
+    /// Converts each pixel to `quads` quads. Pixels that are missing, pinned or out of reach become NaN, which leaves
+    /// them to the exact loop.
     fn convert(&self, picture: &Picture, quads: usize) -> Vec<Quad> {
         let mut means = vec![[0.0; 4]; picture.shape.pixels() * quads];
         typed!(&picture.values, |values| match (picture.bands, self.log_floor) {
@@ -82,9 +90,12 @@ impl Metric {
             (bands, _) => self.fill(values, bands, &mut means),
         });
         let may_be_left = picture.valid.is_some() || picture.seeds.is_some() || picture.lines.is_some();
-        let pixels = 0..if may_be_left { picture.shape.pixels() } else { 0 };
-        for pixel in pixels.filter(|&pixel| !picture.is_valid(pixel) || picture.is_pinned(pixel)) {
-            means[pixel * quads][0] = f32::NAN;
+        if may_be_left {
+            for pixel in 0..picture.shape.pixels() {
+                if !picture.is_valid(pixel) || picture.is_pinned(pixel) {
+                    means[pixel * quads][0] = f32::NAN;
+                }
+            }
         }
         means
     }
@@ -102,17 +113,17 @@ impl Metric {
     }
 }
 
-/// Where the stage stops.
+/// Where the quick stage stops.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Reach {
-    /// So many buckets are opened.
+    /// The number of buckets that are opened, from the cheapest on.
     pub buckets: usize,
-    /// No merge makes a region of more pixels.
+    /// The most pixels in a region that a merge makes.
     pub largest: u32,
 }
 
-/// The regions that are left, and how many were left after each bucket.
+/// Runs the quick stage. Returns the regions that are left, and how many were left after each bucket.
 pub(super) fn merge_quickly(
     picture: &Picture,
     grid: &Grid,
@@ -127,14 +138,15 @@ pub(super) fn merge_quickly(
     }
 }
 
-/// `QUADS` is the number of quads a pixel, for loops to be unrolled, or 0 for any number.
+/// The state of the quick stage. `QUADS` is the number of quads a pixel, for loops to be unrolled, or 0 for any number.
 struct Stage<const QUADS: usize> {
     quads: usize,
     /// At each root, its region's mean.
     means: Vec<Quad>,
     /// A union-find forest, in which a parent always comes before its child.
     forest: Vec<u32>,
-    /// Edges as pairs of pixels. A last bucket takes those that would come too late.
+    /// Edges as pairs of pixels, by cost. An extra last bucket takes the edges that are beyond reach, and is never
+    /// opened.
     buckets: Vec<Vec<[u32; 2]>>,
     reach: Reach,
     regions: usize,
@@ -162,6 +174,7 @@ impl<const QUADS: usize> Stage<QUADS> {
         (Level::of_forest(picture, self.forest), counts)
     }
 
+    /// Merges all adjacent pixels that start `together`, whatever that costs.
     fn join_zones(&mut self, grid: &Grid, together: &dyn Fn(u32, u32) -> bool) {
         grid.for_each_pair(|step, pixels| {
             for pixel in pixels.filter(|&pixel| grid.is_open(pixel, step.from(pixel))) {
@@ -176,7 +189,7 @@ impl<const QUADS: usize> Stage<QUADS> {
         });
     }
 
-    /// Prices every edge.
+    /// Puts every edge in the bucket of its cost.
     fn file_edges(&mut self, grid: &Grid, has_zones: bool) {
         let late = self.buckets.len() - 1;
         grid.for_each_pair(|step, pixels| {
@@ -194,7 +207,8 @@ impl<const QUADS: usize> Stage<QUADS> {
         });
     }
 
-    /// Returns the number of regions that are left.
+    /// Prices a bucket's edges again, and merges across those that still belong in it. Returns the number of regions
+    /// that are left.
     fn open(&mut self, bucket: usize) -> usize {
         let late = self.buckets.len() - 1;
         for [a, b] in std::mem::take(&mut self.buckets[bucket]) {
@@ -203,6 +217,7 @@ impl<const QUADS: usize> Stage<QUADS> {
                 continue;
             }
             let sizes = [self.size(a), self.size(b)];
+            // Signed numbers convert more quickly.
             let [size_a, size_b] = sizes.map(|size| size as i32 as f32);
             let due = bucket_of(self.distance(a, b) * size_a * size_b / (size_a + size_b));
             if due > bucket {

@@ -4,26 +4,28 @@
 //! tiles are then never adjacent, so regions stay connected. A second pass, on tiles shifted by half a side, takes up
 //! the pixels that were held still.
 
+use super::stitch::Stitched;
 use super::tile::check_window;
-use super::{Plan, Stitched, TileLabels, Tiling};
+use super::{Plan, TileLabels, Tiling};
 use crate::criterion::{Criterion, State, Variance};
 use crate::error::check_length;
-use crate::level::renumber;
-use crate::refine::{Refiner, Regions};
-use crate::shape::within;
+use crate::picture::shape::within;
 use crate::space::Space;
+use crate::tree::level::renumber;
+use crate::tree::refine::{Refiner, Regions};
 use crate::{Cut, Error, Level, Picture, Settings, Shape, Window};
 
-/// What all tiles share during a pass. It knows the finest level's regions by the labels of its cut.
+/// What all tiles share during a pass of refining. Regions are known by their labels in the finest level.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Refinement {
+pub(super) struct Refinement {
     plan: Plan,
     passes_done: usize,
     /// For each label, its number of pixels and its sums.
     sums: Vec<f64>,
+    /// The mean weighted squared error of a pixel, over the whole picture.
     mean_error: f64,
-    /// For each level, its label for each of these.
+    /// For each level, its label for each label of the finest level.
     parents: Vec<Vec<u32>>,
     /// For each label, its first pixel.
     firsts: Vec<u64>,
@@ -32,18 +34,20 @@ pub struct Refinement {
 /// What one tile did to the regions that it holds.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Moves {
+pub(super) struct Moves {
+    /// The labels of the regions in the tile's window.
     labels: Vec<u32>,
-    /// For each, the change in its number of pixels and in its sums.
+    /// For each of `labels`, the change in the region's number of pixels and in its sums.
     changes: Vec<f64>,
-    /// For each, its first pixel in the tile's core, as an index in the whole picture.
+    /// For each of `labels`, the region's first pixel in the tile's core, as an index in the whole picture.
     firsts: Vec<u64>,
 }
 
+/// Stands for the first pixel of a region that has not been met.
 const NOWHERE: u64 = u64::MAX;
 
 impl Refinement {
-    /// Also returns, for each leaf counting from 1, the label that the first pass must be given for it.
+    /// Prepares the first pass. Also returns each leaf's label in the finest level, with leaves counted from 1.
     pub fn new(plan: &Plan, stitched: &Stitched, cuts: &[Cut]) -> Result<(Self, Vec<u32>), Error> {
         let levels: Vec<Level> = cuts.iter().map(|&cut| stitched.tree().cut(cut)).collect();
         let finest = levels.iter().max_by_key(|level| level.regions).ok_or(Error::Combination("refining", "no cut"))?;
@@ -75,10 +79,14 @@ impl Refinement {
 
     /// The tiles of the coming pass, or `None` after the last.
     pub fn tiling(&self) -> Option<Tiling> {
-        [self.plan.tiling, self.plan.tiling.shifted()].get(self.passes_done).copied()
+        match self.passes_done {
+            0 => Some(self.plan.tiling),
+            1 => Some(self.plan.tiling.shifted()),
+            _ => None,
+        }
     }
 
-    /// The pixels that a tile of this pass reads.
+    /// The pixels that a tile of the coming pass reads.
     pub fn window(&self, tiling: Tiling, tile: usize) -> Window {
         tiling.window(tile, 1 + self.plan.margin)
     }
@@ -135,13 +143,15 @@ impl Refinement {
         Ok((Moves { changes: self.changes(&global, &regions), labels: global, firsts }, runs))
     }
 
+    /// A region's number of pixels and its sums, as they were when the pass began.
     fn sums_of(&self, label: u32) -> (f64, &[f64]) {
         let width = 1 + self.plan.scales.weights.len();
         let sums = &self.sums[label as usize * width..][..width];
         (sums[0], &sums[1..])
     }
 
-    /// The regions with these labels. Of the pixels that one can spare, this tile may take the share that its core holds.
+    /// The regions with the labels `global`, for refining one tile. Of the pixels that a region can spare, the tile may
+    /// take the share that its core holds.
     fn regions(&self, global: &[u32], in_core: &[u32], min_size: usize) -> Regions {
         let mut held = vec![0; global.len()];
         in_core.chunk_by(|a, b| a == b).for_each(|run| held[run[0] as usize] += run.len());
@@ -155,6 +165,7 @@ impl Refinement {
         regions
     }
 
+    /// For each of the labels `global`, how refining changed the region's number of pixels and its sums.
     fn changes(&self, global: &[u32], regions: &Regions) -> Vec<f64> {
         let mut changes = Vec::new();
         let means = regions.means.chunks_exact(self.plan.scales.weights.len());
@@ -182,7 +193,8 @@ impl Refinement {
         self.passes_done += 1;
     }
 
-    /// What to make of the labels that the tiles gave: one lookup for the next pass, or after the last, one for each level.
+    /// The tables that turn the tiles' labels into those wanted: one for the next pass or, after the last pass, one for
+    /// each level.
     pub fn lookups(&self) -> Vec<Vec<u32>> {
         if self.tiling().is_some() {
             return vec![(0..self.firsts.len() as u32).collect()];

@@ -5,18 +5,23 @@ use crate::{Error, Shape, Window};
 
 /// Samples hold about this share of the pixels. Fewer would misjudge a varied picture, and more would show in the time.
 const SAMPLED_SHARE: f64 = 0.03;
-/// The side of a sample in a plane and in a volume: several of the regions that tiles leave, side by side.
-const SAMPLE_SIDE: [usize; 2] = [48, 16];
-/// The fewest and the most samples along an axis. Each row of samples costs the reading of a row of the file's blocks.
-const SAMPLES_ALONG: [usize; 2] = [3, 6];
+/// The side of a sample in a plane, in pixels. A smaller one would not hold several of the regions that tiles leave
+/// side by side, and a larger one would leave room for fewer samples.
+const PLANE_SAMPLE_SIDE: usize = 48;
+/// The side of a sample in a volume, in voxels. It trades the regions in each sample against the number of samples.
+const VOLUME_SAMPLE_SIDE: usize = 16;
+/// The fewest samples along an axis. Fewer would misjudge a varied picture, and more would slow a small one.
+const FEWEST_SAMPLES_ALONG: usize = 3;
+/// The most rows, or planes, of samples. Each row of samples costs the reading of a row of the file's blocks.
+const MOST_SAMPLES_DOWN: usize = 6;
 
-/// Tiles are numbered in raster order.
+/// A picture's division into tiles, which are numbered in raster order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tiling {
     shape: Shape,
     side: usize,
-    /// The first tile along each axis is shorter by this much.
+    /// The first tile along each axis is shorter than the others by this many pixels.
     shift: usize,
 }
 
@@ -34,7 +39,7 @@ impl Tiling {
         if shape.pixels() == 0 { Err(Error::NoPixels) } else { Ok(Self { shape, side, shift: 0 }) }
     }
 
-    /// Tiles whose seams run through the middle of these.
+    /// The tiling whose seams run through the middle of this tiling's tiles.
     pub(super) fn shifted(self) -> Self {
         Self { shift: self.side / 2, ..self }
     }
@@ -49,7 +54,7 @@ impl Tiling {
         self.shape.sizes().map(|size| self.place_of(size - 1) + 1).into()
     }
 
-    /// Along any axis, the tile that holds a pixel.
+    /// The place, along any axis, of the tile that holds the pixel `at` along that axis.
     pub(super) fn place_of(self, at: usize) -> usize {
         (at + self.shift) / self.side
     }
@@ -73,21 +78,23 @@ impl Tiling {
         [0, 1, 2].map(|axis| core[axis].start.saturating_sub(halo)..self.shape.sizes()[axis].min(core[axis].end + halo))
     }
 
-    /// Sets of windows to make a plan from, each denser than the last. Use the first that has a valid pixel.
+    /// Sets of windows to make a plan from, each denser than the last. Use the first set that has a valid pixel.
     pub fn samples(self) -> impl Iterator<Item = Vec<Window>> {
-        let side = SAMPLE_SIDE[usize::from(self.shape.depth > 1)];
+        let side = if self.shape.depth > 1 { VOLUME_SAMPLE_SIDE } else { PLANE_SAMPLE_SIDE };
         let sizes = self.shape.sizes();
         let cells = sizes.map(|size| size.div_ceil(side));
         let wanted = SAMPLED_SHARE * cells.iter().product::<usize>() as f64;
-        let down = (wanted.powf(self.dimensions().recip()) as usize).clamp(SAMPLES_ALONG[0], SAMPLES_ALONG[1]);
+        let down = (wanted.powf(self.dimensions().recip()) as usize).clamp(FEWEST_SAMPLES_ALONG, MOST_SAMPLES_DOWN);
         // Within a row, more samples cost no more reading.
-        let across = (wanted as usize / (down.min(cells[0]) * down.min(cells[1]))).clamp(SAMPLES_ALONG[0], 8 * down);
+        let rows_of_samples = down.min(cells[0]) * down.min(cells[1]);
+        let across = (wanted as usize / rows_of_samples).clamp(FEWEST_SAMPLES_ALONG, 8 * down);
         let first = [down, down, across];
         let denser = move |counts: &[usize; 3]| {
             (0..3).any(|axis| counts[axis] < cells[axis]).then(|| counts.map(|count| 4 * count))
         };
         std::iter::successors(Some(first), denser).map(move |counts| {
             let counts = Shape::from([0, 1, 2].map(|axis| counts[axis].min(cells[axis])));
+            // Each sample lies in the middle of its equal share of the axis.
             let span = |axis: usize, index: usize| {
                 let start = (2 * index + 1) * cells[axis] / (2 * counts.sizes()[axis]) * side;
                 start..sizes[axis].min(start + side)
@@ -96,6 +103,7 @@ impl Tiling {
         })
     }
 
+    /// 2 for a flat picture, and 3 for a volume.
     pub(super) fn dimensions(self) -> f64 {
         if self.shape.depth > 1 { 3.0 } else { 2.0 }
     }

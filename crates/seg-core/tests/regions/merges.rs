@@ -67,6 +67,7 @@ fn every_merge_is_a_cheapest_pair_under_any_settings() {
             Initial::FlatZones => criterion != baatz && pixel(a) == pixel(b),
             Initial::Pixels => labels.is_some_and(|labels| labels[a] == labels[b] && labels[a] > 0),
             Initial::Tolerance(most) => pixel(a).iter().zip(pixel(b)).all(|(a, b)| (a - b).abs() <= most),
+            other => unreachable!("{other:?} is not generated"),
         };
         let initial = tree.initial();
         assert_well_formed(&initial, &settings, zones);

@@ -77,9 +77,9 @@ impl Model<'_> {
                 if let BandWeights::Given(weights) = &self.settings.band_weights { weights[band] } else { 1.0 };
             weight
                 * match self.settings.criterion {
-                    CriterionKind::Variance | CriterionKind::MumfordShah | CriterionKind::Edges => error,
                     CriterionKind::Speckle => count * mean.ln(),
                     CriterionKind::Baatz { .. } => count * (error / count).sqrt(),
+                    _ => error,
                 }
         };
         let colour = (0..self.values.dim().3).map(of_band).sum();

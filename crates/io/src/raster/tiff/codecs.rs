@@ -8,7 +8,7 @@ use tiff_reader::filters::{decompress, fix_endianness_and_predict};
 use tiff_reader::ifd::LercAdditionalCompression;
 use tiff_reader::{ByteOrder, Ifd};
 
-use super::page::photometric;
+use super::tags::photometric;
 use crate::Cause;
 
 /// The value of the predictor tag that means none.
@@ -25,7 +25,7 @@ pub(super) enum Codec {
 }
 
 impl Codec {
-    /// `None` leaves the page to the library.
+    /// The codec of a page that is decoded here, or `None` for one that is left to the library.
     pub fn of(ifd: &Ifd, layout: &RasterLayout) -> Option<Self> {
         if layout.is_bit_packed()
             || ifd.fill_order() != 1

@@ -12,17 +12,19 @@ use tiff_core::ExtraSample;
 use tiff_reader::{Ifd, OpenOptions, ParseBudgets, TiffFile};
 
 use self::codecs::fault;
-use self::page::{Page, photometric};
+use self::page::Page;
+use self::tags::{number, photometric, text};
 pub(super) use self::write::TiffSink;
 use super::description::{Appearance, Description};
 use super::stack::{Stack, calibration};
-use super::{Patch, metadata};
+use super::{Patch, PlaneAxis, metadata};
 use crate::error::{doubt, refuse};
 use crate::geo::Georeference;
 use crate::{Array, Cause, Remedy};
 
-/// Bits of the subfile type.
+/// The bit of the subfile type that marks an overview.
 const REDUCED: u32 = 1;
+/// The bit of the subfile type that marks a mask.
 const MASK: u32 = 4;
 /// None, LZW, JPEG, deflate, PackBits, deflate's old number, and Zstandard.
 const USUAL_COMPRESSIONS: [u16; 7] = [1, 5, 7, 8, 32773, 32946, 50000];
@@ -68,7 +70,7 @@ impl Tiff {
             layout.planar_configuration == 2,
         )?;
         if stack.pages > stack.channels && !volume {
-            doubt!(Remedy::Volume, "has {} pages", stack.pages);
+            doubt!(Remedy::VOLUME, "has {} pages", stack.pages);
         }
         if directories.iter().any(|&index| file.ifds()[index].raster_layout().ok() != Some(layout)) {
             refuse!("its pages differ in size or type");
@@ -83,7 +85,7 @@ impl Tiff {
             // If it cannot be decoded, that must be known while GDAL can still take over.
             pages[0].read(&file, &(0..1), &(0..1))?;
         }
-        description.block_rows = pages[0].block_rows();
+        description.block_rows = Some(pages[0].block_rows());
         let is_mask = |&index: &usize| {
             kind(index) == MASK
                 && (file.ifds()[index].width(), file.ifds()[index].height()) == (first.width(), first.height())
@@ -123,14 +125,6 @@ impl Tiff {
     }
 }
 
-fn number(ifd: &Ifd, code: u16) -> u32 {
-    ifd.tag(code).and_then(|tag| tag.value.as_u32()).unwrap_or(0)
-}
-
-fn text(ifd: &Ifd, code: u16) -> &str {
-    ifd.tag(code).and_then(|tag| tag.value.as_str()).unwrap_or_default()
-}
-
 fn describe(first: &Ifd, stack: &Stack, samples_are_planes: bool) -> Result<Description, Cause> {
     let layout = first.raster_layout().map_err(fault)?;
     let samples = page::samples_given(first, &layout);
@@ -143,7 +137,8 @@ fn describe(first: &Ifd, stack: &Stack, samples_are_planes: bool) -> Result<Desc
     let is_alpha = |kind: &ExtraSample| matches!(kind, ExtraSample::AssociatedAlpha | ExtraSample::UnassociatedAlpha);
     let alpha = extra.iter().position(is_alpha).and_then(|index| (samples + index).checked_sub(extra.len()));
     description.alpha = alpha.filter(|_| !stack.has_accidental_colours);
-    description.nodata.fill(metadata::number(text(first, tags::GDAL_NODATA)));
+    let nodata = metadata::number(text(first, tags::GDAL_NODATA));
+    description.bands.iter_mut().for_each(|band| band.nodata = nodata);
     description.appearance = Appearance {
         white: (layout.bits_per_sample < 16).then(|| f64::from((1 << layout.bits_per_sample) - 1)),
         is_inverted: first.photometric_interpretation() == Some(photometric::WHITE_IS_ZERO),
@@ -152,7 +147,9 @@ fn describe(first: &Ifd, stack: &Stack, samples_are_planes: bool) -> Result<Desc
         orientation: number(first, tags::ORIENTATION) as u8,
         profile: first.tag(tags::ICC_PROFILE).and_then(|tag| tag.value.as_bytes()).map(Into::into),
     };
-    description.layout.is_time_series = stack.is_time_series;
+    if stack.is_time_series {
+        description.layout.planes = Some(PlaneAxis::Time);
+    }
     description.layout.georeference = Georeference::from_tags(tags::read_geo_tags(first.tags()));
     let resolution = |code: u16| {
         let &[pixels, units] = first.tag(code)?.value.as_rational_slice()?.first()?;
@@ -167,7 +164,7 @@ fn describe(first: &Ifd, stack: &Stack, samples_are_planes: bool) -> Result<Desc
         Err(reason) => description.note(format!("its calibration is not used, since {reason}")),
     }
     if first.tag(tags::GDAL_METADATA).is_some() {
-        description.apply_tag(text(first, tags::GDAL_METADATA));
+        metadata::apply_tag(&mut description, text(first, tags::GDAL_METADATA));
     }
     Ok(description)
 }

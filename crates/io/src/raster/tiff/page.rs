@@ -7,19 +7,10 @@ use tiff_core::RasterLayout;
 use tiff_reader::{Ifd, TiffFile};
 
 use super::codecs::{Codec, fault};
-use super::{tags, text};
+use super::tags::{self, photometric, text};
 use crate::error::refuse;
 use crate::raster::metadata;
 use crate::{Array, Cause, Number, NumberType, Remedy, memory};
-
-/// What a page's samples mean.
-pub(super) mod photometric {
-    pub const WHITE_IS_ZERO: u16 = 0;
-    pub const PALETTE: u16 = 3;
-    pub const CMYK: u16 = 5;
-    pub const YCBCR: u16 = 6;
-    pub const CIELAB: std::ops::RangeInclusive<u16> = 8..=10;
-}
 
 const JPEG: u16 = 7;
 
@@ -155,7 +146,7 @@ impl Page {
         block_row * self.block[0]..self.layout.height.min((block_row + 1) * self.block[0])
     }
 
-    /// As (1, rows, columns, samples).
+    /// Reads some rows and columns, as an array of (1, rows, columns, samples).
     pub fn read<'a>(&self, file: &TiffFile, rows: &Range<usize>, columns: &Range<usize>) -> Result<Array<'a>, Cause> {
         let shape = [1, rows.len(), columns.len(), self.samples()];
         macro_rules! read {

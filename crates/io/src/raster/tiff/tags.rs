@@ -7,7 +7,7 @@ use crate::geo::{GeoKeys, GeoTags};
 pub(super) const SUBFILE_TYPE: u16 = 254;
 pub(super) const IMAGE_DESCRIPTION: u16 = 270;
 pub(super) const ORIENTATION: u16 = 274;
-/// Down, then across.
+/// The tags of the resolution down and across.
 pub(super) const RESOLUTION: [u16; 2] = [283, 282];
 pub(super) const RESOLUTION_UNIT: u16 = 296;
 pub(super) const IMAGE_DEPTH: u16 = 32997;
@@ -49,4 +49,23 @@ pub(super) fn write_geo_tags(GeoTags { scale, tie_points, matrix, sensor_model, 
     tags.extend((!keys.directory.is_empty()).then(|| Tag::new(KEY_DIRECTORY, TagValue::Short(keys.directory.clone()))));
     tags.extend((!keys.text.is_empty()).then(|| Tag::new(GeoKeys::TEXT_TAG, TagValue::Ascii(keys.text.clone()))));
     tags
+}
+
+/// A tag's number, or 0 if the directory lacks the tag.
+pub(super) fn number(ifd: &tiff_reader::Ifd, code: u16) -> u32 {
+    ifd.tag(code).and_then(|tag| tag.value.as_u32()).unwrap_or(0)
+}
+
+/// A tag's text, which is empty if the directory lacks the tag.
+pub(super) fn text(ifd: &tiff_reader::Ifd, code: u16) -> &str {
+    ifd.tag(code).and_then(|tag| tag.value.as_str()).unwrap_or_default()
+}
+
+/// What a page's samples mean.
+pub(super) mod photometric {
+    pub const WHITE_IS_ZERO: u16 = 0;
+    pub const PALETTE: u16 = 3;
+    pub const CMYK: u16 = 5;
+    pub const YCBCR: u16 = 6;
+    pub const CIELAB: std::ops::RangeInclusive<u16> = 8..=10;
 }

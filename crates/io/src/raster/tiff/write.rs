@@ -9,8 +9,9 @@ use tiff_writer::{ImageBuilder, ImageHandle, TiffWriter, WriteOptions};
 
 use super::tags::{GDAL_METADATA, GDAL_NODATA, IMAGE_DESCRIPTION, RESOLUTION, RESOLUTION_UNIT, write_geo_tags};
 use crate::Cause;
-use crate::raster::{Calibration, Layout, Scaling};
+use crate::raster::{Calibration, Layout, PlaneAxis, Scaling};
 
+/// The side of a tile, which is GDAL's default.
 const TILE: usize = 256;
 /// On labels, higher levels take twice the time for a few per cent.
 const DEFLATE_LEVEL: u32 = 2;
@@ -33,11 +34,12 @@ impl<T: bytemuck::Pod + Send + Sync> TiffSink<T> {
     pub fn create(
         file: BufWriter<File>,
         layout: &Layout,
-        bands: usize,
+        scalings: &[Scaling],
         code: &str,
         nodata: &str,
     ) -> Result<Self, Cause> {
         let [planes, rows, columns] = layout.size;
+        let bands = scalings.len();
         let image = ImageBuilder::new(columns as u32, rows as u32).compression(Compression::Deflate);
         let image = match code {
             "u4" => image.sample_type::<u32>(),
@@ -48,9 +50,9 @@ impl<T: bytemuck::Pod + Send + Sync> TiffSink<T> {
             .into_iter()
             .chain([Tag::new(GDAL_NODATA, TagValue::Ascii(nodata.into()))]);
         let image = shared.fold(image, ImageBuilder::tag);
-        let mut images = if layout.volume {
+        let mut images = if layout.is_volume() {
             let page = |index: usize| {
-                scaling_tag(layout.scalings.get(index % bands..=index % bands).unwrap_or_default())
+                scaling_tag(&[scalings[index % bands]])
                     .into_iter()
                     .fold(image.clone().strips(rows as u32), ImageBuilder::tag)
             };
@@ -58,7 +60,7 @@ impl<T: bytemuck::Pod + Send + Sync> TiffSink<T> {
         } else {
             let image = image.tiles(TILE as u32, TILE as u32).samples_per_pixel(bands as u16);
             let image = if bands > 1 { image.planar_configuration(PlanarConfiguration::Planar) } else { image };
-            vec![scaling_tag(&layout.scalings).into_iter().fold(image, ImageBuilder::tag)]
+            vec![scaling_tag(scalings).into_iter().fold(image, ImageBuilder::tag)]
         };
         images[0] = imagej_tags(layout, bands).into_iter().fold(images[0].clone(), ImageBuilder::tag);
         let mut writer = TiffWriter::new(file, WriteOptions::auto()).map_err(Cause::write)?;
@@ -69,7 +71,7 @@ impl<T: bytemuck::Pod + Send + Sync> TiffSink<T> {
 
     /// The rows and columns of a block.
     fn block(&self) -> [usize; 2] {
-        if self.layout.volume { [self.layout.size[1], self.layout.size[2]] } else { [TILE, TILE] }
+        if self.layout.is_volume() { [self.layout.size[1], self.layout.size[2]] } else { [TILE, TILE] }
     }
 
     pub fn write(&mut self, values: &[T]) -> Result<(), Cause> {
@@ -111,7 +113,7 @@ impl<T: bytemuck::Pod + Send + Sync> TiffSink<T> {
         let compressed = blocks.par_iter().map(compress).collect::<Result<Vec<_>, _>>()?;
         for ([block_row, band, block_column], bytes) in blocks.into_iter().zip(compressed) {
             let block_row = self.block_rows_done + block_row;
-            let (image, block) = match self.layout.volume {
+            let (image, block) = match self.layout.is_volume() {
                 true => (block_row * bands + band, 0),
                 false => (0, (band * rows.div_ceil(height) + block_row) * across + block_column),
             };
@@ -136,7 +138,9 @@ fn scaling_tag(scalings: &[Scaling]) -> Option<Tag> {
         )
     };
     let items: String = scalings.iter().enumerate().map(items).collect();
-    (!items.is_empty())
+    scalings
+        .iter()
+        .any(|&scaling| scaling != Scaling::default())
         .then(|| Tag::new(GDAL_METADATA, TagValue::Ascii(format!("<GDALMetadata>{items}</GDALMetadata>"))))
 }
 
@@ -146,13 +150,13 @@ fn imagej_tags(layout: &Layout, bands: usize) -> Vec<Tag> {
     let planes = layout.size[0];
     let mut text = String::new();
     let mut tags = Vec::new();
-    if layout.volume {
-        let axis = if layout.is_time_series { "frames" } else { "slices" };
+    if layout.is_volume() {
+        let axis = if layout.planes == Some(PlaneAxis::Time) { "frames" } else { "slices" };
         text += &format!("images={}\nchannels={bands}\n{axis}={planes}\nhyperstack=true\n", planes * bands);
     }
     if let Some(Calibration { size: [depth, height, width], unit }) = &layout.calibration {
         text += &format!("unit={}\n", unit.replace(|letter: char| !letter.is_ascii_alphabetic(), ""));
-        if layout.volume && !layout.is_time_series {
+        if layout.planes == Some(PlaneAxis::Depth) {
             text += &format!("spacing={depth}\n");
         }
         tags.push(Tag::new(RESOLUTION_UNIT, TagValue::Short(vec![1])));

@@ -4,19 +4,24 @@ use vq_core::{Settings, Silhouette, Trained, Vectors};
 use vqseg_io::vectors::concatenate;
 use vqseg_io::{Notice, Remedy};
 
-use super::{Given, Options, Outcome, Summary, Trial, admit, charts};
+use super::charts;
+use super::memory::admit;
+use super::options::Options;
+use super::work::{Given, Outcome};
 use crate::codebook::input::{Batch, Input};
 use crate::codebook::inputs::Inputs;
 use crate::codebook::labels::{LabelTarget, write_table};
 use crate::codebook::stored::Stored;
-use crate::codebook::{renumber, vectors};
+use crate::codebook::{Summary, Trial, renumber, vectors};
 use crate::{Context, Error, Phase, Result};
 
-/// A column with more than this share of the variance all but decides the clusters.
+/// The share of the variance above which one column all but decides the clusters, and earns a notice. A lower share
+/// would warn of more tables that need no standardising.
 const NEARLY_ALL: f64 = 0.9;
-/// Below this silhouette, Kaufman and Rousseeuw see no structure.
+/// The silhouette below which Kaufman and Rousseeuw see no structure.
 const NO_STRUCTURE: f64 = 0.25;
 
+/// Reads all the vectors, trains on them, and writes their labels.
 pub(super) fn train(options: &Options, given: Given, inputs: Inputs, context: &Context) -> Result<Outcome> {
     let target =
         options.labels.as_deref().map(|path| LabelTarget::new(path, &inputs, options.subspaces)).transpose()?;
@@ -32,14 +37,16 @@ pub(super) fn train(options: &Options, given: Given, inputs: Inputs, context: &C
     let vectors = vectors(&batch.vectors, options.vectors.cosine)?;
     let vectors = if let Some(weights) = &weights { vectors.weighted(weights) } else { vectors };
     let needs_deviations = options.standardize || (is_table && !options.vectors.cosine);
-    let deviations = needs_deviations.then(|| vectors.deviations()).transpose().map_err(blame)?;
-    // A column that never varies counts for nothing in any unit.
-    let units: Option<Vec<f64>> = deviations
-        .as_ref()
-        .filter(|_| options.standardize)
-        .map(|deviations| deviations.iter().map(|&deviation| if deviation > 0.0 { deviation } else { 1.0 }).collect());
-    if let Some(deviations) = deviations.filter(|_| !options.standardize) {
-        note_a_leading_column(&deviations, names.as_deref(), context);
+    let mut units: Option<Vec<f64>> = None;
+    if needs_deviations {
+        let deviations = vectors.deviations().map_err(blame)?;
+        if options.standardize {
+            // A column that never varies counts for nothing in any unit.
+            let unit = |&deviation: &f64| if deviation > 0.0 { deviation } else { 1.0 };
+            units = Some(deviations.iter().map(unit).collect());
+        } else {
+            note_a_leading_column(&deviations, names.as_deref(), context);
+        }
     }
     let vectors = if let Some(units) = &units { vectors.clone().in_units(units) } else { vectors.clone() };
 
@@ -73,7 +80,9 @@ pub(super) fn train(options: &Options, given: Given, inputs: Inputs, context: &C
             let text = format!("no size has a silhouette of {NO_STRUCTURE}, so the data shows no clear clusters");
             context.notice(Notice::new(text));
         }
-        (summary.mse, summary.is_estimated, summary.trials) = (trained.mse, trained.labels.is_empty(), trials);
+        summary.mse = trained.mse;
+        summary.is_estimated = trained.labels.is_empty();
+        summary.trials = trials;
         (trained.codebook.into_dyn(), trained.labels, size)
     };
 
@@ -96,7 +105,7 @@ pub(super) fn train(options: &Options, given: Given, inputs: Inputs, context: &C
     Ok(Outcome { codebook, is_single: vectors.has_f32_codebook(), distinct, charts, summary })
 }
 
-/// All the inputs as one set, and the number of vectors up to the end of each.
+/// Reads all the inputs as one set. Also returns the number of vectors up to the end of each input.
 fn read_all<'a>(inputs: &'a mut [Input], options: &Options) -> Result<(Batch<'a>, Vec<usize>)> {
     let mut parts = Vec::new();
     let mut ends = Vec::new();
@@ -111,9 +120,11 @@ fn read_all<'a>(inputs: &'a mut [Input], options: &Options) -> Result<(Batch<'a>
         }
         parts.push((path.as_path(), batch.vectors));
     }
-    Ok((Batch { vectors: concatenate(parts)?, blocks, complete: Some(complete).filter(|rows| !rows.is_empty()) }, ends))
+    let complete = if complete.is_empty() { None } else { Some(complete) };
+    Ok((Batch { vectors: concatenate(parts)?, blocks, complete }, ends))
 }
 
+/// Gives notice of a column that holds nearly all the variance.
 fn note_a_leading_column(deviations: &[f64], names: Option<&[String]>, context: &Context) {
     let total: f64 = deviations.iter().map(|deviation| deviation * deviation).sum();
     let shares = deviations.iter().map(|deviation| deviation * deviation / total).enumerate();
@@ -124,7 +135,8 @@ fn note_a_leading_column(deviations: &[f64], names: Option<&[String]>, context: 
     }
 }
 
-/// Trains every size up to `largest`, and keeps the first of the highest silhouette. One size makes no trials.
+/// Trains every size from `settings.size` to `largest`, and keeps the smallest of those with the highest silhouette.
+/// The list of trials is empty if there is only one size.
 fn best_size(vectors: &Vectors, settings: &Settings, largest: usize) -> Result<(Trained, Vec<Trial>), vq_core::Error> {
     let time_limit = settings.time_limit.map(|limit| limit.div_f64((largest - settings.size + 1) as f64));
     let train = |size: usize| vq_core::train(vectors, &Settings { size, time_limit, ..*settings });
@@ -153,12 +165,12 @@ fn best_size(vectors: &Vectors, settings: &Settings, largest: usize) -> Result<(
     Ok((best, trials))
 }
 
-/// Names the file that an error is about.
+/// Attaches to an error the file that it is about. A row is then counted from the start of its own file.
 fn blame(options: &Options, ends: &[usize], error: vq_core::Error) -> Error {
     let (vq_core::Error::Value { row, .. } | vq_core::Error::NoDirection { row }) = error else {
         return options.blame(error);
     };
     let input = ends.partition_point(|&end| end <= row).min(ends.len() - 1);
-    let first = input.checked_sub(1).map_or(0, |before| ends[before]);
+    let first = if input == 0 { 0 } else { ends[input - 1] };
     Error::from(renumber(error, -(first as isize))).at(&options.vectors.inputs[input])
 }

@@ -3,14 +3,17 @@
 use ndarray::Array2;
 use vq_core::{CellSums, Codebook, Settings, Vectors};
 
-use super::{Given, Options, Outcome, Summary, admit};
+use super::memory::admit;
+use super::options::Options;
+use super::work::{Given, Outcome};
 use crate::codebook::assign::{Quantiser, label};
 use crate::codebook::inputs::Inputs;
 use crate::codebook::labels::LabelTarget;
 use crate::codebook::stored::Stored;
-use crate::codebook::vectors;
+use crate::codebook::{Summary, vectors};
 use crate::{Context, Phase, Result};
 
+/// Trains in several passes over the inputs, and writes the labels in one more.
 pub(super) fn train(options: &Options, given: Given, mut inputs: Inputs, context: &Context) -> Result<Outcome> {
     let target =
         options.labels.as_deref().map(|path| LabelTarget::new(path, &inputs, options.subspaces)).transpose()?;
@@ -64,7 +67,7 @@ pub(super) fn train(options: &Options, given: Given, mut inputs: Inputs, context
     Ok(Outcome { codebook, is_single, distinct, charts: Vec::new(), summary })
 }
 
-/// Calls `work` with every batch that has weight, and with that weight.
+/// Reads all the inputs once. Calls `work` with each batch that has any weight, and with the batch's total weight.
 fn pass(
     options: &Options,
     given: &Given,
@@ -79,7 +82,8 @@ fn pass(
             let first = rows(&summary);
             summary.count(batch);
             let part = vectors(&batch.vectors, options.vectors.cosine)?;
-            // With too few weights the batches are only counted, for the error below.
+            // A batch beyond the end of the weights gets none, and is only counted, so that the error gives the true
+            // total.
             let weights = given.weights.as_ref().map(|all| all.get(first..rows(&summary)).unwrap_or_default());
             let weights = weights.map(|weights| batch.of_complete_rows(weights));
             let (part, weight) = match &weights {
@@ -91,8 +95,11 @@ fn pass(
             Ok(context.timed(Phase::Compute, || work(&part, weight))?)
         })?;
     }
-    match given.weights.as_ref().map(Vec::len).filter(|&weights| weights != rows(&summary)) {
-        Some(weights) => Err(options.blame(vq_core::Error::WeightCount { weights, vectors: rows(&summary) })),
-        None => Ok(summary),
+    let vectors = rows(&summary);
+    if let Some(weights) = &given.weights
+        && weights.len() != vectors
+    {
+        return Err(options.blame(vq_core::Error::WeightCount { weights: weights.len(), vectors }));
     }
+    Ok(summary)
 }

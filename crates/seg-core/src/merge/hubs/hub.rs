@@ -15,39 +15,45 @@ use crate::criterion::{Border, Criterion, Region};
 use crate::merge::queue::{Key, Offer};
 use crate::merge::regions::Regions;
 
-/// A bound is lowered by this share, to stay true in spite of rounding.
+/// A bound is lowered by this share, to stay true in spite of rounding. A larger share prices more neighbours again.
 const MARGIN: f64 = 1e-12;
-/// Bounds that have shrunk below this share would lose their precision, so they are dropped.
+/// Once a hub's scale falls to this, its bounds would lose their precision, so all its neighbours are priced anew.
 const LEAST_SCALE: f64 = 1e-30;
 
-/// (id, root), oldest first.
+/// A neighbour's id and root, ordered so that a heap gives the oldest neighbour first.
 type Member = Reverse<(u32, u32)>;
 
-/// Neighbours that cost the same.
+/// Neighbours that cost the same to merge with the hub.
 struct Group<B> {
-    /// Its [height](Criterion::height) is now at least the hub's scale × this − its slope × the hub's drift.
+    /// The [height](Criterion::height) of the group's cost is at least the hub's scale × `bound` − the group's slope ×
+    /// the hub's drift.
     bound: f64,
-    /// If a member's border has grown since, a newer entry has the true one.
+    /// Each member's border with the hub. If one has grown since it was queued, a newer entry has the true border.
     border: B,
+    /// The oldest member.
     first: Member,
     others: BinaryHeap<Member>,
 }
 
+/// The neighbours of one region, queued by lower bounds on their costs.
 #[derive(Default)]
 pub(super) struct Hub<B> {
-    /// Its root when it became a hub. Other hubs know it by this, since it does not tell them of every merge.
+    /// The region's root when it became a hub. Other hubs know it by this name, since it does not tell them of every
+    /// merge.
     pub name: u32,
-    /// If the criterion measures borders: each one, by the neighbour's root or name.
+    /// The hub's border with each neighbour, by the neighbour's root or name, if the criterion measures borders.
     pub borders: FxHashMap<u32, B>,
     /// Heap k holds the neighbours whose [slope](Criterion::slope) is at most 2^k.
     heaps: Vec<BinaryHeap<Group<B>>>,
-    /// The shrinking and the drift of all its merges together.
+    /// The product of the [shrinking](Criterion::shrink) of all the hub's merges.
     scale: f64,
+    /// The drift of all the hub's merges together.
     drift: f64,
     /// Neighbours that changed since the hub's last merge.
     pub reported: Vec<u32>,
     /// Neighbours that may not merge with the hub while undersized regions are being merged away.
     parked: Vec<(usize, Group<B>)>,
+    /// The groups that the current search has priced, each after its fingerprint and the number of its heap.
     priced: Vec<(u64, usize, Group<B>)>,
 }
 
@@ -74,7 +80,8 @@ impl<B: Border> Hub<B> {
         });
     }
 
-    /// Accounts for a merge, after which each height is at least `shrink` × what it was − its slope × `drift`.
+    /// Loosens the bounds after a merge, which leaves each height at least `shrink` × what it was − its slope ×
+    /// `drift`.
     pub fn loosen(&mut self, shrink: f64, drift: f64) {
         self.scale *= shrink;
         self.drift = self.drift * shrink + drift;
@@ -88,6 +95,7 @@ impl<B: Border> Hub<B> {
         self.drift = 0.0;
     }
 
+    /// Queues the parked neighbours again, to be priced by the next search.
     pub fn unpark(&mut self) {
         for (class, group) in self.parked.drain(..) {
             self.heaps[class].push(Group { bound: f64::NEG_INFINITY, ..group });
@@ -104,7 +112,8 @@ impl<B: Border> Hub<B> {
         roots.into_iter().map(|root| (root, B::default())).chain(self.borders).collect()
     }
 
-    /// Lowers `best` to the cheapest queued neighbour. A pair must have a member with fewer pixels than `size_limit`.
+    /// Returns the cheaper of `best` and the cheapest queued neighbour. A pair must have a member with fewer pixels
+    /// than `size_limit`.
     pub fn search<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
         regions: &Regions<C, BANDS>,
@@ -131,18 +140,20 @@ impl<B: Border> Hub<B> {
                 continue;
             }
             let cost = regions.criterion.cost(own, other, group.border);
-            best = Offer::from_rank(best.rank().min(Offer { key: Key::of(cost), id, root }.rank()));
+            let offer = Offer { key: Key::of(cost), id, root };
+            best = Offer::from_rank(best.rank().min(offer.rank()));
             let height = regions.criterion.height(cost);
             reach = reach.min(height);
             let raised = height + slope(class) * self.drift;
             group.bound = (raised - MARGIN * raised.abs()) / self.scale;
-            self.priced.push((fingerprint(likeness(regions.criterion, other, group.border, size_limit)), class, group));
+            let numbers = likeness(regions.criterion, other, group.border, size_limit);
+            self.priced.push((fingerprint(numbers), class, group));
         }
         self.requeue(regions, size_limit, spare);
         best
     }
 
-    /// The group with the least bound, if that is within `reach`.
+    /// Takes out the group with the least bound, and gives the number of its heap, unless that bound is beyond `reach`.
     fn pop_within(&mut self, reach: f64) -> Option<(usize, Group<B>)> {
         let bound = |(class, heap): (usize, &BinaryHeap<Group<B>>)| {
             Some((class, self.scale * heap.peek()?.bound - slope(class) * self.drift))
@@ -165,13 +176,19 @@ impl<B: Border> Hub<B> {
         self.sort_priced();
         let (spare, other_spare) = spare.split_at_mut(regions.width());
         while let Some((fingerprint, class, mut group)) = self.priced.pop() {
-            while let Some((.., twin)) = self.priced.pop_if(|(other_fingerprint, _, other)| {
-                let [a, b] = [(&group, &mut *spare), (other, &mut *other_spare)];
-                let of = |(group, spare): (&Group<B>, _)| {
-                    likeness(regions.criterion, regions.get(group.first.0.1, spare), group.border, size_limit)
-                };
-                *other_fingerprint == fingerprint && of(a).eq(of(b))
-            }) {
+            // Sorting put groups with one fingerprint side by side. Only a full comparison proves that they are alike.
+            while let Some((other_fingerprint, _, other)) = self.priced.last() {
+                if *other_fingerprint != fingerprint {
+                    break;
+                }
+                let region = regions.get(group.oldest_root(), spare);
+                let other_region = regions.get(other.oldest_root(), other_spare);
+                let numbers = likeness(regions.criterion, region, group.border, size_limit);
+                let other_numbers = likeness(regions.criterion, other_region, other.border, size_limit);
+                if !numbers.eq(other_numbers) {
+                    break;
+                }
+                let (.., twin) = self.priced.pop().expect("the last group was just compared");
                 group.absorb(twin);
             }
             self.heaps[class].push(group);
@@ -179,6 +196,7 @@ impl<B: Border> Hub<B> {
     }
 }
 
+/// The greatest slope of the neighbours in the heap numbered `class`.
 fn slope(class: usize) -> f64 {
     (1_u64 << class) as f64
 }
@@ -206,7 +224,12 @@ fn fingerprint(numbers: impl Iterator<Item = f64>) -> u64 {
 }
 
 impl<B> Group<B> {
-    /// Drops members, oldest first, until the test of an id and a root holds for one.
+    fn oldest_root(&self) -> u32 {
+        let Reverse((_, root)) = self.first;
+        root
+    }
+
+    /// Returns the id and the root of the oldest member for which `stands` holds, and drops the members before it.
     fn oldest_that(&mut self, stands: impl Fn(u32, u32) -> bool) -> Option<(u32, u32)> {
         while !stands(self.first.0.0, self.first.0.1) {
             self.first = self.others.pop()?;
@@ -214,6 +237,7 @@ impl<B> Group<B> {
         Some(self.first.0)
     }
 
+    /// Takes in the members of a group that costs the same.
     fn absorb(&mut self, mut twin: Self) {
         if twin.others.len() > self.others.len() {
             std::mem::swap(&mut self.others, &mut twin.others);

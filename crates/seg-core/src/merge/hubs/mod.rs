@@ -1,7 +1,7 @@
 //! Hubs: regions with so many neighbours that pricing them all after each merge would be quadratic.
 //!
 //! A [`Hub`] takes most of its region's neighbours out of the ordinary list, and prices only those that could be the
-//! cheapest. This module keeps the hubs up to date as regions merge. It changes no result, and does nothing under a
+//! cheapest. This module keeps the hubs up to date as regions merge. Hubs change no result, and there are none under a
 //! criterion without a [drift](Criterion::drift).
 
 mod hub;
@@ -21,12 +21,13 @@ const MANY_NEIGHBOURS: usize = 96;
 /// The hub that passes from one of two merging regions to their union.
 struct Inherited<B> {
     hub: Box<Hub<B>>,
-    /// The root of the region that had it.
+    /// The root of the region that had the hub.
     owner: u32,
     /// The name by which hubs knew the other region.
     gone: u32,
 }
 
+/// The hubs of all live regions.
 pub(super) struct Hubs<B> {
     by_root: FxHashMap<u32, Box<Hub<B>>>,
     inherited: Option<Inherited<B>>,
@@ -40,8 +41,8 @@ impl<B: Border> Hubs<B> {
         Self { by_root: FxHashMap::default(), inherited: None, spare: vec![0.0; 2 * width] }
     }
 
-    /// Gathers the neighbours of two merging regions, but for those that stay in a hub. Returns the two regions, first
-    /// one whose links hold their whole common border.
+    /// Gathers the neighbours of two merging regions, except those that stay in a hub. Returns the two roots, beginning
+    /// with a region whose links hold the whole border between the two.
     #[inline(always)]
     pub fn gather<G: Graph<B>, C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -59,8 +60,8 @@ impl<B: Border> Hubs<B> {
         [m, n]
     }
 
-    /// Takes over the larger hub, and gathers the neighbours that it must price anew. Their borders are only what the
-    /// other region adds.
+    /// Sets the larger of two merging regions' hubs aside for their union, and gathers the neighbours that this hub
+    /// must price anew. The gathered borders are only those that the other region adds.
     #[inline(never)]
     fn inherit<G: Graph<B>, C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -74,7 +75,7 @@ impl<B: Border> Hubs<B> {
             let first = neighbours.gathered.as_slice().len();
             neighbours.gather(root, regions);
             if hub.is_some() {
-                // The hub's own table has these borders, and is up to date.
+                // The hub's own table has the up-to-date borders, which must not be counted twice.
                 neighbours.gathered.as_mut_slice()[first..]
                     .iter_mut()
                     .for_each(|link| link.border = Default::default());
@@ -110,7 +111,7 @@ impl<B: Border> Hubs<B> {
         }
     }
 
-    /// Makes a new region a hub if it has inherited one or has many `links`, and returns whether it did.
+    /// Makes a new region a hub if it has inherited one or has many `links`. Returns `true` if the region is now a hub.
     #[inline(always)]
     pub fn take_if_crowded<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -127,7 +128,7 @@ impl<B: Border> Hubs<B> {
     }
 
     /// Moves the region's neighbours from `links` into its hub. Two kinds stay in the list: those for which the drift
-    /// does not hold, and larger hubs, which count on this region to report its changes while it cannot count on them.
+    /// does not hold, and larger hubs. A larger hub relies on the region's reports, but sends none in return.
     #[inline(never)]
     fn take<C: Criterion<Border = B>, const BANDS: usize>(
         &mut self,
@@ -207,6 +208,7 @@ impl<B: Border> Hubs<B> {
         best
     }
 
+    /// Lets every hub price the neighbours that were too large while undersized regions were being merged away.
     pub fn lift_size_limit(&mut self) {
         self.by_root.values_mut().for_each(|hub| hub.unpark());
     }

@@ -1,0 +1,40 @@
+//! Which levels of the tree a job gives.
+
+use seg_core::Cut;
+
+use crate::{Error, Result};
+
+/// The levels of a job.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Levels {
+    /// The one level with the best score.
+    BestScore,
+    /// These cuts, and then one for each mean size of a region.
+    Given { cuts: Vec<Cut>, mean_sizes: Vec<f64> },
+}
+
+impl Levels {
+    /// With seeds and no other wish, merging goes on as far as it can.
+    pub(super) fn new(mut cuts: Vec<Cut>, mean_sizes: Vec<f64>, auto: bool, has_seeds: bool) -> Result<Self> {
+        let are_given = !cuts.is_empty() || !mean_sizes.is_empty();
+        if cuts.contains(&Cut::Count(0)) {
+            return Err(Error::option("regions", "must be at least 1"));
+        }
+        if !mean_sizes.iter().all(|size| (1.0..f64::INFINITY).contains(size)) {
+            return Err(Error::option("mean_size", "must be at least 1"));
+        }
+        if auto && are_given {
+            return Err(Error::option("regions", "takes auto only as the one level"));
+        }
+        if has_seeds && !are_given {
+            cuts.push(Cut::MaxCost(f64::MAX));
+        }
+        Ok(if auto { Self::BestScore } else { Self::Given { cuts, mean_sizes } })
+    }
+}
+
+/// Some cuts, and then one for each mean size in a picture with this number of valid pixels.
+pub fn cuts_for(cuts: &[Cut], mean_sizes: &[f64], pixels: u64) -> Vec<Cut> {
+    let by_size = mean_sizes.iter().map(|size| Cut::Count(((pixels as f64 / size).round() as usize).max(1)));
+    cuts.iter().copied().chain(by_size).collect()
+}

@@ -1,0 +1,18 @@
+//! Step three of a job: merging, cutting and measuring, as the plan says.
+
+mod choice;
+mod classes;
+mod hierarchy;
+mod measures;
+mod merging;
+mod raster_file;
+mod survey;
+
+pub(super) use self::choice::best;
+pub(super) use self::classes::classify;
+pub use self::hierarchy::{Hierarchy, Labels};
+pub(super) use self::measures::{check_names, measured_bands, named_columns};
+pub(super) use self::merging::merge;
+pub use self::merging::{check_saved, cut, to_saved};
+pub(super) use self::raster_file::RasterFile;
+pub(super) use self::survey::{Survey, Surveyed, Wishes, admit_regions, step_to_fit, survey, take_borders};

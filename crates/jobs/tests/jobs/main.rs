@@ -1,0 +1,7 @@
+//! The jobs, through their Rust interface.
+
+mod damaged;
+mod opening;
+mod plans;
+mod readers;
+mod support;

@@ -1,0 +1,126 @@
+//! A level's regions as a table.
+
+use std::f64::consts::PI;
+
+use crate::machine::tasks::fill_runs;
+use crate::{BandStatistics, Borders, Faces, Statistics};
+
+/// The regions in one task. Smaller tasks cost more to hand out, and larger ones share the work less evenly.
+const TASK: usize = 1 << 12;
+
+/// One attribute of every region, in order of label.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Column {
+    /// The attribute's name.
+    pub name: String,
+    /// Whether the values are counts or labels.
+    pub is_integer: bool,
+    /// Each region's value. NaN stands for no value.
+    pub values: Vec<f64>,
+}
+
+/// Where a level lies.
+#[derive(Debug, Clone, Copy)]
+pub enum Placement<'a> {
+    /// In a plane, where the corner at (column, row) has x = t₀ + t₁·column + t₂·row and y = t₃ + t₄·column + t₅·row.
+    Plane {
+        /// The level's borders.
+        borders: &'a Borders,
+        /// The coefficients t₀ to t₅.
+        transform: [f64; 6],
+    },
+    /// In a volume.
+    Volume {
+        /// A voxel's depth, height and width.
+        spacing: [f64; 3],
+        /// The level's faces.
+        faces: &'a Faces,
+    },
+}
+
+/// The attributes of each region. `parents` is as from [`Level::parents`](crate::Level::parents).
+pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option<&[u32]>) -> Vec<Column> {
+    let column = |name: &str, is_integer: bool, value: &(dyn Fn(u32) -> f64 + Sync)| Column {
+        name: name.into(),
+        is_integer,
+        values: of_each_region(statistics, value),
+    };
+    let pixels = |label: u32| statistics.pixels(label) as f64;
+    let centre = |label: u32| statistics.centroid(label).map(|index| index + 0.5);
+    let mut columns = vec![
+        column("id", true, &f64::from),
+        column("parent", true, &|label| parents.map_or(f64::NAN, |parents| parents[label as usize].into())),
+        column("pixels", true, &pixels),
+    ];
+    match placement {
+        Placement::Plane { borders, transform: t } => {
+            let of_pixels = |label: u32| {
+                let sides = borders.perimeter(label);
+                (pixels(label), sides.horizontal as f64 * t[1].hypot(t[4]) + sides.vertical as f64 * t[2].hypot(t[5]))
+            };
+            let measure =
+                |label: u32| if borders.is_smooth() { of_outlines(borders, label, t) } else { of_pixels(label) };
+            let sizes = of_each_region(statistics, &measure);
+            let area = |label: u32| sizes[label as usize - 1].0 * (t[1] * t[5] - t[2] * t[4]).abs();
+            let perimeter = |label: u32| sizes[label as usize - 1].1;
+            columns.extend([
+                column("area", false, &area),
+                column("perimeter", false, &perimeter),
+                column("centroid_x", false, &|label| t[0] + t[1] * centre(label)[2] + t[2] * centre(label)[1]),
+                column("centroid_y", false, &|label| t[3] + t[4] * centre(label)[2] + t[5] * centre(label)[1]),
+                column("compactness", false, &|label| 4.0 * PI * area(label) / perimeter(label).powi(2)),
+                column("neighbours", true, &|label| borders.neighbours(label).len() as f64),
+            ]);
+        }
+        Placement::Volume { spacing, .. } => {
+            columns.push(column("volume", false, &|label| pixels(label) * spacing.iter().product::<f64>()));
+            for (axis, name) in [(2, "centroid_x"), (1, "centroid_y"), (0, "centroid_z")] {
+                columns.push(column(name, false, &|label| centre(label)[axis] * spacing[axis]));
+            }
+        }
+    }
+    for band in 0..statistics.bands() {
+        columns.extend(band_columns(statistics, band, |figure| format!("{figure}_{}", band + 1)));
+    }
+    if let Placement::Volume { spacing, faces } = placement {
+        let surface = |label: u32| faces.surface(label, spacing);
+        let of_equal_ball = |label: u32| (36.0 * PI * (pixels(label) * spacing.iter().product::<f64>()).powi(2)).cbrt();
+        columns.push(column("surface", false, &surface));
+        columns.push(column("sphericity", false, &|label| of_equal_ball(label) / surface(label)));
+    }
+    columns
+}
+
+/// One band's `mean`, `std`, `min` and `max`, under the names that `name` makes of those words. A region in which
+/// nothing was measured has no values.
+pub fn band_columns(statistics: &Statistics, band: usize, name: impl Fn(&str) -> String) -> [Column; 4] {
+    let figures = ["mean", "std", "min", "max"];
+    std::array::from_fn(|index| {
+        let pick = |BandStatistics { mean, deviation, min, max }| [mean, deviation, min, max][index];
+        let value =
+            |label: u32| if statistics.pixels(label) > 0 { pick(statistics.band(label, band)) } else { f64::NAN };
+        Column { name: name(figures[index]), is_integer: false, values: of_each_region(statistics, &value) }
+    })
+}
+
+fn of_each_region<T: Clone + Default + Send>(statistics: &Statistics, value: &(dyn Fn(u32) -> T + Sync)) -> Vec<T> {
+    let mut values = vec![T::default(); statistics.regions()];
+    fill_runs(&mut values, TASK, &|first, run| {
+        (first as u32 + 1..).zip(run).for_each(|(label, out)| *out = value(label));
+    });
+    values
+}
+
+/// The area of a region's smooth outlines in pixels, and their perimeter on the map of the transform `t`.
+fn of_outlines(borders: &Borders, label: u32, t: [f64; 6]) -> (f64, f64) {
+    let mut area = 0.0;
+    let mut perimeter = 0.0;
+    for ring in borders.outlines(label, |corner| corner).iter().flatten() {
+        for [a, b] in ring.array_windows() {
+            let [across, down] = [b[0] - a[0], b[1] - a[1]];
+            area += down * (a[0] + b[0]) / 2.0;
+            perimeter += (t[1] * across + t[2] * down).hypot(t[4] * across + t[5] * down);
+        }
+    }
+    (area, perimeter)
+}

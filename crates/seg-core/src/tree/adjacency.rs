@@ -1,0 +1,84 @@
+//! Which regions of a level are adjacent, and what their borders hold.
+
+use crate::criterion::Border;
+use crate::machine::tasks::map_runs;
+use crate::picture::grid::Grid;
+
+/// The pixels whose borders one task lists. Smaller tasks list more borders in parts, and would start tasks within a
+/// tile. Larger ones share the work less evenly.
+pub(crate) const TASK: usize = 1 << 21;
+
+/// The pairs of adjacent regions, the later region first, each with its border. A long border may come in several
+/// parts.
+pub(crate) fn borders<B: Border>(grid: &Grid, labels: &[u32], regions: usize) -> Vec<(u32, u32, B)> {
+    let lines_a_task = TASK.div_ceil(grid.shape.columns);
+    if grid.lines().len() <= lines_a_task {
+        return borders_in(grid, labels, regions, grid.lines());
+    }
+    map_runs(grid.lines(), lines_a_task, &|lines| borders_in(grid, labels, regions, lines)).concat()
+}
+
+fn borders_in<B: Border>(
+    grid: &Grid,
+    labels: &[u32],
+    regions: usize,
+    lines: std::ops::Range<usize>,
+) -> Vec<(u32, u32, B)> {
+    let mut lists = BorderLists::<B>::new(regions * lines.len() / grid.lines().len(), grid.shape.depth > 1);
+    let mut differing = vec![0; grid.shape.columns + 1];
+    grid.for_each_pair_in(lines, |step, pixels| {
+        // Every pixel is written down, and the count moves on only at a border: no branch to mispredict.
+        let mut count = 0;
+        let beside = &labels[step.from(pixels.start)..];
+        for ((pixel, own), other) in pixels.clone().zip(&labels[pixels]).zip(beside) {
+            differing[count] = pixel;
+            count += usize::from(own != other);
+        }
+        for &pixel in &differing[..count] {
+            let [a, b] = [labels[pixel], labels[step.from(pixel)]];
+            if a.min(b) > 0 && !grid.is_parted(pixel, step.from(pixel)) {
+                lists.add(a.max(b) - 1, a.min(b) - 1, grid.side(pixel, step));
+            }
+        }
+    });
+    lists.borders
+}
+
+/// Sums the sides of each pair of regions.
+struct BorderLists<B> {
+    borders: Vec<(u32, u32, B)>,
+    /// A hash table of places in `borders`. A pair that is pushed out of it is merely listed twice.
+    recent: Vec<u32>,
+}
+
+impl<B: Border> BorderLists<B> {
+    /// The slots of the table for a flat picture: far more than the pairs that one line meets. With fewer, more pairs
+    /// are listed twice, and more slots take more of the cache.
+    const PLANE_SLOTS: usize = 1 << 13;
+    /// The slots of the table for a volume, which must hold the pairs that a whole plane meets.
+    const VOLUME_SLOTS: usize = 1 << 16;
+
+    fn new(regions: usize, is_volume: bool) -> Self {
+        // A planar graph has under three edges a node, and cells in space have about seven.
+        let borders = Vec::with_capacity(regions * if is_volume { 8 } else { 3 });
+        let slots = if is_volume { Self::VOLUME_SLOTS } else { Self::PLANE_SLOTS };
+        Self { borders, recent: vec![u32::MAX; slots] }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, a: u32, b: u32, side: B) {
+        /// Two large odd numbers. The top bits of their multiples are spread evenly.
+        const SCATTER: [u32; 2] = [0x9E37_79B9, 0x85EB_CA6B];
+        let hash = a.wrapping_mul(SCATTER[0]).wrapping_add(b.wrapping_mul(SCATTER[1]));
+        // The product's top half scales the hash to the table without a division.
+        let slot = ((u64::from(hash) * self.recent.len() as u64) >> u32::BITS) as usize;
+        let slot = &mut self.recent[slot];
+        match self.borders.get_mut(*slot as usize) {
+            Some(border) if (border.0, border.1) == (a, b) => border.2 = border.2.plus(side),
+            _ => {
+                *slot = self.borders.len() as u32;
+                self.borders.push((a, b, side));
+            }
+        }
+    }
+}
