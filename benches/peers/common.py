@@ -20,7 +20,7 @@ T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("VQSEG", ROOT / "target/release/vqseg"))
 PHOTOS = [f"photos/kodim{number:02}.png" for number in (3, 5, 13, 15, 20, 23)]
-FIRST_RELEASE = "0a57a65"
+RELEASES = {"0.1.0": "0a57a65", "0.2.0": "313fe6e"}
 ELEPHANTS = "Elephants_5640x3172.jpg"
 
 
@@ -99,12 +99,17 @@ def command(*words: Any, binary: Path = BINARY) -> dict[str, Any]:
     return json.loads(result.stdout) | {"wall": wall, "cpu": user + system, "peak": 1024 * peak}
 
 
-def first_release() -> Path:
-    """The command of release 0.1.0, built from this repository's history."""
-    folder = ROOT / "target/release-0.1.0"
+def serial_share(run: dict[str, Any]) -> float:
+    """Of a run on two threads, of which one idles for as long as the work is serial."""
+    return float((2 * run["wall"] - run["cpu"]) / run["cpu"])
+
+
+def release(version: str) -> Path:
+    """The command of an earlier release, built from this repository's history."""
+    folder = ROOT / f"target/release-{version}"
     if not (folder / "target/release/vqseg").exists():
         folder.mkdir(exist_ok=True)
-        archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, check=True, capture_output=True)
+        archive = subprocess.run(["git", "archive", RELEASES[version]], cwd=ROOT, check=True, capture_output=True)
         subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
         subprocess.run(["cargo", "build", "--release", "--package", "vqseg"], cwd=folder, check=True)
     return folder / "target/release/vqseg"

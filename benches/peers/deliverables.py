@@ -13,7 +13,7 @@ from regions import FIELDS
 def smoothing(bench: Bench) -> Table:
     yield ["`--smooth 1`", "vertices left", "by `coverage_simplify`", "its time / ours"]
     scene = np.pad(bench.picture(FIELDS), [(0, 1100), (0, 900), (0, 0)], "symmetric")
-    for name, picture, preset in [("fields", scene, "fields"), ("a photo", bench.megapixel(), None)]:
+    for name, picture, preset in [("fields", scene, "cover"), ("a photo", bench.megapixel(), None)]:
         tree = vqseg.merge_tree(picture, preset=preset)
         for count in 1000, 10_000:
             stairs = tree.polygons(count)
@@ -60,7 +60,7 @@ def steps(bench: Bench) -> Table:
     yield ["10,980 × 10,980 in tiles", "seconds", "added time / the merging's", "peak GiB"]
     jobs = {
         "`mumford-shah` to a GeoPackage": usual,
-        "`--preset fields`": usual.replace(plain, "--preset fields"),
+        "`--preset cover`": usual.replace(plain, "--preset cover"),
         "a mosaic of two files": usual.replace("in.tif", " ".join(halves)),
         "`--clip`": f"{usual} --clip farm.geojson",
         "`--exclude`, at 20 m": f"{usual} --exclude classes.tif=8,9,10",

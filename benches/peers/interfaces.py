@@ -55,17 +55,17 @@ def region_jobs(is_large: bool) -> Iterator[Job]:
 
     count = 200 * times**2
     cuts = {"cuts": [{"count": count}]}
-    fields: dict[str, Any] = {"preset": "fields", "smooth": 1}
-    line = "--preset fields -n auto --smooth 1 -o out.gpkg"
+    fields: dict[str, Any] = {"preset": "cover", "smooth": 1}
+    line = "--preset cover -n auto --smooth 1 -o out.gpkg"
     yield job(
         "field polygons", "scene.tif", line, fields | {"auto": True}, partial(vqseg.polygons, scene, "auto", **fields)
     )
-    classes: dict[str, Any] = {"preset": "fields", "tiled": True, "classes": 6}
-    line = f"--preset fields --tiled -n {count} --classes 6 -o out.gpkg"
+    classes: dict[str, Any] = {"preset": "cover", "tiled": True, "classes": 6}
+    line = f"--preset cover --tiled -n {count} --classes 6 -o out.gpkg"
     yield job("classes, in tiles", "scene.tif", line, classes | cuts, partial(vqseg.polygons, scene, count, **classes))
-    line = f"--preset fields -n {count} -o out.html"
-    page = partial(vqseg.segment, scene, count, preset="fields", output="out.html", overwrite=True)
-    yield job("the page", "scene.tif", line, {"preset": "fields"} | cuts, page)
+    line = f"--preset cover -n {count} -o out.html"
+    page = partial(vqseg.segment, scene, count, preset="cover", output="out.html", overwrite=True)
+    yield job("the page", "scene.tif", line, {"preset": "cover"} | cuts, page)
     for preset, path, values in (
         ("photo", "photo.png", photo),
         ("superpixels", "photo.png", photo),

@@ -125,7 +125,6 @@ def membranes(bench: Bench) -> Table:
     affinities, blurred = to_affinities(large), to_affinities(ndimage.gaussian_filter(large.astype("f4"), 1))
     rows = {
         "`--preset membranes`": (np.moveaxis(ours(small, counts), -1, 0), partial(ours, large, 800)),
-        "with `--tiled`": (np.moveaxis(ours(small, counts, tiled=True), -1, 0), partial(ours, large, 800, tiled=True)),
         "waterz": (with_waterz(to_affinities(small), thresholds), partial(with_waterz, affinities, [0.8])),
         "waterz, on a map that was blurred before": (
             with_waterz(to_affinities(ndimage.gaussian_filter(small.astype("f4"), 1)), thresholds),

@@ -39,7 +39,7 @@ def fields(bench: Bench) -> Table:
     settings: dict[str, Any] = {
         "`variance`": {},
         "`mumford-shah`": {"criterion": "mumford-shah"},
-        "`--preset fields`": {"preset": "fields"},
+        "`--preset cover`": {"preset": "cover"},
     }
     for name, options in settings.items():
         labels = vqseg.segment(picture, 1000, **options)
@@ -125,7 +125,7 @@ def land_cover(bench: Bench) -> Table:
     picture = np.load(bench.path("scenes/indian_pines/Indian_pines_corrected.npy"))
     truth = np.load(bench.path("scenes/indian_pines/Indian_pines_gt.npy")).ravel()
     pixels = picture.reshape(len(truth), -1)
-    tree = vqseg.merge_tree(picture, preset="fields")
+    tree = vqseg.merge_tree(picture, preset="cover")
     table = tree.attributes("auto")
     regions = np.column_stack([table[name] for name in table if name.startswith(("mean_", "std_"))])
     yield ["labelled points a class", "accuracy from pixels", f"from {len(regions)} regions"]

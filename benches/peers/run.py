@@ -13,6 +13,7 @@ import codebooks
 import deliverables
 import indexes
 import interfaces
+import parcels
 import presets
 import quality
 import regions
@@ -24,13 +25,20 @@ QUICK = [
     *indexes.SUITES,
     *regions.SUITES,
     *quality.SUITES,
+    *parcels.SUITES,
     *presets.SUITES,
     *tiles.SUITES,
     *deliverables.SUITES,
     *applications.SUITES,
     *interfaces.SUITES,
 ]
-SLOW = [*codebooks.SLOW_SUITES, *regions.SLOW_SUITES, *tiles.SLOW_SUITES, *deliverables.SLOW_SUITES]
+SLOW = [
+    *codebooks.SLOW_SUITES,
+    *regions.SLOW_SUITES,
+    *parcels.SLOW_SUITES,
+    *tiles.SLOW_SUITES,
+    *deliverables.SLOW_SUITES,
+]
 SUITES = {suite.__name__.replace("_", "-"): suite for suite in QUICK + SLOW}
 
 

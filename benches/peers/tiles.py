@@ -5,7 +5,20 @@ from typing import Any
 import cv2
 import numpy as np
 import vqseg
-from common import BINARY, ELEPHANTS, PHOTOS, Array, Bench, Table, border_length, command, first_release, timed, times
+from common import (
+    BINARY,
+    ELEPHANTS,
+    PHOTOS,
+    Array,
+    Bench,
+    Table,
+    border_length,
+    command,
+    release,
+    serial_share,
+    timed,
+    times,
+)
 from quality import squared_error
 from regions import FIELDS, pixels, with_higra
 
@@ -29,7 +42,7 @@ def tiles_speed(bench: Bench) -> Table:
     for name, path, size, criterion in jobs:
         words = ["segment", path, "-n", size // 200, "--criterion", criterion, "-o", "labels.tif"]
         exact = command(*words)["wall"]
-        ours, before = (quickest(*words, "--tiled", binary=binary) for binary in (BINARY, first_release()))
+        ours, before = (quickest(*words, "--tiled", binary=binary) for binary in (BINARY, release("0.1.0")))
         yield [f"{name}, `{criterion}`", f"{exact:.1f}", f"{ours:.2f}", times(exact / ours), times(before / ours)]
 
 
@@ -79,13 +92,11 @@ def mosaics(bench: Bench) -> Table:
     def row(name: str, side: int, *more: str, **options: Any) -> list[str]:
         count = round(100_000 * (side / 10_980) ** 2)
         run = command("segment", "in.tif", *FOR_FIELDS, "-n", count, "--threads", 2, *more, **options)
-        # On two threads, one idles for as long as the work is serial.
-        serial = (2 * run["wall"] - run["cpu"]) / run["cpu"]
         figures = [f"{run['wall']:.1f}", f"{1e6 * run['wall'] / side**2:.3f}", f"{run['peak'] / 2**30:.2f}"]
-        return [name, *figures, f"{serial:.0%}"]
+        return [name, *figures, f"{serial_share(run):.0%}"]
 
     bench.write_mosaic("in.tif", 10_980, sea=1 / 3)
-    yield row("10,980 × 10,980, release 0.1.0", 10_980, binary=first_release())
+    yield row("10,980 × 10,980, release 0.1.0", 10_980, binary=release("0.1.0"))
     yield row("10,980 × 10,980", 10_980)
     yield row("10,980 × 10,980, with `--refine`", 10_980, "--refine")
     bench.write_mosaic("in.tif", 31_623, sea=1 / 3)

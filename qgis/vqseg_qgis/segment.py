@@ -8,7 +8,8 @@ from qgis import core
 from .command import run
 
 COMMAND_SETTING = "VQSEG_COMMAND"
-PRESETS = ["fields", "photo", "superpixels", "radar", "membranes", "none"]
+# Saved models hold a preset's place in this list, so a new one goes last.
+PRESETS = ["fields", "photo", "superpixels", "radar", "membranes", "none", "cover"]
 # The layers that lie over the scene, each of which may be a raster or a vector layer.
 LAYERS = {
     "CLIP": "Clip to these polygons",
@@ -29,7 +30,7 @@ class Segment(core.QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return (
             "Divides a scene into regions, and gives their polygons with each band's figures. Several rasters are "
-            "the bands of one scene, or the parts of a mosaic. With no number of regions, a score chooses one."
+            "the bands of one scene, or the parts of a mosaic. With no count, the preset or a score chooses one."
         )
 
     def createInstance(self) -> "Segment":

@@ -163,8 +163,8 @@ fn too_many_bands_for_a_geopackage_are_refused_at_the_start() {
     let scratch = Scratch::new();
     // Merging would refuse these values, so the message shows which check came first.
     scratch.save("bands.npy", &ndarray::Array3::from_elem((200, 2, 498), 1e200));
-    scratch.refuses("segment bands.npy -n 1 -o out.gpkg", "at most 497 bands");
-    scratch.save("bands.npy", &ndarray::Array3::from_elem((200, 2, 497), 1.0));
+    scratch.refuses("segment bands.npy -n 1 -o out.gpkg", "at most 495 bands");
+    scratch.save("bands.npy", &ndarray::Array3::from_elem((200, 2, 495), 1.0));
     scratch.json("segment bands.npy -n 1 --classes 1 -o out.gpkg");
 }
 

@@ -39,7 +39,7 @@ fn tree_version_1() {
 fn trees_of_each_preset_and_of_tiles_from_0_2_0() {
     let scratch = with_fixtures("0.2.0");
     let jobs = [
-        ("fields", "scene.npy --preset fields"),
+        ("fields", "scene.npy --preset cover"),
         ("photo", "photo.png --preset photo --lab"),
         ("superpixels", "photo.png --preset superpixels"),
         ("radar", "decibels.npy --preset radar"),

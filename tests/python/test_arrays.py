@@ -81,8 +81,8 @@ def test_pickles_of_the_first_format_open():
         np.testing.assert_array_equal(each["tree"].cut(5), stored["cut"])
         np.testing.assert_array_equal(each["tree"].cut(5, refine=True), stored["refined"])
         attributes = each["tree"].attributes(5)
-        assert list(attributes) == list(stored["attributes"])
-        np.testing.assert_allclose(list(attributes.values()), list(stored["attributes"].values()), rtol=1e-12)
+        for name, values in stored["attributes"].items():
+            np.testing.assert_allclose(attributes[name], values, rtol=1e-12)
         assert each["graph"].cut(2).max() == 2
 
 

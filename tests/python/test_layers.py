@@ -83,7 +83,7 @@ def test_from_the_download_to_the_deliverable(method):
     ]
     layer("farm.geojson", farm), layer("roads.gpkg", *roads, crs="EPSG:3857")
 
-    options = "--preset fields -n auto --clip farm.geojson --exclude SCL.jp2=3,8,9,10 --boundaries roads.gpkg"
+    options = "--preset cover -n auto --clip farm.geojson --exclude SCL.jp2=3,8,9,10 --boundaries roads.gpkg"
     outputs = "--index ndvi=4,3 --measure height=dem.tif --smooth 1 -o fields.gpkg -o labels.tif"
     summary = cli("segment", *names, *options.split(), *outputs.split(), *method)
 
@@ -294,7 +294,7 @@ def test_names_stay_text_and_missing_measures_remove_no_pixel():
 @pytest.mark.parametrize(
     ("count", "side", "bands", "deviation"), [(30, 200, 4, 300), (150, 300, 3, 150), (1000, 500, 4, 200)]
 )
-@pytest.mark.parametrize("options", [[], ["--preset", "fields"], ["--preset", "fields", "--tiled"]])
+@pytest.mark.parametrize("options", [[], ["--preset", "cover"], ["--preset", "cover", "--tiled"]])
 def test_the_chosen_count_is_near_the_true_one(count, side, bands, deviation, options):
     summary = cli("segment", write("in.tif", fields(count, side, bands, deviation)), "-n", "auto", *options)
     assert summary["levels"][0]["regions"] == pytest.approx(count, rel=0.25)

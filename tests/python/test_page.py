@@ -143,7 +143,7 @@ def test_nodata_is_clear_and_outlined_and_the_region_pointed_at_stands_out(brows
 
 
 def test_the_score_is_drawn_where_it_chose_the_count(browser):
-    with opened(browser, SAMPLES / "landsat.tif", "-n", "auto", "--preset", "fields") as page:
+    with opened(browser, SAMPLES / "landsat.tif", "-n", "auto", "--preset", "cover") as page:
         chosen = page.input_value("#count")
         assert page.get_attribute("#scores circle", "cy") == "130"
         page.fill("#slider", "100")

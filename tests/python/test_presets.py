@@ -18,7 +18,7 @@ from conftest import SAMPLES, cli, refusal, same_partition
 LANDSAT = SAMPLES / "landsat.tif"
 
 
-@pytest.mark.parametrize("preset", ["fields", "photo", "superpixels", "radar"])
+@pytest.mark.parametrize("preset", ["fields", "cover", "photo", "superpixels", "radar"])
 def test_a_preset_is_the_options_that_the_summary_lists(preset, cat):
     summary = cli("segment", SAMPLES / "cat.png", "--preset", preset, "-n", 30, "-o", "preset.npy")
     cli("segment", SAMPLES / "cat.png", *summary["preset"]["options"].split(), "-n", 30, "-o", "typed.npy")
@@ -35,7 +35,7 @@ def test_an_option_wins_over_a_preset(cat):
     assert np.array_equal(vqseg.merge_tree(cat, preset="radar").cut(30), vqseg.segment(cat, 30, preset="radar"))
     summary = cli("segment", LANDSAT, "--preset", "superpixels", "--exact", "-n", 30)
     assert not summary["tiled"] and "--lab" not in summary["preset"]["options"]
-    assert "mumford-shah or edges" in refusal("segment", LANDSAT, "--edges", "auto", "-n", 3)
+    assert "mumford-shah, edges or weakest-edge" in refusal("segment", LANDSAT, "--edges", "auto", "-n", 3)
     assert "has 6" in refusal("segment", LANDSAT, "--criterion", "edges", "-n", 3)
 
 

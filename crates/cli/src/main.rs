@@ -74,8 +74,10 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, typed: &ArgMatches, console: &'static Console, context: &'static Context) -> Result<()> {
-    let guard = Guard::start(console, context)?;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build()?;
+    let no_threads = "cannot start a thread, for want of memory or of processes";
+    let guard = anyhow::Context::context(Guard::start(console, context), no_threads)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build();
+    let pool = anyhow::Context::context(pool, no_threads)?;
     let summary = pool.install(|| match cli.command {
         Command::Segment(args) => args.run(typed, context, guard),
         Command::Train(args) => args.run(context, guard),

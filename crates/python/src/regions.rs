@@ -78,11 +78,12 @@ pub fn labels<'py>(py: Python<'py>, request: Request) -> Result<Labelled<'py>> {
     let is_lazy = request.run_round.is_some();
     let (whole, tiles, classes, grid) = request.run(py, |job| {
         let hierarchy = segment::merge(job)?;
-        let levels = segment::cut(job, &hierarchy)?;
-        let classes = levels.first().map(|first| segment::classes(job, &hierarchy, first)).transpose()?.flatten();
+        let mut cuts = segment::cut(job, &hierarchy)?;
+        let classes = segment::classes(job, &hierarchy, &cuts)?;
         if job.has_outputs() {
-            segment::write(job, hierarchy, &levels)?;
+            segment::write(job, hierarchy, &mut cuts)?;
         }
+        let levels = cuts.levels;
         let tiled: Vec<_> = levels.iter().filter_map(Labels::in_tiles).collect();
         if is_lazy && !tiled.is_empty() {
             return Ok((Vec::new(), Some(tiles_of(&tiled)), classes, grid_of(job)));
@@ -133,7 +134,7 @@ pub fn layers<'py>(py: Python<'py>, request: Request, polygons: bool) -> Result<
         let with_outlines =
             |layer: Layer| (if polygons { Ragged::of(&layer, georeference) } else { Ragged::default() }, layer);
         let layers: Vec<_> =
-            segment::layers(job, &hierarchy, &segment::cut(job, &hierarchy)?)?.into_iter().map(with_outlines).collect();
+            segment::layers(job, &hierarchy, segment::cut(job, &hierarchy)?)?.into_iter().map(with_outlines).collect();
         Ok((layers, georeference.crs().clone()))
     })?;
     let table = |(ragged, layer): (Ragged, Layer)| {

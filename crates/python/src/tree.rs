@@ -66,8 +66,9 @@ impl Tree {
         self.0.origin.refine
     }
 
-    fn has_seeds(&self) -> bool {
-        self.0.origin.fingerprints.has_seeds()
+    /// Whether the tree can be cut without a count or a cost, as one with seeds or of fields can.
+    fn has_own_level(&self) -> bool {
+        self.0.origin.fingerprints.has_seeds() || self.0.origin.cost_of_fields.is_some()
     }
 
     /// The fewest and most regions of a cut.

@@ -33,7 +33,7 @@ pub enum Error {
     Decibels(f64),
     #[error("most values are negative, so they are no intensities; if they are decibels, say so")]
     MostlyNegative,
-    #[error("unknown criterion '{0}'; choose from variance, mumford-shah, baatz, speckle, edges")]
+    #[error("unknown criterion '{0}'; choose from variance, mumford-shah, baatz, speckle, edges, weakest-edge")]
     UnknownCriterion(String),
     #[error("this is not a valid tree: {0}")]
     DamagedTree(&'static str),

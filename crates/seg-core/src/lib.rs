@@ -24,6 +24,10 @@
 //! Regions are numbered as they arise: lone pixels in raster order, then larger initial regions in raster order, then
 //! each merged region. Among pairs of equal cost, the one whose higher number is lowest merges first, and then the one
 //! whose lower number is lowest.
+//!
+//! The criteria of edges have a rule that does not depend on the order of distant merges, so that tiles can follow it.
+//! Their costs are compared to about seven digits. Among equals, the pair with the least size factor, to within a
+//! quarter, merges first, and then the pair whose regions end first in raster order.
 
 pub mod criterion;
 mod error;
@@ -44,7 +48,7 @@ pub use error::Error;
 pub use limits::{MAX_BANDS, MAX_MAGNITUDE, MAX_PIXELS};
 pub use measure::{
     BandStatistics, BorderScan, Borders, Column, Faces, MAX_SMOOTHING, Outline, Perimeter, Placement, Polygon, Ring,
-    Score, Statistics, attributes, band_columns, scores, smooth,
+    SMALLEST_FIELD, Score, Statistics, Stretch, attributes, band_columns, fields, scores, smooth,
 };
 pub use merge::nodes::{BorderLength, merge_graph, merge_graph_with};
 pub use merge::pixels::{memory_needed, merge_tree, merge_tree_with};

@@ -2,7 +2,7 @@
 
 use crate::error::check_range;
 use crate::limits::MAX_WEIGHT;
-use crate::{CriterionKind, Error, Observer};
+use crate::{CriterionKind, Error, Observer, Shape};
 
 /// The paper's w_k.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -55,8 +55,8 @@ impl Connectivity {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Initial {
-    /// Connected zones of equal value, where the criterion would merge those first anyway. Under `edges`, the
-    /// watershed basins of the edge map. Otherwise single pixels.
+    /// Connected zones of equal value, where the criterion would merge those first anyway. Under a criterion of edges,
+    /// the watershed basins of the edge map. Otherwise single pixels.
     #[default]
     FlatZones,
     /// Single pixels.
@@ -90,8 +90,8 @@ pub struct Settings<'a> {
     /// The edge map is high within objects. A strength is then 1 less the map's value, or for integers 255 or 65,535
     /// less it.
     pub affinities: bool,
-    /// The σ, in pixels, by which the picture is blurred first. Default: 0. Under `edges` it blurs the edge map, only
-    /// for finding its basins, and the default is 1.
+    /// The σ, in pixels, by which the picture is blurred first. Default: 0. Under a criterion of edges it blurs the edge
+    /// map, only for finding its basins, and the default is 1, or 0 for the map that `weakest-edge` computes.
     pub blur: Option<f64>,
     /// Which pixels are adjacent.
     pub connectivity: Connectivity,
@@ -117,10 +117,10 @@ impl<'a> Settings<'a> {
         Settings { observer: Some(observer), ..self.clone() }
     }
 
-    /// Checks that levels may be refined. Refining lowers squared error, which would undo what `edges` found.
+    /// Checks that levels may be refined. Refining lowers squared error, which would undo what edges found.
     pub fn check_refining(&self) -> Result<(), Error> {
-        if self.criterion == CriterionKind::Edges {
-            Err(Error::Combination("refining", "the criterion edges"))
+        if self.criterion.follows_edges() {
+            Err(Error::Combination("refining", "the criterion edges or weakest-edge"))
         } else {
             Ok(())
         }
@@ -128,11 +128,19 @@ impl<'a> Settings<'a> {
 
     /// The blur in use, which is the criterion's own unless one is given.
     pub fn blur(&self) -> f64 {
-        self.blur.unwrap_or(if self.criterion == CriterionKind::Edges { 1.0 } else { 0.0 })
+        // The map that is computed for `weakest-edge` holds lines of one pixel, which a blur would wipe out.
+        let has_thin_lines = self.criterion == CriterionKind::WeakestEdge && self.auto_edges;
+        self.blur.unwrap_or(if self.criterion.follows_edges() && !has_thin_lines { 1.0 } else { 0.0 })
+    }
+
+    /// Whether the edge map is computed as a map of thin lines. In a volume it is the plain gradient, since tiles there
+    /// have no room for a wide margin.
+    pub(crate) fn maps_lines(&self, whole: Shape) -> bool {
+        self.criterion == CriterionKind::WeakestEdge && self.auto_edges && whole.depth == 1
     }
 
     pub(crate) fn blurs_picture(&self) -> bool {
-        self.blur() > 0.0 && self.criterion != CriterionKind::Edges
+        self.blur() > 0.0 && !self.criterion.follows_edges()
     }
 
     /// For each axis, the σ in its own pixels that spans the same distance as `sigma` pixels of the finest axis.
@@ -178,11 +186,11 @@ impl<'a> Settings<'a> {
             (self.lab && is_speckle, "speckle", "CIELAB"),
             (self.lab && self.log, "logarithms", "CIELAB"),
             (self.decibels && !self.log, "decibels", "a job that merges no logarithms"),
-            (adds_bands && !self.criterion.compares_means(), "texture or position", "speckle or edges"),
+            (adds_bands && !self.criterion.compares_means(), "texture or position", "speckle, edges or weakest-edge"),
             (
                 self.auto_edges && !self.criterion.takes_edges(),
                 "an edge map",
-                "a criterion other than mumford-shah or edges",
+                "a criterion other than mumford-shah, edges or weakest-edge",
             ),
         ];
         for (is_conflict, one, other) in conflicts {

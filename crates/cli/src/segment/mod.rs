@@ -26,6 +26,7 @@ const USUAL: &[&str] = &[
     "outputs",
     "smooth",
     "indices",
+    "conditions",
     "classes",
     "clip",
     "exclude",
@@ -38,7 +39,7 @@ const CUTS: [&str; 4] = ["regions", "mean_sizes", "max_cost", "scale"];
 
 const EXAMPLES: &str = "Examples:
   vqseg segment photo.jpg --preset photo -n 12 -o look.png
-  vqseg segment B02.jp2 B03.jp2 B04.jp2 B08.jp2 --preset fields -n auto --clip farm.geojson --smooth 1 -o fields.gpkg
+  vqseg segment B02.jp2 B03.jp2 B04.jp2 B08.jp2 --preset fields --clip farm.geojson --smooth 1 -o fields.gpkg
   vqseg segment scene.tif -n 1000 --save-tree tree.npz -o explore.html
   vqseg segment scene.tif -n 250 --tree tree.npz -o labels.tif
   vqseg segment photos --preset superpixels -n 200 -o 'out/{name}.tif'
@@ -58,9 +59,9 @@ fn after_help(with_options: bool) -> String {
 #[derive(clap::Args)]
 #[command(after_help = after_help(false), after_long_help = after_help(true), mut_args = short_help(USUAL))]
 #[command(group = ArgGroup::new("cut").args(CUTS))]
-#[command(group = ArgGroup::new("end").required(true).multiple(true).args(CUTS).arg("seeds"))]
+#[command(group = ArgGroup::new("end").required(true).multiple(true).args(CUTS).args(["seeds", "preset", "tree"]))]
 pub struct Args {
-    /// How many regions, or 'auto' to choose by a score. Several counts give nested levels
+    /// How many regions, or 'auto' for the preset's own level or the best score. Several counts give nested levels
     #[arg(short = 'n', long, value_name = "N", value_delimiter = ',', value_parser = count)]
     regions: Vec<Count>,
     /// Stop before the first merge that costs more

@@ -13,12 +13,24 @@ const BANDS_SHOWN: usize = 8;
 const SCORE_NAME: &str = "variance within regions plus Moran's I (Espindola and others, 2006)";
 
 pub fn summary(made: segment::Summary, options: &Options) -> Summary {
-    let segment::Summary { pixels, bands, described_bands, shape, levels, tiled, preset, score, .. } = made;
-    let entry =
-        |level: &LevelSummary| json!({ "regions": level.regions, "sse": level.squared_error, "std": level.deviations });
+    let segment::Summary {
+        pixels,
+        bands,
+        described_bands,
+        shape,
+        levels,
+        tiled,
+        exact,
+        cost_of_fields,
+        preset,
+        score,
+        ..
+    } = made;
+    let entry = |level: &LevelSummary| json!({ "regions": level.regions, "pixels": level.pixels, "sse": level.squared_error, "std": level.deviations });
     let entries: Vec<_> = levels.iter().map(entry).collect();
-    let mut json = json!({ "pixels": pixels, "bands": bands, "shape": shape, "tiled": tiled, "levels": entries });
-    let method = if tiled { "tiled" } else { "exact" };
+    let mut json =
+        json!({ "pixels": pixels, "bands": bands, "shape": shape, "tiled": tiled, "exact": exact, "levels": entries });
+    let method = if exact { "exact" } else { "tiled" };
     let mut lines = vec![format!("{} in {}, {method}", counted(pixels, "pixel"), counted(bands, "band"))];
     if described_bands.iter().any(|band| *band != Band::default()) {
         json["described_bands"] = json!(described_bands);
@@ -39,7 +51,11 @@ pub fn summary(made: segment::Summary, options: &Options) -> Summary {
         lines.push(format!("count chosen by {SCORE_NAME}: variance {:.3}, I {:.3}", score.variance, score.likeness));
         json["auto"] = json!({ "score": SCORE_NAME, "regions": score.regions, "variance": score.variance, "morans_i": score.likeness });
     }
-    lines.extend(levels.iter().map(describe));
+    if let Some(cost) = cost_of_fields {
+        lines.push(format!("cut at --max-cost {cost}, without the regions that are too small or thin for a field"));
+        json["cost_of_fields"] = cost.into();
+    }
+    lines.extend(levels.iter().map(|level| describe(level, pixels)));
     Summary { text: lines.join("\n"), json }
 }
 
@@ -56,10 +72,12 @@ fn first_few(mut of_bands: Vec<String>) -> Vec<String> {
     of_bands
 }
 
-fn describe(level: &LevelSummary) -> String {
+fn describe(level: &LevelSummary, pixels: u64) -> String {
+    let percent = 100 * level.pixels / pixels;
+    let share = if level.pixels < pixels { format!(" on {percent}% of the pixels") } else { String::new() };
     let shown = first_few(level.deviations.iter().map(|&deviation| short(deviation)).collect());
     format!(
-        "{}: squared error {}, deviation {}",
+        "{}{share}: squared error {}, deviation {}",
         counted(level.regions, "region"),
         short(level.squared_error),
         shown.join(" ")

@@ -22,16 +22,33 @@ pub const MAX_COLUMNS: usize = 1998;
 pub struct Layer {
     /// The table of the regions' attributes.
     pub columns: Vec<Column>,
-    /// The outlines, which a volume does not have. Row k of the table is the region with the label k + 1.
-    pub borders: Option<Borders>,
+    /// The outlines, which a volume does not have.
+    borders: Option<Borders>,
+    /// For each row of the table, its label in the outlines.
+    labels: Vec<u32>,
     /// Whether a region can have several polygons.
     pub is_multipart: bool,
 }
 
 impl Layer {
+    /// A layer in which row k of the table is the region with the label k + 1.
+    pub fn new(columns: Vec<Column>, borders: Option<Borders>, is_multipart: bool) -> Self {
+        let labels = (1..=columns.first().map_or(0, |column| column.values.len()) as u32).collect();
+        Self { columns, borders, labels, is_multipart }
+    }
+
+    /// Keeps only the rows that pass.
+    pub fn retain(&mut self, passes: impl Fn(usize) -> bool) {
+        let rows: Vec<usize> = (0..self.regions()).filter(|&row| passes(row)).collect();
+        self.labels = rows.iter().map(|&row| self.labels[row]).collect();
+        for column in &mut self.columns {
+            column.values = rows.iter().map(|&row| column.values[row]).collect();
+        }
+    }
+
     /// The number of regions.
     pub fn regions(&self) -> usize {
-        self.columns.first().map_or(0, |column| column.values.len())
+        self.labels.len()
     }
 
     /// Makes something of each row, in order, a batch at a time on all threads.
@@ -48,7 +65,7 @@ impl Layer {
     pub fn placed(&self, row: usize, georeference: &Georeference) -> Vec<Outline> {
         let place = |[column, row]: [f64; 2]| georeference.locate(column, row);
         let mut outlines =
-            self.borders.as_ref().map(|borders| borders.outlines(row as u32 + 1, place)).unwrap_or_default();
+            self.borders.as_ref().map(|borders| borders.outlines(self.labels[row], place)).unwrap_or_default();
         let t = georeference.transform();
         // A transform with a negative determinant mirrors the rings.
         if t[1] * t[5] < t[2] * t[4] {

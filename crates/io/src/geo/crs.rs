@@ -55,7 +55,7 @@ impl Crs {
         })
     }
 
-    fn node(&self) -> Option<Node> {
+    pub(super) fn node(&self) -> Option<Node> {
         match self {
             Self::Epsg(code) => registered_in_any_version(*code),
             Self::Wkt(text) => Node::parse(text),

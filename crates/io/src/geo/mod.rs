@@ -6,6 +6,7 @@
 mod crs;
 mod definition;
 mod georeference;
+mod ground;
 mod keys;
 mod wkt;
 
@@ -13,5 +14,6 @@ pub use crs::Crs;
 #[cfg(feature = "tiff")]
 pub(crate) use georeference::GeoTags;
 pub use georeference::Georeference;
+pub use ground::Ground;
 #[cfg(feature = "tiff")]
 pub(crate) use keys::GeoKeys;

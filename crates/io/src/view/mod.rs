@@ -4,7 +4,7 @@ mod page;
 
 use rayon::prelude::*;
 
-pub use self::page::{MAX_PAGE_PIXELS, Page};
+pub use self::page::{MAX_PAGE_PIXELS, MAX_PAGE_REGIONS, Page};
 use crate::bitmap::Bitmap;
 use crate::raster::{Patch, Source};
 use crate::{Number, NumberType, typed};
@@ -92,16 +92,21 @@ impl<'a> View<'a> {
         Bitmap { columns, rows, channels: 3, values, profile: None }
     }
 
-    /// Draws regions. `mean` gives a label's mean in a band. Nodata is black.
+    /// Draws regions. `mean` gives a label's mean in a band. Nodata is black, and so is ground without a region
+    /// under any style but outlines.
     pub fn draw(&self, style: Style, labels: &[u32], mean: impl Fn(u32, usize) -> f64 + Sync) -> Bitmap {
         let (rows, columns) = self.size();
+        let valid = self.scene.valid.as_ref().and_then(|valid| valid.as_slice());
+        let is_finite =
+            |pixel: usize| (0..self.scene.values.shape()[3]).all(|band| self.value(pixel, band).is_finite());
+        let is_seen = |pixel: usize| labels[pixel] > 0 || (valid.is_none_or(|valid| valid[pixel]) && is_finite(pixel));
         let is_border = |row: usize, column: usize| {
-            let differs =
-                |step: usize| ![0, labels[row * columns + column]].contains(&labels[row * columns + column + step]);
+            let pixel = row * columns + column;
+            let differs = |step: usize| labels[pixel] != labels[pixel + step] && is_seen(pixel + step);
             (column + 1 < columns && differs(1)) || (row + 1 < rows && differs(columns))
         };
         self.paint(|row, column| match (labels[row * columns + column], style) {
-            (0, _) => [0; 3],
+            (0, _) if style != Style::Outlines || !is_seen(row * columns + column) => [0; 3],
             (label, Style::Means) => self.colour(|band| mean(label, band)),
             (label, Style::Colors) => {
                 // The top bytes of multiples of the golden ratio differ widely. No colour is so dark as to look like nodata.

@@ -6,6 +6,8 @@ use serde::Serialize;
 use super::View;
 use crate::Cause;
 
+/// The most regions of a page, whose labels have 16 bits.
+pub const MAX_PAGE_REGIONS: usize = 65_535;
 /// The most pixels in a page's picture. A browser draws this many without delay, and fewer show less detail.
 pub const MAX_PAGE_PIXELS: usize = 2_500_000;
 

@@ -20,6 +20,7 @@
 //! # Ok::<(), vqseg_jobs::Error>(())
 //! ```
 
+mod condition;
 mod each;
 mod errand;
 mod job;
@@ -33,14 +34,15 @@ mod saved;
 mod steps;
 mod values;
 
+pub use self::condition::Condition;
 pub use self::each::run_each;
 pub use self::errand::Errand;
 pub use self::job::{AtHand, Cluster, Job};
 pub use self::notices::unmet_cuts;
 pub use self::options::Options;
-pub use self::outputs::{LevelSummary, Summary, classes, layers, write};
+pub use self::outputs::{Cuts, LevelSummary, Summary, classes, layers, write};
 pub use self::plan::{Choice, PRESETS, Preset};
-pub use self::run::{Hierarchy, Labels, check_saved, cut, to_saved};
+pub use self::run::{Hierarchy, Labels, check_saved, to_saved};
 pub use self::saved::{Origin, SavedTree};
-pub use self::steps::{merge, run, settings};
+pub use self::steps::{cut, merge, run, settings};
 pub use self::values::{EdgeSource, Exclusion};

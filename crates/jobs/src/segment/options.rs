@@ -9,6 +9,7 @@ use vqseg_io::features::companions;
 use vqseg_io::shapes::file_and_layer;
 use vqseg_io::view::Style;
 
+use super::Condition;
 use super::values::{EdgeSource, Exclusion, band_weights, exclusion, index, measure, style};
 use crate::names::has_name;
 use crate::scene::Reading;
@@ -29,7 +30,7 @@ pub struct Options {
     /// The levels, by count or by cost. Outputs that hold one level show the first.
     #[arg(skip)]
     pub cuts: Vec<Cut>,
-    /// Whether the one level is that with the best [score](seg_core::scores).
+    /// Whether the one level is the preset's own, or else that with the best [score](seg_core::scores).
     #[arg(skip)]
     pub auto: bool,
     /// As many regions as have this mean size.
@@ -49,6 +50,10 @@ pub struct Options {
     /// Add NAME_mean, NAME_std, NAME_min and NAME_max of (A - B) / (A + B), for two of the used bands.
     #[arg(long = "index", value_name = "NAME=A,B", value_parser = index, help_heading = "Output")]
     pub indices: Vec<(String, [usize; 2])>,
+    /// Keep only the regions whose attribute passes, such as 'hectares>=0.5' or 'on_edge=0'. Repeat it for more.
+    #[arg(long = "where", value_name = "NAME>=X", help_heading = "Output")]
+    #[serde(rename = "where")]
+    pub conditions: Vec<Condition>,
     /// Write .geojson in longitude and latitude, for web maps. This needs GDAL's ogr2ogr.
     #[arg(long, help_heading = "Output")]
     pub lonlat: bool,
@@ -117,14 +122,14 @@ pub struct Options {
     /// Under --log, the values are decibels already. By default they are if their unit is dB, or most are negative.
     #[arg(long, switch(), help_heading = "Merging")]
     pub decibels: Option<bool>,
-    /// For edges and mumford-shah: a map that is high on borders, 'auto' to compute one, or 'none'.
+    /// For edges, weakest-edge and mumford-shah: a map that is high on borders, 'auto' to compute one, or 'none'.
     #[arg(long, value_name = "FILE|auto", value_parser = PathBufValueParser::new().map(EdgeSource::from))]
     #[arg(help_heading = "Merging")]
     pub edges: Option<EdgeSource>,
     /// The edge map is high within objects. By default it is if it has a band for each axis, and is mostly high.
     #[arg(long, switch(), help_heading = "Merging")]
     pub affinities: Option<bool>,
-    /// Blur the picture first. Under edges it blurs the map whose basins are found, by 1 unless this is given.
+    /// Blur the picture first. Under edges and weakest-edge it blurs the map whose basins are found.
     #[arg(long, value_name = "PIXELS", value_parser = finite, help_heading = "Merging")]
     pub blur: Option<f64>,
     /// The weight of texture against colour. The default is 0.
@@ -148,10 +153,11 @@ pub struct Options {
     /// Afterwards, move border pixels to lower the error and smooth the outlines.
     #[arg(long, switch(), help_heading = "Merging")]
     pub refine: Option<bool>,
-    /// Merge in tiles: many times as fast, in little memory, and close to the exact result.
+    /// Merge in tiles: many times as fast, in little memory, and close to the exact result. Under edges and
+    /// weakest-edge the result is exact, and tiles are the default.
     #[arg(long, switch(), help_heading = "Merging")]
     pub tiled: Option<bool>,
-    /// Merge in tiles of this side. The default is 512, and in a volume 64.
+    /// Merge in tiles of this side. The default is 512, and in a volume 64, or 128 where tiles are exact.
     #[arg(long, value_name = "PIXELS", help_heading = "Merging")]
     pub tile_size: Option<usize>,
     /// Cut a saved tree of the same picture instead of merging.
@@ -196,8 +202,9 @@ impl Options {
         let Self {
             inputs, outputs, means, class_map, save_tree,
             clip, exclude, mask, seeds, initial, boundaries, edges, measures, tree,
-            preset: _, cuts: _, auto: _, mean_sizes: _, smooth: _, indices: _, lonlat: _, style: _, rgb: _, classes: _,
-            seed: _, command: _, criterion: _, shape: _, compactness: _, band_weights: _, lab: _, log: _, decibels: _,
+            preset: _, cuts: _, auto: _, mean_sizes: _, smooth: _, indices: _, conditions: _, lonlat: _, style: _,
+            rgb: _, classes: _, seed: _, command: _,
+            criterion: _, shape: _, compactness: _, band_weights: _, lab: _, log: _, decibels: _,
             affinities: _, blur: _, texture: _, position: _, connectivity: _, spacing: _, min_size: _, tolerance: _,
             refine: _, tiled: _, tile_size: _, reading: _,
         } = self;

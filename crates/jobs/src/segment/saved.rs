@@ -34,6 +34,9 @@ pub struct Origin {
     pub fingerprints: Fingerprints,
     /// Whether the job refined its levels.
     pub refine: bool,
+    /// If the job was for fields: the cost at which they are cut when no level is given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_of_fields: Option<f64>,
     /// Whether `decibels` in the settings is still to be decided. Version 1 of the file did not store it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) has_unknown_unit: bool,
@@ -99,5 +102,5 @@ fn from_version_1(mut recipe: Value) -> Result<Origin, Box<dyn std::error::Error
         initial: options.tolerance.map_or(Initial::FlatZones, Initial::Tolerance),
         ..Settings::deserialize(&recipe)?
     };
-    Ok(Origin { has_unknown_unit: settings.log, settings, reading, fingerprints, refine: false })
+    Ok(Origin { has_unknown_unit: settings.log, settings, reading, fingerprints, refine: false, cost_of_fields: None })
 }

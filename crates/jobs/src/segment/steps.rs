@@ -2,9 +2,9 @@
 
 use seg_core::Settings;
 
-use super::outputs::{self, Summary, write};
+use super::outputs::{self, Cuts, Summary, write};
 use super::plan::{Known, Plan};
-use super::run::{Hierarchy, cut, merge as merge_by_plan};
+use super::run::{self, Hierarchy};
 use super::{AtHand, Job, Options};
 use crate::{Context, Result};
 
@@ -15,14 +15,20 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
 
 /// Does all the steps of a job, up to staging its outputs.
 pub(super) fn finish(job: &Job) -> Result<Summary> {
+    job.plan.levels.check_any()?;
     let hierarchy = merge(job)?;
-    let levels = cut(job, &hierarchy)?;
-    write(job, hierarchy, &levels)
+    let mut cuts = cut(job, &hierarchy)?;
+    write(job, hierarchy, &mut cuts)
 }
 
 /// Merges the picture, or takes up the saved tree. What could not be written afterwards is refused first.
 pub fn merge<'a>(job: &'a Job) -> Result<Hierarchy<'a>> {
-    job.named(|| outputs::admit(job).and_then(|()| merge_by_plan(job)))
+    job.named(|| outputs::admit(job).and_then(|()| run::merge(job)))
+}
+
+/// The levels that the plan asks for, with the regions that pass its conditions.
+pub fn cut(job: &Job, hierarchy: &Hierarchy) -> Result<Cuts> {
+    job.named(|| Cuts::passing(job, hierarchy, run::cut(job, hierarchy)?))
 }
 
 /// The settings that the options mean where there is no picture, as for a graph.

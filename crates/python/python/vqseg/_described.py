@@ -57,7 +57,7 @@ class Described(NamedTuple):
         data = np.ma.getdata(values)
         if self.is_labels and data.dtype.kind not in "buif":
             data = np.unique(data, return_inverse=True)[1].reshape(data.shape)
-        if data.dtype.kind == "b" or (self.is_labels and data.dtype.kind != "f"):
+        if data.dtype.kind == "b" or (self.is_labels and _are_long_integers(data)):
             # Labels are only compared, so an integer's bytes can stand for it, as several bands.
             return aligned(data).view(np.uint8 if data.itemsize == 1 else np.uint16), valid
         kind = next((kind for kind in _PIXEL_TYPES if np.can_cast(data.dtype, kind)), _PIXEL_TYPES[-1])
@@ -66,7 +66,19 @@ class Described(NamedTuple):
 
 def describe(name: str, array: Any, values: Any, is_labels: bool = False, **place: Any) -> Described:
     """`values` are those of `array` with their axes in order. A `transform` or a `crs` wins over the array's own."""
-    return Described(name, values, _bands_of(array, values), is_labels, **place_of(array, **place))
+    bands = _bands_of(array, values)
+    # Where floats hold the labels, the attribute `within` can name them.
+    if is_labels and _are_long_integers(values) and values.size and np.all(computed(_largest(values)) < 2**53):
+        values = values.astype(np.float64)
+    return Described(name, values, bands, is_labels, **place_of(array, **place))
+
+
+def _are_long_integers(values: Any) -> bool:
+    return bool(values.dtype.kind in "iu" and values.dtype.itemsize == 8)
+
+
+def _largest(values: Any) -> Any:
+    return abs(values.astype(np.float64)).max(keepdims=True)
 
 
 def as_stored(value: float, values: Any) -> float:

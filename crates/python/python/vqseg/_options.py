@@ -19,10 +19,10 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def to_cuts(n_regions: Counts, max_cost: Costs, mean_size: Costs, has_seeds: bool) -> tuple[dict[str, Any], bool]:
+def to_cuts(n_regions: Counts, max_cost: Costs, mean_size: Costs, has_own_level: bool) -> tuple[dict[str, Any], bool]:
     """The options that say where to cut, and whether a list of levels is asked for."""
     given = [each for each in (n_regions, max_cost, mean_size) if each is not None]
-    if not given and has_seeds:
+    if not given and has_own_level:
         return {}, False
     if len(given) != 1:
         raise ValueError("give either n_regions or max_cost or mean_size")
@@ -63,6 +63,8 @@ def to_options(**given: Any) -> str:
         given["nodata"] = np.finfo(float).max
     outputs = given.pop("output", [])
     given["outputs"] = [outputs] if is_path(outputs) else outputs
+    if isinstance(given.get("where"), str):
+        given["where"] = [given["where"]]
     given["measures"] = list(given.pop("measure", {}).items())
     given["indices"] = list(given.pop("index", {}).items())
     for name, value in given.items():

@@ -31,6 +31,7 @@ def merge_tree(image: Any, **options: Any) -> Tree:
         initial: Labels or polygons to start from. Pixels whose label is masked or NaN start alone.
         measure: Rasters to add to the attributes, by name.
         index: Normalised differences to add to the attributes, such as {"ndvi": (4, 3)}. Bands count from 1.
+        where: A condition that regions must pass, such as "hectares>=0.5", or a list of them.
     """
     for name in options.keys() & (OF_OUTPUT | {"tiled", "tile_size"}):
         raise TypeError(f"merge_tree makes the exact tree and writes no file; pass {name} to segment")
@@ -43,7 +44,7 @@ def merge_tree(image: Any, **options: Any) -> Tree:
 
 def _scene(image: Any, cuts: tuple[Counts, Costs, Costs], options: dict[str, Any]) -> tuple[Scene, bool]:
     """A scene with the cuts among its options, and whether those are a list."""
-    to_cut, is_list = to_cuts(*cuts, options.get("seeds") is not None)
+    to_cut, is_list = to_cuts(*cuts, options.get("seeds") is not None or options.get("preset") is not None)
     return Scene(image, options | to_cut), is_list
 
 
@@ -64,9 +65,10 @@ def segment(
 
     Args:
         image: An array, a DataArray, a Dask array, a path, or a list of paths that make up one scene.
-        n_regions: A count, a list of counts, or "auto" to choose one by a score.
+        n_regions: A count, a list of counts, or "auto" to choose one by a score. The preset "fields" needs none.
         tiled: Merge in tiles: many times as fast, in little memory, and close to the exact result. That is the default
-            for a Dask array. Its tiles are merged during the call, and its labels are then painted lazily.
+            under "edges" and "weakest-edge", where tiles are exact, and for a Dask array. Its tiles are merged during
+            the call, and its labels are then painted lazily.
         tile_size: The side of a tile. It implies `tiled`.
         options: Those of `merge_tree`. With `classes=K`, a DataArray gets each pixel's class as the coordinate `class`.
             The files of the command are written with `output`, `means`, `class_map`, `save_tree`, `smooth`, `seed`,

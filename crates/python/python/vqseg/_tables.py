@@ -9,7 +9,7 @@ from ._inputs import Array, extra
 
 def to_columns(layer: Any) -> dict[str, Array]:
     """Of a level that stands alone, and so has no parents."""
-    # A region without a seed has 0.
+    # A region without a seed, or within no one feature, has 0.
     return {
         name: np.nan_to_num(values).astype(np.int64) if whole else values
         for name, whole, values in layer[0]

@@ -95,7 +95,7 @@ class Tree:
         cuts, is_list = self._cuts(n_regions, max_cost, mean_size)
         if refine is None and self._options:
             refine = self._options.get("refine", self._native.refines())
-        if "cuts" in cuts and not refine and classes is None:
+        if "cuts" in cuts and not refine and classes is None and "where" not in self._options:
             return self._grid.labels(self._native.cut(to_options(**cuts)), None, is_list)
         with self._request(**cuts, refine=refine, classes=classes, seed=seed) as request:
             levels, _, of_labels, _ = _core.labels(request)
@@ -181,7 +181,7 @@ class Tree:
             return cls(native, scene, grid_of(scene.axes, _core.check_tree(request)))
 
     def _cuts(self, n_regions: Counts, max_cost: Costs, mean_size: Costs) -> tuple[dict[str, Any], bool]:
-        return to_cuts(n_regions, max_cost, mean_size, self._native.has_seeds() and bool(self._options))
+        return to_cuts(n_regions, max_cost, mean_size, self._native.has_own_level() and bool(self._options))
 
     def _request(
         self, transform: Any = None, crs: Any = None, **options: Any

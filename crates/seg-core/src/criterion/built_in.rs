@@ -2,27 +2,28 @@
 
 use std::str::FromStr;
 
-use super::{Baatz, Criterion, Edges, MumfordShah, Speckle, Variance};
+use super::{Baatz, Criterion, MumfordShah, Speckle, Variance};
 use crate::Error;
 
-/// The criterion that a [`CriterionKind`] names.
+/// The criterion by which a [`CriterionKind`] compares values. Those of edges have a loop of their own, and leave the
+/// default here.
 pub(crate) enum BuiltIn {
     Variance(Variance),
     MumfordShah(MumfordShah),
     Baatz(Baatz),
     Speckle(Speckle),
-    Edges(Edges),
 }
 
 impl BuiltIn {
     /// The criterion of a kind. `floor` serves only [`Speckle`], and the picture's width `columns` only [`Baatz`].
     pub fn new(kind: CriterionKind, weights: Vec<f64>, floor: f64, columns: usize) -> Self {
         match kind {
-            CriterionKind::Variance => Self::Variance(Variance { weights }),
+            CriterionKind::Variance | CriterionKind::Edges | CriterionKind::WeakestEdge => {
+                Self::Variance(Variance { weights })
+            }
             CriterionKind::MumfordShah => Self::MumfordShah(MumfordShah(Variance { weights })),
             CriterionKind::Baatz { shape, compactness } => Self::Baatz(Baatz { weights, shape, compactness, columns }),
             CriterionKind::Speckle => Self::Speckle(Speckle { weights, floor }),
-            CriterionKind::Edges => Self::Edges(Edges),
         }
     }
 }
@@ -35,7 +36,6 @@ macro_rules! with_criterion {
             $crate::criterion::BuiltIn::MumfordShah($criterion) => $body,
             $crate::criterion::BuiltIn::Baatz($criterion) => $body,
             $crate::criterion::BuiltIn::Speckle($criterion) => $body,
-            $crate::criterion::BuiltIn::Edges($criterion) => $body,
         }
     };
 }
@@ -60,8 +60,11 @@ pub enum CriterionKind {
     },
     /// [`Speckle`], for radar intensity.
     Speckle,
-    /// [`Edges`]: the mean edge strength along the border. Without another edge map, the picture is taken as one.
+    /// [`Edges`](super::Edges): the mean edge strength along the border. Without another edge map, the picture is
+    /// taken as one.
     Edges,
+    /// [`WeakestEdge`](super::WeakestEdge): the border's weakest side. It takes an edge map as `Edges` does.
+    WeakestEdge,
 }
 
 impl FromStr for CriterionKind {
@@ -74,6 +77,7 @@ impl FromStr for CriterionKind {
             "baatz" => Ok(Self::Baatz { shape: 0.1, compactness: 0.5 }),
             "speckle" => Ok(Self::Speckle),
             "edges" => Ok(Self::Edges),
+            "weakest-edge" => Ok(Self::WeakestEdge),
             _ => Err(Error::UnknownCriterion(name.into())),
         }
     }
@@ -81,27 +85,32 @@ impl FromStr for CriterionKind {
 
 impl CriterionKind {
     /// The names that [`parse`](str::parse) takes, in any letter case.
-    pub const NAMES: [&str; 5] = ["variance", "mumford-shah", "baatz", "speckle", "edges"];
+    pub const NAMES: [&str; 6] = ["variance", "mumford-shah", "baatz", "speckle", "edges", "weakest-edge"];
+
+    /// Whether the criterion looks at an edge map alone. [Tiles](crate::tiles) then give the whole picture's tree.
+    pub fn follows_edges(self) -> bool {
+        matches!(self, Self::Edges | Self::WeakestEdge)
+    }
 
     pub(crate) fn measures_borders(self) -> bool {
-        matches!(self, Self::MumfordShah | Self::Baatz { .. } | Self::Edges)
+        self.follows_edges() || matches!(self, Self::MumfordShah | Self::Baatz { .. })
     }
 
     /// Whether the criterion makes use of an edge map.
     pub fn takes_edges(self) -> bool {
-        matches!(self, Self::MumfordShah | Self::Edges)
+        self.follows_edges() || self == Self::MumfordShah
     }
 
     /// Whether the criterion compares the regions' means, to which colour spaces, texture and position apply.
     pub fn compares_means(self) -> bool {
-        !matches!(self, Self::Speckle | Self::Edges)
+        !self.follows_edges() && self != Self::Speckle
     }
 
     pub(crate) fn merges_flat_zones_first(self) -> bool {
         fn of<C: Criterion>(_: C) -> bool {
             C::MERGES_FLAT_ZONES_FIRST
         }
-        with_criterion!(BuiltIn::new(self, Vec::new(), 0.0, 0), |criterion| of(criterion))
+        !self.follows_edges() && with_criterion!(BuiltIn::new(self, Vec::new(), 0.0, 0), |criterion| of(criterion))
     }
 
     /// Sets the weights of Baatz's criterion that are given. It is an error to give one for another criterion.

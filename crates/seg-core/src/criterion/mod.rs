@@ -10,15 +10,18 @@ mod edges;
 mod speckle;
 mod state;
 mod variance;
+mod weakest_edge;
 
 pub use baatz::Baatz;
-pub use border::{Border, Contact, Side};
+pub use border::{Border, Contact, Gap, Side};
 pub use built_in::CriterionKind;
 pub(crate) use built_in::{BuiltIn, with_criterion};
 pub use edges::Edges;
 pub use speckle::Speckle;
 pub(crate) use state::State;
 pub use variance::{MumfordShah, Variance};
+pub use weakest_edge::WeakestEdge;
+pub(crate) use weakest_edge::size_factor;
 
 /// What a criterion sees of a region.
 #[derive(Debug, Clone, Copy)]

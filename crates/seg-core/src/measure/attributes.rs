@@ -2,11 +2,15 @@
 
 use std::f64::consts::PI;
 
+use super::form::{Form, Stretch, area_of, length_of};
 use crate::machine::tasks::fill_runs;
-use crate::{BandStatistics, Borders, Faces, Statistics};
+use crate::{BandStatistics, Borders, Faces, Shape, Statistics};
 
 /// The regions in one task. Smaller tasks cost more to hand out, and larger ones share the work less evenly.
 const TASK: usize = 1 << 12;
+
+/// The square metres of a hectare.
+const HECTARE: f64 = 10_000.0;
 
 /// One attribute of every region, in order of label.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,7 +24,7 @@ pub struct Column {
 }
 
 /// Where a level lies.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
 pub enum Placement<'a> {
     /// In a plane, where the corner at (column, row) has x = t₀ + t₁·column + t₂·row and y = t₃ + t₄·column + t₅·row.
     Plane {
@@ -28,6 +32,13 @@ pub enum Placement<'a> {
         borders: &'a Borders,
         /// The coefficients t₀ to t₅.
         transform: [f64; 6],
+        /// The picture's size.
+        shape: Shape,
+        /// If the picture lies on the earth: what a pixel is in metres, at a column and row.
+        #[debug(skip)]
+        ground: Option<&'a (dyn Fn([f64; 2]) -> Stretch + Sync)>,
+        /// Whether x and y are angles. A region's form is then measured on the ground.
+        is_in_angles: bool,
     },
     /// In a volume.
     Volume {
@@ -53,23 +64,34 @@ pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option
         column("pixels", true, &pixels),
     ];
     match placement {
-        Placement::Plane { borders, transform: t } => {
-            let of_pixels = |label: u32| {
-                let sides = borders.perimeter(label);
-                (pixels(label), sides.horizontal as f64 * t[1].hypot(t[4]) + sides.vertical as f64 * t[2].hypot(t[5]))
+        Placement::Plane { borders, transform: t, shape, ground, is_in_angles } => {
+            let to_map = [[t[1], t[2]], [t[4], t[5]]];
+            let measure = |label: u32| {
+                let [_, row, column] = centre(label);
+                let form = Form::of(borders, label, [column.round(), row.round()], shape);
+                let perimeter = perimeter_of(borders, label, to_map);
+                let (to_true, true_perimeter) = match ground.filter(|_| is_in_angles).map(|at| at([column, row])) {
+                    Some(to_ground) => (to_ground, perimeter_of(borders, label, to_ground)),
+                    None => (to_map, perimeter),
+                };
+                let compactness = 4.0 * PI * form.area * area_of(to_true) / true_perimeter.powi(2);
+                Measured { form, perimeter, compactness, sides: form.sides(to_true) }
             };
-            let measure =
-                |label: u32| if borders.is_smooth() { of_outlines(borders, label, t) } else { of_pixels(label) };
-            let sizes = of_each_region(statistics, &measure);
-            let area = |label: u32| sizes[label as usize - 1].0 * (t[1] * t[5] - t[2] * t[4]).abs();
-            let perimeter = |label: u32| sizes[label as usize - 1].1;
+            let all = of_each_region(statistics, &measure);
+            let of = |label: u32| &all[label as usize - 1];
             columns.extend([
-                column("area", false, &area),
-                column("perimeter", false, &perimeter),
+                column("area", false, &|label| of(label).form.area * area_of(to_map)),
+                column("perimeter", false, &|label| of(label).perimeter),
                 column("centroid_x", false, &|label| t[0] + t[1] * centre(label)[2] + t[2] * centre(label)[1]),
                 column("centroid_y", false, &|label| t[3] + t[4] * centre(label)[2] + t[5] * centre(label)[1]),
-                column("compactness", false, &|label| 4.0 * PI * area(label) / perimeter(label).powi(2)),
+                column("compactness", false, &|label| of(label).compactness),
                 column("neighbours", true, &|label| borders.neighbours(label).len() as f64),
+            ]);
+            columns.extend(ground.map(|at| column("hectares", false, &|label| of(label).form.area_on(at) / HECTARE)));
+            columns.extend([
+                column("length", false, &|label| of(label).sides[0]),
+                column("width", false, &|label| of(label).sides[1]),
+                column("on_edge", true, &|label| of(label).form.is_on_edge.into()),
             ]);
         }
         Placement::Volume { spacing, .. } => {
@@ -87,8 +109,25 @@ pub fn attributes(statistics: &Statistics, placement: Placement, parents: Option
         let of_equal_ball = |label: u32| (36.0 * PI * (pixels(label) * spacing.iter().product::<f64>()).powi(2)).cbrt();
         columns.push(column("surface", false, &surface));
         columns.push(column("sphericity", false, &|label| of_equal_ball(label) / surface(label)));
+        columns.push(column("on_edge", true, &|label| faces.is_on_edge(label).into()));
     }
     columns
+}
+
+/// What a flat region's outline tells.
+#[derive(Clone, Default)]
+struct Measured {
+    form: Form,
+    perimeter: f64,
+    compactness: f64,
+    /// The length and the width.
+    sides: [f64; 2],
+}
+
+fn perimeter_of(borders: &Borders, label: u32, stretch: Stretch) -> f64 {
+    let mut perimeter = 0.0;
+    borders.for_each_side(label, |[a, b]| perimeter += length_of(stretch, [b[0] - a[0], b[1] - a[1]]));
+    perimeter
 }
 
 /// One band's `mean`, `std`, `min` and `max`, under the names that `name` makes of those words. A region in which
@@ -109,18 +148,4 @@ fn of_each_region<T: Clone + Default + Send>(statistics: &Statistics, value: &(d
         (first as u32 + 1..).zip(run).for_each(|(label, out)| *out = value(label));
     });
     values
-}
-
-/// The area of a region's smooth outlines in pixels, and their perimeter on the map of the transform `t`.
-fn of_outlines(borders: &Borders, label: u32, t: [f64; 6]) -> (f64, f64) {
-    let mut area = 0.0;
-    let mut perimeter = 0.0;
-    for ring in borders.outlines(label, |corner| corner).iter().flatten() {
-        for [a, b] in ring.array_windows() {
-            let [across, down] = [b[0] - a[0], b[1] - a[1]];
-            area += down * (a[0] + b[0]) / 2.0;
-            perimeter += (t[1] * across + t[2] * down).hypot(t[4] * across + t[5] * down);
-        }
-    }
-    (area, perimeter)
 }

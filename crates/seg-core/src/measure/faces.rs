@@ -13,6 +13,8 @@ pub struct Faces {
     lines_done: usize,
     /// For each label and axis, the number of its pixels that follow one of another label or begin the picture.
     entries: Vec<[u64; 3]>,
+    /// For each label, whether its region touches the picture's edge.
+    on_edge: Vec<bool>,
     pairs: Option<FxHashSet<[u32; 2]>>,
 }
 
@@ -26,6 +28,7 @@ impl Faces {
             before,
             lines_done: 0,
             entries: vec![[0; 3]; regions + 1],
+            on_edge: vec![false; regions + 1],
             pairs: with_pairs.then(Default::default),
         }
     }
@@ -58,6 +61,12 @@ impl Faces {
             compare(2, &line[..1], &outside);
             compare(2, &line[1..], line);
             self.before[held(row)].copy_from_slice(line);
+            let plane = self.lines_done / rows;
+            let is_outer = row == 0 || row + 1 == rows || (depth > 1 && (plane == 0 || plane + 1 == depth));
+            let ends = [line[0], line[columns - 1]];
+            for &label in if is_outer { line } else { &ends } {
+                self.on_edge.get_mut(label as usize).into_iter().for_each(|mark| *mark = true);
+            }
             self.lines_done += 1;
         }
     }
@@ -67,6 +76,11 @@ impl Faces {
         // A line that enters a region also leaves it.
         let areas = [height * width, depth * width, depth * height];
         self.entries[label as usize].iter().zip(areas).map(|(&entries, area)| 2.0 * entries as f64 * area).sum()
+    }
+
+    /// Whether a region touches the picture's edge.
+    pub fn is_on_edge(&self, label: u32) -> bool {
+        self.on_edge[label as usize]
     }
 
     /// The labels of adjacent regions, ascending, if they were asked for.

@@ -4,7 +4,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Nodes;
 use crate::start::seeds::agree;
 
 /// The seeds and the rivals of the live regions. Two regions are rivals if they face each other across a line.
@@ -18,13 +17,14 @@ pub(super) struct Apart {
 }
 
 impl Apart {
-    pub fn new(nodes: &Nodes) -> Self {
+    pub fn new(seeds: Vec<u32>, pairs: &[[u32; 2]]) -> Self {
         let mut rivals = FxHashMap::<u32, Vec<u32>>::default();
-        for &[a, b] in nodes.rivals {
+        for &[a, b] in pairs {
             rivals.entry(a).or_default().push(b);
             rivals.entry(b).or_default().push(a);
         }
-        Self { seeds: nodes.seeds.into(), rivals }
+        rivals.values_mut().for_each(|list| list.sort_unstable());
+        Self { seeds, rivals }
     }
 
     /// Whether there are any seeds or rivals.

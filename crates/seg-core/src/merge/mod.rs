@@ -1,4 +1,4 @@
-//! The one merge loop: part III of the paper.
+//! The merge loop: part III of the paper.
 //!
 //! The paper keeps a cost for every adjacent pair, and so does [`stepwise`](crate::stepwise). Here each region makes
 //! one offer, when it is born: its cheapest merge with an older neighbour. Every pair is thus covered by its younger
@@ -6,6 +6,7 @@
 //! may be (make a new offer, which cannot be cheaper). Otherwise it is the cheapest pair of all.
 //!
 //! `start.rs` has parts I and II, which make the initial regions and their offers, and `merger.rs` has the loop.
+//! The criteria of edges allow a simpler one, which is in `rising`.
 
 mod apart;
 mod chunked;
@@ -21,6 +22,7 @@ pub(crate) mod pixels;
 mod queue;
 pub(crate) mod region_graph;
 mod regions;
+pub(crate) mod rising;
 mod start;
 pub mod stepwise;
 

@@ -59,7 +59,7 @@ where
     G: IntoEdges<EdgeWeight: BorderLength> + NodeIndexable + GraphProp<EdgeType = Undirected> + Sync,
 {
     let picture = Picture::new(means.insert_axis(Axis(0)))?;
-    if matches!(settings.criterion, CriterionKind::Baatz { .. } | CriterionKind::Edges) {
+    if matches!(settings.criterion, CriterionKind::Baatz { .. }) || settings.criterion.follows_edges() {
         return Err(Error::Combination("baatz or edges", "a graph"));
     }
     let space = Space::new(&picture, settings)?;

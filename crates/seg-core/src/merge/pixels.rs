@@ -1,11 +1,13 @@
 //! Merging the pixels of a picture.
 
-use crate::criterion::{Border, Criterion, with_criterion};
+use crate::criterion::{Border, Contact, Criterion, Gap, with_criterion};
 use crate::merge::region_graph::RegionGraph;
+use crate::merge::rising::{Agglomeration, Rising, members_of, tree_of};
 use crate::merge::{Limits, Nodes, merge_nodes};
 use crate::picture::grid::Grid;
 use crate::space::{Space, features};
 use crate::start::{Zones, labelled, level_of_zones, seeds, with_zones};
+use crate::tree::adjacency::borders;
 use crate::{Connectivity, CriterionKind, Error, Picture, Settings, Shape, Tree};
 
 /// Merges the cheapest adjacent regions until none are left. See the [crate's example](crate).
@@ -14,7 +16,25 @@ pub fn merge_tree(picture: &Picture, settings: &Settings) -> Result<Tree, Error>
 }
 
 pub(crate) fn merge_space(space: &Space, settings: &Settings) -> Result<Tree, Error> {
-    with_criterion!(space.criterion(settings.criterion), |criterion| merge_grid(space, settings, &criterion))
+    match settings.criterion {
+        CriterionKind::Edges => merge_by_edges::<Contact>(&space.picture, settings),
+        CriterionKind::WeakestEdge => merge_by_edges::<Gap>(&space.picture, settings),
+        kind => with_criterion!(space.criterion(kind), |criterion| merge_grid(space, settings, &criterion)),
+    }
+}
+
+fn merge_by_edges<B: Rising>(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
+    let grid = &Grid::of(picture, settings);
+    let level = labelled(picture, grid, settings).filter(|level| level.regions > 0).ok_or(Error::NoPixels)?;
+    let mut members = members_of(&level.labels, level.regions, None, |pixel| pixel as u64);
+    let mut held = seeds::of_regions(&level, picture);
+    seeds::tell_markers_apart(&mut held);
+    members.iter_mut().zip(held).for_each(|(member, seed)| member.seed = seed);
+    let rivals: Vec<[u32; 2]> =
+        picture.pairs_across_lines().map(|pair| pair.map(|pixel| level.labels[pixel] - 1)).collect();
+    let links = borders::<B>(grid, &level.labels, level.regions);
+    let merges = Agglomeration::new(members, links).merge(&rivals, Limits::of(settings))?;
+    Ok(tree_of::<B>(level.regions, &merges).over_pixels(picture.shape, level.labels))
 }
 
 /// Like [`merge_tree`], with a criterion of the caller's own in place of the settings' criterion and band weights.
@@ -40,7 +60,7 @@ pub fn memory_needed(shape: Shape, bands: usize, settings: &Settings) -> u64 {
     };
     let lengths = if settings.criterion.measures_borders() { neighbours } else { 0 };
     let extra = match settings.criterion {
-        CriterionKind::Variance | CriterionKind::MumfordShah | CriterionKind::Edges => 0,
+        CriterionKind::Variance | CriterionKind::MumfordShah | CriterionKind::Edges | CriterionKind::WeakestEdge => 0,
         CriterionKind::Baatz { .. } => 6 + bands,
         CriterionKind::Speckle => bands,
     };

@@ -116,7 +116,7 @@ impl<'a, C: Criterion, const BANDS: usize> Regions<'a, C, BANDS> {
         let ids = 3 * count;
         Ok(Self {
             criterion,
-            apart: Apart::new(&nodes),
+            apart: Apart::new(nodes.seeds.into(), nodes.rivals),
             nodes,
             forest: filled(Place::LONE.0, count)?,
             // On a photo the records peak near one for every four pixels.

@@ -149,6 +149,14 @@ impl<'a> Grid<'a> {
         self.are_valid(a, b) & !self.is_parted(a, b)
     }
 
+    /// Whether two adjacent pixels may start in one region. A region might reach round the end of a line, so the pixels
+    /// beside one start alone.
+    #[inline(always)]
+    pub fn may_start_together(&self, a: usize, b: usize) -> bool {
+        let are_in_one_zone = self.boundaries.is_none_or(|zones| zones[a] == zones[b]);
+        self.are_valid(a, b) & are_in_one_zone & self.lines.is_none_or(|lines| lines[a] | lines[b] == 0)
+    }
+
     /// Whether a boundary or a line runs between two adjacent pixels.
     #[inline(always)]
     pub fn is_parted(&self, a: usize, b: usize) -> bool {

@@ -4,6 +4,7 @@ pub(crate) mod edge_map;
 pub(crate) mod fingerprints;
 pub(crate) mod grid;
 pub(crate) mod lines;
+pub(crate) mod samples;
 pub(crate) mod shape;
 pub(crate) mod step;
 pub(crate) mod values;

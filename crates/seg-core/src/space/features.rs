@@ -70,7 +70,7 @@ pub(crate) fn weights(whole: Shape, settings: &Settings) -> impl Iterator<Item =
 }
 
 /// How many pixels around a tile its features depend on, leaving out the faint tails of the widest filters.
-pub(crate) fn margin(settings: &Settings) -> usize {
+pub(super) fn margin(settings: &Settings) -> usize {
     let sigma = match settings.criterion {
         CriterionKind::MumfordShah if settings.auto_edges => SURROUNDINGS_SIGMA / 2.0,
         _ if settings.auto_edges || settings.texture > 0.0 => COLOUR_EDGE_SIGMA + TEXTURE_SIGMA,

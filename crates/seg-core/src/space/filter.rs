@@ -23,8 +23,10 @@ pub(crate) fn blur(band: &[f32], picture: &Picture, sigmas: [f64; 3]) -> Vec<f32
     let known: Vec<f32> = band.iter().zip(valid).map(|(&value, &valid)| if valid { value } else { 0.0 }).collect();
     let shares: Vec<f32> = valid.iter().map(|&valid| f32::from(valid)).collect();
     let mut blurred = blur_all(&known, picture.shape, &kernels);
+    // The weights sum to 1 only but for rounding. Far from missing pixels, the result must be as if there were none.
+    let full = blur_all(&[1.0], Shape::plane(1, 1), &kernels)[0];
     for (value, share) in blurred.iter_mut().zip(blur_all(&shares, picture.shape, &kernels)) {
-        *value /= share.max(f32::MIN_POSITIVE);
+        *value /= share.max(f32::MIN_POSITIVE) / full;
     }
     blurred
 }

@@ -4,17 +4,21 @@
 mod colours;
 pub(crate) mod features;
 pub(crate) mod filter;
+mod line_map;
 pub(crate) mod median;
 mod scales;
 
 use ndarray::{Array1, Array2, Axis};
 
 use self::colours::{Radar, converted, to_lab};
+use self::line_map::line_map;
 pub(crate) use self::scales::Scales;
 use self::scales::speckle_floor;
 use crate::criterion::{BuiltIn, Criterion};
 use crate::error::check_length;
 use crate::picture::check_magnitude;
+use crate::picture::samples::samples;
+use crate::picture::shape::within;
 use crate::picture::values::Values;
 use crate::{CriterionKind, EdgeMap, Error, Initial, Picture, Settings, Shape, Statistics, Window};
 
@@ -28,7 +32,22 @@ pub(crate) struct Space<'a> {
 
 impl<'a> Space<'a> {
     pub fn new(picture: &'a Picture, settings: &Settings) -> Result<Self, Error> {
-        Ok(Self::of_samples(&[picture], picture.shape, settings)?.1.remove(0))
+        let whole = picture.shape;
+        if !settings.criterion.follows_edges() || !settings.auto_edges {
+            return Ok(Self::of_samples(&[picture], whole, settings)?.1.remove(0));
+        }
+        // Tiles know only samples of the picture, and must compute the same edge map.
+        let cropped = |windows: Vec<Window>| -> Vec<Picture> {
+            windows.iter().map(|window| picture.crop(window)).filter(|sample| !sample.is_blank()).collect()
+        };
+        let usable = samples(whole).map(cropped).find(|usable| !usable.is_empty()).ok_or(Error::NoPixels)?;
+        let scales = Self::scales_of(&usable.iter().collect::<Vec<_>>(), whole, settings)?;
+        Self::of_window(picture, &whole.whole(), whole, settings, &scales)
+    }
+
+    /// The scales that some samples give a picture with the shape `whole`. There must be at least one sample.
+    pub fn scales_of(samples: &[&Picture], whole: Shape, settings: &Settings) -> Result<Scales, Error> {
+        Ok(rescaled_samples(samples, whole, settings)?.0)
     }
 
     /// Puts samples of a picture with the shape `whole` into one working space. There must be at least one sample.
@@ -37,14 +56,7 @@ impl<'a> Space<'a> {
         whole: Shape,
         settings: &Settings,
     ) -> Result<(Scales, Vec<Self>), Error> {
-        let radar = match (settings.log, settings.decibels) {
-            (false, _) => None,
-            (true, true) => Some(Radar::Decibels),
-            (true, false) => Some(Radar::linear(samples)?),
-        };
-        let rescaled = samples.iter().map(|sample| rescaled(sample, whole, settings, radar.as_ref()));
-        let pictures = rescaled.collect::<Result<Vec<_>, _>>()?;
-        let scales = Scales::of(&pictures, whole, settings, radar)?;
+        let (scales, pictures) = rescaled_samples(samples, whole, settings)?;
         let spaces = pictures.into_iter().map(|picture| Self::completed(picture, [0; 3], whole, settings, &scales));
         Ok((scales.clone(), spaces.collect()))
     }
@@ -62,6 +74,26 @@ impl<'a> Space<'a> {
         Ok(Self::completed(picture, window.each_ref().map(|range| range.start), whole, settings, scales))
     }
 
+    /// The part `wanted` of a window, with its edge map. The rest of the window serves only the filters.
+    pub fn edges_of_window(
+        picture: &'a Picture,
+        window: &Window,
+        wanted: &Window,
+        whole: Shape,
+        settings: &Settings,
+        scales: &Scales,
+    ) -> Result<Picture<'a>, Error> {
+        if settings.maps_lines(whole) {
+            let picture = rescaled(picture, whole, settings, scales.radar.as_ref())?;
+            let edges = Some(EdgeMap::of_pixels(line_map(&picture, window, wanted, &scales.tones, settings)));
+            // The values have done their work, and need not be copied.
+            let bare = Picture { bands: 0, values: Values::U8(Vec::new().into()), ..picture };
+            return Ok(Picture { edges, ..bare.crop(&within(wanted, window)) });
+        }
+        let picture = Self::of_window(picture, window, whole, settings, scales)?.picture;
+        Ok(if wanted == window { picture } else { picture.crop(&within(wanted, window)) })
+    }
+
     /// Adds the features to a picture whose own bands are rescaled already.
     fn completed(
         mut picture: Picture<'a>,
@@ -70,7 +102,12 @@ impl<'a> Space<'a> {
         settings: &Settings,
         scales: &Scales,
     ) -> Self {
-        features::add(&mut picture, corner, whole, settings, scales.units());
+        if settings.maps_lines(whole) {
+            let window = [0, 1, 2].map(|axis| corner[axis]..corner[axis] + picture.shape.sizes()[axis]);
+            picture.edges = Some(EdgeMap::of_pixels(line_map(&picture, &window, &window, &scales.tones, settings)));
+        } else {
+            features::add(&mut picture, corner, whole, settings, scales.units());
+        }
         Self { picture, weights: scales.weights.clone(), floor: scales.floor }
     }
 
@@ -94,6 +131,27 @@ impl<'a> Space<'a> {
     }
 }
 
+/// How many pixels around a tile its working space depends on.
+pub(crate) fn margin(whole: Shape, settings: &Settings) -> usize {
+    if settings.maps_lines(whole) { line_map::margin() } else { features::margin(settings) }
+}
+
+/// The scales that some samples give, and the samples with their own bands on the settings' scale.
+fn rescaled_samples<'a>(
+    samples: &[&'a Picture],
+    whole: Shape,
+    settings: &Settings,
+) -> Result<(Scales, Vec<Picture<'a>>), Error> {
+    let radar = match (settings.log, settings.decibels) {
+        (false, _) => None,
+        (true, true) => Some(Radar::Decibels),
+        (true, false) => Some(Radar::linear(samples)?),
+    };
+    let rescaled = samples.iter().map(|sample| rescaled(sample, whole, settings, radar.as_ref()));
+    let pictures = rescaled.collect::<Result<Vec<_>, _>>()?;
+    Ok((Scales::of(&pictures, whole, settings, radar)?, pictures))
+}
+
 /// Checks that the settings suit the rasters that lie over the picture.
 fn check(picture: &Picture, settings: &Settings) -> Result<(), Error> {
     if picture.initial.is_some() && matches!(settings.initial, Initial::Tolerance(_)) {
@@ -103,14 +161,14 @@ fn check(picture: &Picture, settings: &Settings) -> Result<(), Error> {
     if has_map && settings.auto_edges {
         return Err(Error::Combination("an edge map", "computing one"));
     }
-    if settings.affinities && !has_map && (settings.auto_edges || settings.criterion != CriterionKind::Edges) {
+    if settings.affinities && !has_map && (settings.auto_edges || !settings.criterion.follows_edges()) {
         return Err(Error::Combination("affinities", "a job that is given no edge map"));
     }
     settings.check(picture.shape.depth > 1)
 }
 
-/// The picture with its own bands on the settings' scale. Under `edges`, a picture without an edge map becomes its own
-/// map.
+/// The picture with its own bands on the settings' scale. Under a criterion of edges, a picture without an edge map
+/// becomes its own map.
 fn rescaled<'a>(
     picture: &'a Picture,
     whole: Shape,
@@ -119,7 +177,7 @@ fn rescaled<'a>(
 ) -> Result<Picture<'a>, Error> {
     check(picture, settings)?;
     let mut rescaled = picture.borrowed();
-    if settings.criterion == CriterionKind::Edges && !settings.auto_edges && picture.edges.is_none() {
+    if settings.criterion.follows_edges() && !settings.auto_edges && picture.edges.is_none() {
         rescaled.edges = Some(EdgeMap { values: picture.values.borrowed(), bands: picture.bands, top: None });
     }
     if let Some(map) = &mut rescaled.edges {

@@ -2,6 +2,7 @@
 
 use super::colours::Radar;
 use super::features::{self, Units};
+use super::line_map::Tone;
 use crate::error::check_length;
 use crate::{BandWeights, CriterionKind, Error, Picture, Settings, Shape, Statistics};
 
@@ -19,6 +20,8 @@ pub(crate) struct Scales {
     /// The least mean that `speckle` tells apart.
     pub floor: f64,
     pub(super) radar: Option<Radar>,
+    /// For the map of lines, each band's scale.
+    pub(super) tones: Vec<Tone>,
     /// The root of the weighted variances of the picture's own bands together, if anything needs it.
     deviation: f64,
     /// The greatest strength of an edge map that is given.
@@ -58,7 +61,8 @@ impl Scales {
                 strongest = map.strengths().into_iter().map(f64::from).fold(strongest, f64::max);
             }
         }
-        Ok(Self { bands, weights, floor, radar, deviation: variance.sqrt(), strongest })
+        let tones = (0..bands).filter(|_| settings.maps_lines(whole)).map(|band| Tone::of(samples, band)).collect();
+        Ok(Self { bands, weights, floor, radar, tones, deviation: variance.sqrt(), strongest })
     }
 
     pub(super) fn units(&self) -> Units<'_> {

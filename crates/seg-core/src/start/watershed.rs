@@ -15,15 +15,19 @@ use crate::{EdgeMap, Level, Picture, Settings};
 /// The pixels in one task. Smaller tasks cost more to hand out, and larger ones share the work less evenly.
 const TASK: usize = 1 << 15;
 
-/// The basins of the blurred edge map, as a partition.
-pub(super) fn basins(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: &Settings) -> Level {
+/// For each pixel, its way down the blurred edge map: the lowest of itself and its neighbours.
+pub(crate) fn ways(picture: &Picture, grid: &Grid, edges: &EdgeMap, settings: &Settings) -> Vec<u32> {
     let raw = heights(edges, grid);
     let heights = blur(&raw, picture, settings.sigmas(settings.blur()));
     // The raw heights' memory is used again, since fresh memory would cost as much as finding the ways does.
     let mut ways: Vec<u32> = bytemuck::cast_vec(raw);
     find_lowest_neighbours(&heights, grid, &mut ways);
+    ways
+}
+
+/// The basins in which the ways end, as a partition.
+pub(crate) fn basins(ways: Vec<u32>, picture: &Picture) -> Level {
     let ways: Vec<AtomicU32> = ways.into_iter().map(AtomicU32::new).collect();
-    drop(heights);
     follow_to_the_end(&ways);
     number_basins(ways.into_iter().map(AtomicU32::into_inner).collect(), picture)
 }
@@ -101,7 +105,8 @@ fn try_step(
     for at in 0..beside.len() {
         let other = step.from(first + at);
         // Both entries are always written, so that the loop has no branch and can be vectorised.
-        let takes = is_lower(beside[at], least[at]) & (!grid.has_barriers || grid.is_open(first + at, other));
+        let takes =
+            is_lower(beside[at], least[at]) & (!grid.has_barriers || grid.may_start_together(first + at, other));
         least[at] = if takes { beside[at] } else { least[at] };
         ways[at] = if takes { other as u32 } else { ways[at] };
     }

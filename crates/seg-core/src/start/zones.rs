@@ -1,5 +1,6 @@
 //! Which neighbouring pixels start in one region.
 
+use crate::machine::forest::{join, lone_nodes};
 use crate::picture::grid::Grid;
 use crate::picture::values::typed;
 use crate::{Element, Initial, Level, Picture};
@@ -41,20 +42,12 @@ pub(crate) fn with_zones<T>(
 
 /// The connected sets of pixels that start together.
 pub(crate) fn level_of_zones(picture: &Picture, grid: &Grid, zones: Zones) -> Level {
-    fn find(forest: &mut [u32], mut pixel: u32) -> u32 {
-        while forest[pixel as usize] != pixel {
-            forest[pixel as usize] = forest[forest[pixel as usize] as usize];
-            pixel = forest[pixel as usize];
-        }
-        pixel
-    }
-    let mut forest: Vec<u32> = (0..picture.shape.pixels() as u32).collect();
+    let mut forest = lone_nodes(picture.shape.pixels());
     if let Some(together) = zones {
         grid.for_each_pair(|step, pixels| {
             for (a, b) in pixels.map(|pixel| (pixel, step.from(pixel))) {
-                if forest[a] != forest[b] && grid.is_open(a, b) && together(a as u32, b as u32) {
-                    let [a, b] = [a, b].map(|pixel| find(&mut forest, pixel as u32));
-                    forest[a.max(b) as usize] = a.min(b);
+                if forest[a] != forest[b] && grid.may_start_together(a, b) && together(a as u32, b as u32) {
+                    join(&mut forest, a as u32, b as u32);
                 }
             }
         });

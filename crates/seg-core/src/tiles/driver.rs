@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::exact::{ExactPlan, Finished, finish};
 use super::mosaic::Mosaic;
 use super::planning::{is_enough, plan_from_samples};
 use super::refinement::Refinement;
 use super::round::{Made, Work};
 use super::stitch::{Stitched, stitch};
-use super::{Outcome, Plan, Round, Step, TiledLevel, Tiling, Workers};
+use super::{Outcome, Plan, Round, Step, TileLabels, TiledLevel, Tiling, Workers};
 use crate::machine::memory::keep_freed_memory;
 use crate::{Cut, Error, MAX_PIXELS, Picture, Settings, Tree};
 
@@ -21,16 +22,19 @@ const TILES_SHARE: f64 = 0.9;
 /// The regions that the tiles left, and their exact tree.
 #[derive(Debug)]
 pub struct TiledTree {
-    plan: Plan,
     stitched: Stitched,
     /// Each pixel's leaf, counting from 1.
     leaves: Arc<Mosaic>,
-    refined: bool,
+    /// The plan of the tiles, if the levels are to be refined.
+    refining: Option<Plan>,
 }
 
 impl TiledTree {
     /// Merges a picture in tiles, as far as suits the `cuts`. With `refined`, [`cut_levels`](Self::cut_levels) refines
     /// the levels.
+    ///
+    /// Under the criteria of edges, each of the `cuts` and every coarser one is that of the whole picture's tree. With
+    /// no cuts, or with a count that no tree reaches, the tree has every level.
     pub fn merge<W: Workers + ?Sized>(
         workers: &W,
         tiling: Tiling,
@@ -38,15 +42,21 @@ impl TiledTree {
         cuts: &[Cut],
         refined: bool,
     ) -> Result<Self, W::Error> {
+        if refined {
+            settings.check_refining()?;
+        }
         keep_freed_memory();
         let samples = read_samples(workers, tiling, settings)?;
+        if settings.criterion.follows_edges() {
+            return Self::merge_exactly(ExactPlan::new(tiling, &samples, settings, cuts)?, workers, settings, cuts);
+        }
         let mut attempt = 0;
         loop {
             let plan = plan_from_samples(tiling, &samples, settings, cuts, attempt)?;
-            workers.admit(&plan)?;
-            let tree = Self::merge_by(plan, workers, settings, refined)?;
-            if is_enough(&tree.plan, tree.tree(), cuts) {
-                return Ok(tree);
+            workers.admit(&plan.demand())?;
+            let tree = Self::merge_by(&plan, workers, settings, refined)?;
+            if is_enough(&plan, tree.tree(), cuts) {
+                return Ok(Self { refining: refined.then_some(plan), ..tree });
             }
             attempt += 1;
         }
@@ -54,13 +64,12 @@ impl TiledTree {
 
     /// Merges every tile by the plan, and stitches the results.
     fn merge_by<W: Workers + ?Sized>(
-        plan: Plan,
+        plan: &Plan,
         workers: &W,
         settings: &Settings,
         refined: bool,
     ) -> Result<Self, W::Error> {
-        let tiling = plan.tiling;
-        let windows = (0..tiling.counts().pixels()).map(|tile| plan.window(tile)).collect();
+        let windows = (0..plan.tiling.counts().pixels()).map(|tile| plan.window(tile)).collect();
         let step = Step(Work::Merge { plan: plan.clone(), for_refining: refined });
         let mut graphs = Vec::new();
         let mut tiles = Vec::new();
@@ -69,14 +78,41 @@ impl TiledTree {
             graphs.push(graph);
             tiles.push(labels);
         }
+        let stitched = stitch(plan, graphs, &settings.observed(&after_tiles(settings)), refined)?;
+        Ok(Self::of(stitched, plan.tiling, tiles))
+    }
 
-        let after_tiles = |done: f64| match settings.observer {
-            Some(observer) => observer(TILES_SHARE + (1.0 - TILES_SHARE) * done),
-            None => ControlFlow::Continue(()),
-        };
-        let stitched = stitch(&plan, graphs, &settings.observed(&after_tiles), refined)?;
+    /// Merges in exact tiles. They are merged again if seeds contest a region, or if the plan's floor was too high.
+    fn merge_exactly<W: Workers + ?Sized>(
+        mut plan: ExactPlan,
+        workers: &W,
+        settings: &Settings,
+        cuts: &[Cut],
+    ) -> Result<Self, W::Error> {
+        loop {
+            workers.admit(&plan.demand())?;
+            let windows = (0..plan.tiling.counts().pixels()).map(|tile| plan.window(tile)).collect();
+            let step = Step(Work::MergeExactly(plan.clone()));
+            let mut merged = Vec::new();
+            let mut tiles = Vec::new();
+            for outcome in workers.run(&Round::new(&step, settings, windows, TILES_SHARE))? {
+                let Outcome(Made::MergedExactly(tile, labels)) = outcome else { return Err(Error::OtherStep.into()) };
+                merged.push(tile);
+                tiles.push(labels);
+            }
+            match finish(&plan, merged, &settings.observed(&after_tiles(settings)))? {
+                // Single pixels cannot be contested, unless the picture has changed.
+                Finished::Contested(_) if !plan.contested.is_empty() => return Err(Error::OtherPicture.into()),
+                Finished::Contested(pieces) => plan.contested = pieces,
+                Finished::Tree(stitched) if !plan.is_enough(stitched.tree(), cuts) => plan.floor = None,
+                Finished::Tree(stitched) => return Ok(Self::of(stitched, plan.tiling, tiles)),
+            }
+        }
+    }
+
+    fn of(stitched: Stitched, tiling: Tiling, mut tiles: Vec<TileLabels>) -> Self {
         tiles.par_iter_mut().enumerate().for_each(|(tile, labels)| labels.relabel(&stitched.leaves_of(tile)));
-        Ok(Self { plan, stitched, leaves: Mosaic { tiling, tiles }.into(), refined })
+        Self { stitched, leaves: Mosaic { tiling, tiles }.into(), refining: None }
     }
 
     /// The tree of the leaves, as one row.
@@ -101,10 +137,8 @@ impl TiledTree {
         settings: &Settings,
         cuts: &[Cut],
     ) -> Result<Vec<TiledLevel>, W::Error> {
-        if !self.refined {
-            return Ok(cuts.iter().map(|&cut| self.cut(cut)).collect());
-        }
-        let (mut refinement, lookup) = Refinement::new(&self.plan, &self.stitched, cuts)?;
+        let Some(plan) = &self.refining else { return Ok(cuts.iter().map(|&cut| self.cut(cut)).collect()) };
+        let (mut refinement, lookup) = Refinement::new(plan, &self.stitched, cuts)?;
         let mut levels = vec![TiledLevel { mosaic: self.leaves.clone(), lookup }];
         while let Some(tiling) = refinement.tiling() {
             let windows = (0..tiling.counts().pixels()).map(|tile| refinement.window(tiling, tile)).collect();
@@ -126,12 +160,20 @@ impl TiledTree {
 
     /// The tree over the picture's pixels, with the leaves as its initial partition.
     pub fn to_tree(&self) -> Result<Tree, Error> {
-        let shape = self.plan.tiling.shape();
+        let shape = self.leaves.tiling.shape();
         if shape.pixels() > MAX_PIXELS {
             return Err(Error::TooManyPixels(shape.pixels()));
         }
         let numbers: Vec<u32> = (0..=self.tree().shape().pixels() as u32).collect();
         Ok(self.tree().over_pixels(shape, self.leaves.paint(&shape.whole(), &numbers)))
+    }
+}
+
+/// An observer that tells the settings' own of the progress after the tiles.
+fn after_tiles(settings: &Settings) -> impl Fn(f64) -> ControlFlow<()> + Sync {
+    |done| match settings.observer {
+        Some(observer) => observer(TILES_SHARE + (1.0 - TILES_SHARE) * done),
+        None => ControlFlow::Continue(()),
     }
 }
 

@@ -37,6 +37,12 @@ impl TiledLevel {
         self.lookup.iter().copied().max().unwrap_or(0) as usize
     }
 
+    /// As [`Level::relabelled`](crate::Level::relabelled).
+    pub fn relabelled(mut self, lookup: &[u32]) -> Self {
+        self.lookup.iter_mut().for_each(|label| *label = lookup[*label as usize]);
+        self
+    }
+
     /// For each label, and 0 for 0, the label that holds its region in a coarser level that was cut with this one.
     pub fn parents(&self, coarser: &Self) -> Vec<u32> {
         let mut parents = vec![0; self.regions() + 1];

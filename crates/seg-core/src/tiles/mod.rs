@@ -1,4 +1,5 @@
-//! Large pictures, merged quickly, on all cores and in little memory. The result is close to the exact tree's.
+//! Large pictures, merged quickly, on all cores and in little memory. Under the criteria of edges the result is the
+//! whole picture's tree, and under the others it is close to that.
 //!
 //! ```
 //! use ndarray::Array2;
@@ -15,7 +16,10 @@
 //! # Ok::<(), seg_core::Error>(())
 //! ```
 //!
-//! 1. A [`Plan`] takes thresholds for all tiles from a few sample windows.
+//! Under the criteria of edges, each tile makes the merges that nothing beyond it can change, and ever larger blocks of
+//! tiles make the rest. The other criteria take these steps:
+//!
+//! 1. A plan takes thresholds for all tiles from a few sample windows.
 //! 2. Each tile is merged with a halo around it, first roughly and then exactly, and keeps its core.
 //! 3. The pieces of small regions are joined across seams, and the graph of all these regions is merged exactly.
 //! 4. Border pixels are moved, if refining is wanted.
@@ -23,7 +27,10 @@
 //! [`TiledTree`] drives these steps, and hands each [`Round`] of work on windows to some [`Workers`]. The work is plain
 //! data, so the workers can be threads or other machines.
 
+mod demand;
 mod driver;
+mod exact;
+mod leaves;
 mod level;
 mod mosaic;
 mod plan;
@@ -35,9 +42,10 @@ mod stitch;
 mod tile;
 mod tiling;
 
+pub use self::demand::Demand;
 pub use self::driver::TiledTree;
 pub use self::level::TiledLevel;
 pub use self::mosaic::TileLabels;
-pub use self::plan::Plan;
+use self::plan::Plan;
 pub use self::round::{Outcome, Round, Step, Task, Workers};
 pub use self::tiling::Tiling;

@@ -21,10 +21,22 @@ impl TileLabels {
     /// Packs labels that are in raster order into runs.
     pub(super) fn of(labels: &[u32], columns: usize) -> Self {
         let mut runs = Self { lines: vec![0], ..Self::default() };
+        let mut ends = vec![0; columns + 1];
         for line in labels.chunks_exact(columns) {
-            for run in line.chunk_by(|a, b| a == b).flat_map(|run| run.chunks(u8::MAX.into())) {
-                runs.labels.push(run[0]);
-                runs.lengths.push(run.len() as u8);
+            // Every column is written down, and the count moves on only where a run ends: no branch to mispredict.
+            let mut count = 0;
+            for (pair, end) in line.windows(2).zip(1..) {
+                ends[count] = end;
+                count += usize::from(pair[0] != pair[1]);
+            }
+            ends[count] = columns;
+            let mut start = 0;
+            for &end in &ends[..=count] {
+                for run in line[start..end].chunks(u8::MAX.into()) {
+                    runs.labels.push(run[0]);
+                    runs.lengths.push(run.len() as u8);
+                }
+                start = end;
             }
             runs.lines.push(runs.labels.len() as u32);
         }

@@ -2,8 +2,8 @@
 //!
 //! [`planning`](super::planning) chooses the thresholds.
 
-use super::Tiling;
 use super::quick::{Metric, Reach, merge_quickly};
+use super::{Demand, Tiling};
 use crate::criterion::{BuiltIn, with_criterion};
 use crate::merge::Limits;
 use crate::merge::region_graph::RegionGraph;
@@ -20,7 +20,7 @@ const BYTES_A_REGION_BAND: f64 = 24.0;
 /// What all tiles must agree on.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Plan {
+pub(super) struct Plan {
     pub(super) tiling: Tiling,
     pub(super) scales: Scales,
     pub(super) metric: Metric,
@@ -50,8 +50,7 @@ impl Plan {
         self.mean_size.powf(self.tiling.dimensions().recip())
     }
 
-    /// About how many bytes merging takes on this many threads, with the tiles' labels held in memory.
-    pub fn memory_needed(&self, threads: usize) -> u64 {
+    pub fn demand(&self) -> Demand {
         let bands = self.scales.weights.len() as f64;
         let a_region = BYTES_A_REGION + BYTES_A_REGION_BAND * bands;
         let stitching = self.valid_pixels / self.mean_size * a_region;
@@ -59,9 +58,9 @@ impl Plan {
         let labels = self.valid_pixels * 5.0 / (self.mean_side() / 2.0).max(1.0);
         // In a tile, a pixel has its mean, its edges, its labels and a share of the regions.
         let a_pixel = 4.0 * bands + 48.0 + a_region / self.mean_size.min(8.0);
-        let tiles = threads.min(self.tiling.counts().pixels()) as f64;
-        let window_pixels = Shape::of(&self.window(0)).pixels() as f64;
-        (stitching + labels + tiles * window_pixels * a_pixel) as u64
+        let window = Shape::of(&self.window(0));
+        let a_tile = (window.pixels() as f64 * a_pixel) as u64;
+        Demand { window, tiles: self.tiling.counts().pixels(), a_tile, shared: (stitching + labels) as u64 }
     }
 
     /// The criterion with the plan's weights. `columns` is the width of the picture whose pixels it will be shown.

@@ -5,15 +5,13 @@ use rayon::prelude::*;
 use super::quick::{LAST_BUCKET, Metric, Reach};
 use super::{Plan, Tiling};
 use crate::merge::pixels::merge_space;
-use crate::space::Space;
-use crate::space::features::margin;
-use crate::space::filter::REACH;
+use crate::space::{Space, margin};
 use crate::start::labelled;
 use crate::{CriterionKind, Cut, Error, Level, Picture, Settings, Tree};
 
 /// The tiles leave this many regions for each region of the finest level. With fewer, what a tile decides on its own
 /// would show in the result. With more, stitching takes more time and memory.
-const HEADROOM: f64 = 4.0;
+pub(super) const HEADROOM: f64 = 4.0;
 /// The regions that the tiles leave average at most this many pixels. Larger ones would need a wider halo, and smaller
 /// ones leave more to stitch.
 const LARGEST_MEAN: f64 = 256.0;
@@ -43,8 +41,6 @@ const QUICK_VARIANCE: QuickSize = QuickSize { share: 1.0, most_pixels: 64.0 };
 const QUICK_AKIN: QuickSize = QuickSize { share: 0.5, most_pixels: 16.0 };
 /// `baatz` also weighs shape, of which the quick stage knows nothing.
 const QUICK_BAATZ: QuickSize = QuickSize { share: 0.25, most_pixels: 8.0 };
-/// `edges` does not compare values at all, so it has no quick stage.
-const QUICK_EDGES: QuickSize = QuickSize { share: 0.0, most_pixels: 0.0 };
 
 /// Makes a plan from the pictures of one set of [`Tiling::samples`], of which some must have a valid pixel. Band
 /// weights and scales are taken from the samples too. `attempt` counts from 0; see [`is_enough`].
@@ -69,8 +65,8 @@ pub(super) fn plan_from_samples(
         reach: Reach { buckets: 0, largest: u32::MAX },
         min_size: 0,
         max_cost: None,
-        halo: 1 + basin_margin(settings),
-        margin: margin(settings),
+        halo: 1,
+        margin: margin(tiling.shape(), settings),
         mean_size: 1.0,
         valid_pixels: tiling.shape().pixels() as f64 * valid / sampled as f64,
     };
@@ -141,10 +137,9 @@ impl Samples<'_> {
     /// Sets the plan's reach. Returns the mean size of region that the quick stage aims at.
     fn aim_quick_stage(&self, plan: &mut Plan) -> f64 {
         let QuickSize { share, most_pixels } = match self.settings.criterion {
-            CriterionKind::Variance => QUICK_VARIANCE,
             CriterionKind::MumfordShah | CriterionKind::Speckle => QUICK_AKIN,
             CriterionKind::Baatz { .. } => QUICK_BAATZ,
-            CriterionKind::Edges => QUICK_EDGES,
+            _ => QUICK_VARIANCE,
         };
         let quick_size = (share * plan.mean_size).min(most_pixels);
         if let CriterionKind::Baatz { .. } = self.settings.criterion {
@@ -170,19 +165,7 @@ impl Samples<'_> {
             plan.merge_exactly(&sample.picture, self.settings, &level, f64::INFINITY)
         };
         let trees: Vec<Tree> = self.spaces.par_iter().map(merge_to_the_end).collect::<Result<_, _>>()?;
-        let mut thresholds: Vec<f64> = trees.iter().flat_map(least_thresholds).collect();
-        thresholds.sort_unstable_by(|a, b| b.total_cmp(a));
-
-        // Each merge that is not made leaves one more region, and the dearest merges come first in the list.
-        let regions_wanted = (self.valid / plan.mean_size) as usize;
-        let Some(&first_not_made) = thresholds.get(regions_wanted).or(thresholds.last()) else { return Ok(0.0) };
-        if first_not_made > 0.0 {
-            // Stopping just below the cost also leaves out all the merges that tie with this one.
-            Ok(first_not_made.next_down())
-        } else {
-            // Merges that cost nothing, or less, are made even where they tie.
-            Ok(first_not_made)
-        }
+        Ok(threshold_leaving(&trees, (self.valid / plan.mean_size) as usize))
     }
 
     /// Runs the quick stage on one sample, from its initial partition.
@@ -190,6 +173,22 @@ impl Samples<'_> {
         let grid = plan.grid(&sample.picture, self.settings);
         let initial = labelled(&sample.picture, &grid, self.settings);
         plan.merge_quickly(&sample.picture, initial.as_ref(), self.settings)
+    }
+}
+
+/// The cost up to which some trees must be merged, to leave about this many regions in all.
+pub(super) fn threshold_leaving(trees: &[Tree], regions: usize) -> f64 {
+    let mut thresholds: Vec<f64> = trees.iter().flat_map(least_thresholds).collect();
+    thresholds.sort_unstable_by(|a, b| b.total_cmp(a));
+
+    // Each merge that is not made leaves one more region, and the dearest merges come first in the list.
+    let Some(&first_not_made) = thresholds.get(regions).or(thresholds.last()) else { return 0.0 };
+    if first_not_made > 0.0 {
+        // Stopping just below the cost also leaves out all the merges that tie with this one.
+        first_not_made.next_down()
+    } else {
+        // Merges that cost nothing, or less, are made even where they tie.
+        first_not_made
     }
 }
 
@@ -202,19 +201,13 @@ fn least_thresholds(tree: &Tree) -> impl Iterator<Item = f64> {
     })
 }
 
-/// The halo that watershed basins need. Two tiles agree on the way down from a pixel if they agree on the blurred map
-/// around it.
-fn basin_margin(settings: &Settings) -> usize {
-    if settings.criterion == CriterionKind::Edges { (REACH * settings.blur()).ceil() as usize + 1 } else { 0 }
-}
-
 /// The greatest count among the cuts, and at least 1.
-fn finest_count(cuts: &[Cut]) -> usize {
+pub(super) fn finest_count(cuts: &[Cut]) -> usize {
     let counts = cuts.iter().filter_map(|&cut| if let Cut::Count(count) = cut { Some(count) } else { None });
     counts.fold(1, usize::max)
 }
 
 /// The least cost among the cuts, if any is by cost.
-fn least_cost(cuts: &[Cut]) -> Option<f64> {
+pub(super) fn least_cost(cuts: &[Cut]) -> Option<f64> {
     cuts.iter().filter_map(|&cut| if let Cut::MaxCost(cost) = cut { Some(cost) } else { None }).reduce(f64::min)
 }

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::exact::{self, AnyTile, ExactPlan};
 use super::refinement::{Moves, Refinement};
 use super::tile::{TileGraph, merge_tile};
-use super::{Plan, TileLabels, TiledLevel};
+use super::{Demand, Plan, TileLabels, TiledLevel};
 use crate::progress::report;
 use crate::{Error, Picture, Settings, Window};
 
@@ -18,8 +19,8 @@ pub trait Workers {
     /// Does the round's work on each of its windows, and returns the outcomes in their order.
     fn run(&self, round: &Round) -> Result<Vec<Outcome>, Self::Error>;
 
-    /// May refuse a plan before the work starts, for instance by its [need of memory](Plan::memory_needed).
-    fn admit(&self, _plan: &Plan) -> Result<(), Self::Error> {
+    /// May refuse a job before the work starts, for instance by its [need of memory](Demand::memory_needed).
+    fn admit(&self, _demand: &Demand) -> Result<(), Self::Error> {
         Ok(())
     }
 }
@@ -47,6 +48,7 @@ pub struct Step(pub(super) Work);
 pub(super) enum Work {
     Sample,
     Merge { plan: Plan, for_refining: bool },
+    MergeExactly(ExactPlan),
     Refine(Refinement),
 }
 
@@ -69,6 +71,7 @@ pub struct Outcome(pub(super) Made);
 pub(super) enum Made {
     Sample(Picture<'static>),
     Merged(TileGraph, TileLabels),
+    MergedExactly(AnyTile, TileLabels),
     Refined(Moves, TileLabels),
 }
 
@@ -82,6 +85,10 @@ impl Step {
             Work::Merge { plan, for_refining } => {
                 let (graph, labels) = merge_tile(plan, task.tile, picture, settings, *for_refining)?;
                 Made::Merged(graph, labels)
+            }
+            Work::MergeExactly(plan) => {
+                let (tile, labels) = exact::merge_tile(plan, task.tile, picture, settings)?;
+                Made::MergedExactly(tile, labels)
             }
             Work::Refine(refinement) => {
                 let (moves, labels) = refinement.refine_tile(task.tile, picture, task.labels.paint(), settings)?;

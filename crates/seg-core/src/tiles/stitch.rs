@@ -1,28 +1,28 @@
 //! From the tiles' pieces to one tree.
 
 use petgraph::unionfind::UnionFind;
-use rayon::prelude::*;
 
 use super::Plan;
-use super::tile::{Bond, Rim, Stored, TileGraph};
+use super::leaves::{number_leaves, starts_of};
+use super::tile::{Bond, Rim, TileGraph};
 use crate::criterion::{Border, Criterion, State, with_criterion};
 use crate::error::check_length;
 use crate::merge::Limits;
 use crate::merge::region_graph::RegionGraph;
 use crate::picture::check_magnitude;
 use crate::start::seeds;
-use crate::{Error, MAX_PIXELS, Settings, Tree};
+use crate::{Error, Settings, Tree};
 
 /// The regions that the tiles left, which are the leaves of a tree.
 #[derive(Debug)]
 pub(super) struct Stitched {
-    tree: Tree,
+    pub(super) tree: Tree,
     /// The number of valid pixels.
     pub(super) pixels: u64,
     /// For each piece of each tile, its leaf.
-    leaves: Vec<u32>,
+    pub(super) leaves: Vec<u32>,
     /// Where each tile's pieces begin, and then their total.
-    starts: Vec<usize>,
+    pub(super) starts: Vec<usize>,
     /// For refining: each leaf's number of pixels and its sums.
     pub(super) sums: Vec<f64>,
     /// For refining: the weighted squared error within the leaves.
@@ -46,8 +46,8 @@ impl Stitched {
 /// borders on seams, and adds error.
 const AGREED: f64 = 4.0;
 
-/// The borders on seams, as (piece, piece, border). Pieces are numbered through all tiles.
-type Seams = Vec<(u32, u32, Stored)>;
+/// The borders on seams, as (piece, piece, length). Pieces are numbered through all tiles.
+type Seams = Vec<(u32, u32, f32)>;
 /// The pairs of pieces that face each other across a line. Pieces are numbered through all tiles.
 type Rivals = Vec<[u32; 2]>;
 
@@ -70,20 +70,10 @@ pub(super) fn stitch(
     check_length("the list of tiles", tiles.len(), plan.tiling.counts().pixels())?;
     let extreme = tiles.iter().map(|tile| tile.extreme).max_by(|a, b| a.abs().total_cmp(&b.abs()));
     check_magnitude(extreme.unwrap_or(0.0))?;
-    let mut starts = vec![0];
-    let mut total = 0;
-    for tile in &tiles {
-        total += tile.firsts.len();
-        starts.push(total);
-    }
-    match total {
-        0 => return Err(Error::NoPixels),
-        count if count > MAX_PIXELS => return Err(Error::TooManyPixels(count)),
-        _ => {}
-    }
+    let starts = starts_of(tiles.iter().map(|tile| tile.firsts.len()))?;
     let rivals = rivals(&tiles, &starts, facing_rims(plan, &tiles));
-    let (sets, seams) = join_across_seams(plan, &tiles, &starts, &rivals);
-    let leaves = number_leaves(&tiles, sets);
+    let (mut sets, seams) = join_across_seams(plan, &tiles, &starts, &rivals);
+    let leaves = number_leaves(tiles.iter().flat_map(|tile| &tile.firsts).copied(), |piece| sets.find_mut(piece));
     let bands = plan.scales.weights.len();
     let pixels = tiles.iter().flat_map(TileGraph::sizes).sum::<f64>() as u64;
     with_criterion!(plan.criterion(settings.criterion, plan.tiling.shape().columns), |criterion| {
@@ -146,7 +136,7 @@ fn join_across_seams(plan: &Plan, tiles: &[TileGraph], starts: &[usize], rivals:
                 };
             }
             match seams.last_mut() {
-                Some(seam) if (seam.0, seam.1) == (a, b) => seam.2 = seam.2.plus(rim.sides[pair]),
+                Some(seam) if (seam.0, seam.1) == (a, b) => seam.2 += rim.sides[pair],
                 _ => seams.push((a, b, rim.sides[pair])),
             }
         }
@@ -174,8 +164,8 @@ fn leaf_graph<C: Criterion>(
     for (a, b, border) in in_tiles.chain(seams) {
         let later = a.max(b) as usize;
         match (leaves[a as usize], leaves[b as usize]) {
-            (from, to) if from == to => shared[later] = shared[later].plus(border.restored()),
-            (from, to) => borders.push((from, to, border.restored())),
+            (from, to) if from == to => shared[later] = shared[later].plus(Border::of_length(border)),
+            (from, to) => borders.push((from, to, Border::of_length(border))),
         }
     }
 
@@ -216,23 +206,4 @@ fn rivals<'a>(tiles: &[TileGraph], starts: &[usize], rims: impl Iterator<Item = 
         rivals.extend(pairs.map(|((a, b), _)| [starts[tile] as u32 + a, starts[other] as u32 + b]));
     }
     rivals
-}
-
-/// Each piece's leaf. Leaves are numbered by their first pixel, so that cuts number their regions in raster order.
-fn number_leaves(tiles: &[TileGraph], mut sets: UnionFind<u32>) -> Vec<u32> {
-    /// Stands for the leaf of a piece that has none yet.
-    const UNSET: u32 = u32::MAX;
-    let mut order: Vec<(u64, u32)> = tiles.iter().flat_map(|tile| &tile.firsts).copied().zip(0..).collect();
-    order.par_sort_unstable();
-    let mut leaves = vec![UNSET; order.len()];
-    let mut count = 0;
-    for (_, piece) in order {
-        let set = sets.find_mut(piece) as usize;
-        if leaves[set] == UNSET {
-            leaves[set] = count;
-            count += 1;
-        }
-        leaves[piece as usize] = leaves[set];
-    }
-    leaves
 }

@@ -1,7 +1,8 @@
 //! Merging one tile, and describing what is left for stitching.
 
+use super::leaves::first_pixels;
 use super::{Plan, TileLabels};
-use crate::criterion::{Border, Contact, Side, with_criterion};
+use crate::criterion::{Border, with_criterion};
 use crate::merge::region_graph::RegionGraph;
 use crate::picture::grid::Grid;
 use crate::picture::shape::{overlap, within};
@@ -16,33 +17,12 @@ use crate::{Error, Level, Picture, Settings, Shape, Statistics, Window};
 pub(super) struct TileGraph {
     /// Each piece's first pixel, as an index in the whole picture.
     pub(super) firsts: Vec<u64>,
-    pub(super) pieces: RegionGraph<Stored>,
+    pub(super) pieces: RegionGraph<f32>,
     pub(super) rims: Vec<Rim>,
     /// The value that lies furthest from zero, if it is of a type that could be out of range.
     pub(super) extreme: f64,
     /// For refining: the weighted squared error within the pieces.
     pub(super) error: f64,
-}
-
-/// A border of any criterion, in the least room: its length and its mean strength.
-#[derive(Debug, Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Stored(f32, f32);
-
-impl Stored {
-    fn of(border: impl Border) -> Self {
-        Self(border.length(), border.strength() as f32)
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        // Pixels that only touch have a side of no length.
-        let length = self.0 + other.0;
-        Self(length, self.1 + (other.1 - self.1) * other.0 / length.max(f32::MIN_POSITIVE))
-    }
-
-    pub fn restored<B: Border>(self) -> B {
-        B::of_side(Side { length: self.0, strength: self.1.into() })
-    }
 }
 
 impl TileGraph {
@@ -68,8 +48,8 @@ pub(super) struct Rim {
     pub towards: [i8; 3],
     /// The direction from a pixel to its partner in the other tile.
     pub step: [i8; 3],
-    /// For each open pair, the side between them.
-    pub sides: Vec<Stored>,
+    /// For each open pair, the length of the side between them.
+    pub sides: Vec<f32>,
     /// For each open pair, the piece that holds the pixel in this tile.
     pub pieces: Vec<u32>,
     /// For each open pair, how closely this tile found its two pixels to belong together.
@@ -132,7 +112,7 @@ pub(super) fn merge_tile(
             let zeros = vec![0.0; picture.bands];
             let RegionGraph { states, borders, seeds, rivals } =
                 RegionGraph::of(&core_picture, &core_grid, &pieces, &criterion, &zeros, &place);
-            let borders = borders.iter().map(|&(a, b, border)| (a, b, Stored::of(border))).collect();
+            let borders = borders.iter().map(|&(a, b, border)| (a, b, border.length())).collect();
             RegionGraph { states, borders, seeds, rivals }
         }),
         rims: with_zones(picture, initial.as_ref(), settings.initial, flat, |zones| {
@@ -153,15 +133,6 @@ pub(super) fn check_window(picture: &Picture, window: &Window, bands: usize) -> 
     let found = [&picture.shape.sizes()[..], &[picture.bands]].concat();
     let expected = [&Shape::of(window).sizes()[..], &[bands]].concat();
     if found == expected { Ok(()) } else { Err(Error::Shape { what: "the tile's window", found, expected }) }
-}
-
-/// The first pixel of each label, for labels that are numbered from 1 as they first appear.
-fn first_pixels(labels: &[u32]) -> impl Iterator<Item = usize> {
-    let mut from = 0;
-    (1..).map_while(move |label| {
-        from += labels[from..].iter().position(|&other| other == label)?;
-        Some(from)
-    })
 }
 
 /// The rims of a tile. `regions` covers the grid of the whole window, and `pieces` only its `core`.
@@ -188,7 +159,7 @@ fn rims(grid: &Grid, core: &Window, zones: Zones, regions: &[u32], pieces: &Leve
                     other if regions[pixel] == regions[other] => Bond::Merged,
                     _ => Bond::Apart,
                 };
-                (pieces.labels[in_core] - 1, (bond, Stored::of(grid.side::<Contact>(pixel, step))))
+                (pieces.labels[in_core] - 1, (bond, grid.side::<f32>(pixel, step)))
             };
             let (pieces, (bonds, sides)): (Vec<u32>, _) = open.map(end).unzip();
             if !pieces.is_empty() {

@@ -1,19 +1,8 @@
 //! A picture's division into square or cubic tiles.
 
 use crate::error::check_range;
-use crate::{Error, Shape, Window};
-
-/// Samples hold about this share of the pixels. Fewer would misjudge a varied picture, and more would show in the time.
-const SAMPLED_SHARE: f64 = 0.03;
-/// The side of a sample in a plane, in pixels. A smaller one would not hold several of the regions that tiles leave
-/// side by side, and a larger one would leave room for fewer samples.
-const PLANE_SAMPLE_SIDE: usize = 48;
-/// The side of a sample in a volume, in voxels. It trades the regions in each sample against the number of samples.
-const VOLUME_SAMPLE_SIDE: usize = 16;
-/// The fewest samples along an axis. Fewer would misjudge a varied picture, and more would slow a small one.
-const FEWEST_SAMPLES_ALONG: usize = 3;
-/// The most rows, or planes, of samples. Each row of samples costs the reading of a row of the file's blocks.
-const MOST_SAMPLES_DOWN: usize = 6;
+use crate::picture::samples::samples;
+use crate::{Error, Settings, Shape, Window};
 
 /// A picture's division into tiles, which are numbered in raster order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +26,13 @@ impl Tiling {
         let (range, most) = if shape.depth > 1 { ("from 32 to 512", 512) } else { ("from 32 to 16384", 16384) };
         check_range("the tile size", range, side as f64, (32..=most).contains(&side))?;
         if shape.pixels() == 0 { Err(Error::NoPixels) } else { Ok(Self { shape, side, shift: 0 }) }
+    }
+
+    /// Like [`new`](Self::new), with a default that suits the criterion. Exact tiles are larger, since whatever is near
+    /// a seam must wait for the next tiles.
+    pub fn suiting(shape: Shape, side: Option<usize>, settings: &Settings) -> Result<Self, Error> {
+        let for_exact_tiles = if shape.depth > 1 { 128 } else { 512 };
+        Self::new(shape, side.or(settings.criterion.follows_edges().then_some(for_exact_tiles)))
     }
 
     /// The tiling whose seams run through the middle of this tiling's tiles.
@@ -80,27 +76,7 @@ impl Tiling {
 
     /// Sets of windows to make a plan from, each denser than the last. Use the first set that has a valid pixel.
     pub fn samples(self) -> impl Iterator<Item = Vec<Window>> {
-        let side = if self.shape.depth > 1 { VOLUME_SAMPLE_SIDE } else { PLANE_SAMPLE_SIDE };
-        let sizes = self.shape.sizes();
-        let cells = sizes.map(|size| size.div_ceil(side));
-        let wanted = SAMPLED_SHARE * cells.iter().product::<usize>() as f64;
-        let down = (wanted.powf(self.dimensions().recip()) as usize).clamp(FEWEST_SAMPLES_ALONG, MOST_SAMPLES_DOWN);
-        // Within a row, more samples cost no more reading.
-        let rows_of_samples = down.min(cells[0]) * down.min(cells[1]);
-        let across = (wanted as usize / rows_of_samples).clamp(FEWEST_SAMPLES_ALONG, 8 * down);
-        let first = [down, down, across];
-        let denser = move |counts: &[usize; 3]| {
-            (0..3).any(|axis| counts[axis] < cells[axis]).then(|| counts.map(|count| 4 * count))
-        };
-        std::iter::successors(Some(first), denser).map(move |counts| {
-            let counts = Shape::from([0, 1, 2].map(|axis| counts[axis].min(cells[axis])));
-            // Each sample lies in the middle of its equal share of the axis.
-            let span = |axis: usize, index: usize| {
-                let start = (2 * index + 1) * cells[axis] / (2 * counts.sizes()[axis]) * side;
-                start..sizes[axis].min(start + side)
-            };
-            (0..counts.pixels()).map(|sample| [0, 1, 2].map(|axis| span(axis, counts.position(sample)[axis]))).collect()
-        })
+        samples(self.shape)
     }
 
     /// 2 for a flat picture, and 3 for a volume.

@@ -15,16 +15,20 @@ pub(crate) fn borders<B: Border>(grid: &Grid, labels: &[u32], regions: usize) ->
     if grid.lines().len() <= lines_a_task {
         return borders_in(grid, labels, regions, grid.lines());
     }
-    map_runs(grid.lines(), lines_a_task, &|lines| borders_in(grid, labels, regions, lines)).concat()
+    map_runs(grid.lines(), lines_a_task, &|lines| {
+        borders_in(grid, labels, regions * lines.len() / grid.lines().len(), lines)
+    })
+    .concat()
 }
 
-fn borders_in<B: Border>(
+/// The borders whose later pixel lies in these lines, which hold about this number of `regions`.
+pub(crate) fn borders_in<B: Border>(
     grid: &Grid,
     labels: &[u32],
     regions: usize,
     lines: std::ops::Range<usize>,
 ) -> Vec<(u32, u32, B)> {
-    let mut lists = BorderLists::<B>::new(regions * lines.len() / grid.lines().len(), grid.shape.depth > 1);
+    let mut lists = BorderLists::<B>::new(regions, grid.shape.depth > 1);
     let mut differing = vec![0; grid.shape.columns + 1];
     grid.for_each_pair_in(lines, |step, pixels| {
         // Every pixel is written down, and the count moves on only at a border: no branch to mispredict.
@@ -45,7 +49,7 @@ fn borders_in<B: Border>(
 }
 
 /// Sums the sides of each pair of regions.
-struct BorderLists<B> {
+pub(crate) struct BorderLists<B> {
     borders: Vec<(u32, u32, B)>,
     /// A hash table of places in `borders`. A pair that is pushed out of it is merely listed twice.
     recent: Vec<u32>,
@@ -58,15 +62,20 @@ impl<B: Border> BorderLists<B> {
     /// The slots of the table for a volume, which must hold the pairs that a whole plane meets.
     const VOLUME_SLOTS: usize = 1 << 16;
 
-    fn new(regions: usize, is_volume: bool) -> Self {
+    pub fn new(regions: usize, is_volume: bool) -> Self {
         // A planar graph has under three edges a node, and cells in space have about seven.
         let borders = Vec::with_capacity(regions * if is_volume { 8 } else { 3 });
         let slots = if is_volume { Self::VOLUME_SLOTS } else { Self::PLANE_SLOTS };
         Self { borders, recent: vec![u32::MAX; slots] }
     }
 
+    pub fn into_borders(self) -> Vec<(u32, u32, B)> {
+        self.borders
+    }
+
+    /// Adds a stretch of the border between the region `a` and an earlier one.
     #[inline(always)]
-    fn add(&mut self, a: u32, b: u32, side: B) {
+    pub fn add(&mut self, a: u32, b: u32, side: B) {
         /// Two large odd numbers. The top bits of their multiples are spread evenly.
         const SCATTER: [u32; 2] = [0x9E37_79B9, 0x85EB_CA6B];
         let hash = a.wrapping_mul(SCATTER[0]).wrapping_add(b.wrapping_mul(SCATTER[1]));

@@ -59,6 +59,13 @@ impl Level {
         self.regions
     }
 
+    /// The level with each label replaced by its entry in `lookup`, which must keep the labels in raster order. An entry
+    /// of 0 leaves a region out.
+    pub fn relabelled(mut self, lookup: &[u32]) -> Self {
+        self.labels.iter_mut().for_each(|label| *label = lookup[*label as usize]);
+        Self { regions: lookup.iter().copied().max().unwrap_or(0) as usize, ..self }
+    }
+
     /// For each label, and 0 for 0, the label that holds its region in a coarser level.
     pub fn parents(&self, coarser: &Self) -> Vec<u32> {
         let mut parents = vec![0; self.regions + 1];

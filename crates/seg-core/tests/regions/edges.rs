@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 use ndarray::{Array2, Array3, Array4, Axis};
-use seg_core::criterion::{Edges, MumfordShah, Variance};
+use seg_core::criterion::{Criterion, Edges, MumfordShah, Variance, WeakestEdge};
+use seg_core::stepwise::Stepwise;
 use seg_core::tiles::{TiledTree, Tiling};
 use seg_core::{CriterionKind, Cut, Initial, Level, Picture, Settings, Shape, Tree, cut_levels, line_bits, merge_tree};
 
-use crate::merges::{assert_is_the_papers_tree, crowded, watch};
+use crate::merges::{crowded, watch};
 use crate::naive::{Over, adjacent_pairs, assert_well_formed, noise, position, replay};
 
 fn by_edges() -> Settings<'static> {
@@ -14,7 +15,7 @@ fn by_edges() -> Settings<'static> {
 }
 
 /// Some seeds, and the pairs of pixels that hold different ones.
-fn sow(rng: &mut Rng, pixels: usize, count: usize) -> (Vec<u32>, Vec<(usize, usize)>) {
+pub fn sow(rng: &mut Rng, pixels: usize, count: usize) -> (Vec<u32>, Vec<(usize, usize)>) {
     let mut seeds = vec![0; pixels];
     (0..count).for_each(|_| seeds[rng.usize(..pixels)] = rng.u32(1..=count as u32));
     seeds[0] = count as u32 + 1;
@@ -26,7 +27,7 @@ fn sow(rng: &mut Rng, pixels: usize, count: usize) -> (Vec<u32>, Vec<(usize, usi
 }
 
 /// Some straight lines that end anywhere, and the pairs of pixels across them.
-fn draw_lines(rng: &mut Rng, shape: Shape, count: usize, longest: usize) -> (Vec<u8>, Vec<(usize, usize)>) {
+pub fn draw_lines(rng: &mut Rng, shape: Shape, count: usize, longest: usize) -> (Vec<u8>, Vec<(usize, usize)>) {
     let mut marks = vec![0; shape.pixels()];
     let mut apart = Vec::new();
     for _ in 0..count {
@@ -47,9 +48,10 @@ fn draw_lines(rng: &mut Rng, shape: Shape, count: usize, longest: usize) -> (Vec
 
 #[test]
 fn every_merge_is_a_cheapest_pair_with_edges_seeds_and_lines() {
-    for seed in 0..400 {
+    for seed in 0..600 {
         let mut rng = Rng::with_seed(seed);
-        let criterion = [CriterionKind::Edges, CriterionKind::MumfordShah][seed as usize % 2];
+        let criterion =
+            [CriterionKind::Edges, CriterionKind::MumfordShah, CriterionKind::WeakestEdge][seed as usize % 3];
         let shape = Shape { depth: [1, 1, 3][rng.usize(..3)], rows: rng.usize(2..8), columns: rng.usize(2..9) };
         let axes = 2 + usize::from(shape.depth > 1);
         let bands = [1, axes][rng.usize(..2)];
@@ -61,7 +63,7 @@ fn every_merge_is_a_cheapest_pair_with_edges_seeds_and_lines() {
             criterion,
             affinities: rng.bool(),
             initial: [Initial::FlatZones, Initial::Pixels][rng.usize(..2)],
-            blur: (criterion == CriterionKind::Edges).then(|| rng.f64()),
+            blur: criterion.follows_edges().then(|| rng.f64()),
             min_size: [0, 0, 3][rng.usize(..3)],
             spacing: (shape.depth > 1).then_some([2.5, 1.0, 0.5]),
             ..Settings::default()
@@ -77,7 +79,7 @@ fn every_merge_is_a_cheapest_pair_with_edges_seeds_and_lines() {
                 [strengths[later * axes + axis + axes - 3]; 2]
             };
             let share = ends.iter().map(|strength| ((-6.0 * strength / strongest).exp() + 0.003).sqrt()).product();
-            [if criterion == CriterionKind::Edges { 1.0 } else { share }, (ends[0] + ends[1]) / 2.0]
+            [if criterion.follows_edges() { 1.0 } else { share }, (ends[0] + ends[1]) / 2.0]
         };
         let mut picture = Picture::volume(values.view()).unwrap().with_edges(map.view()).unwrap();
         let (seeds, of_seeds) = sow(&mut rng, shape.pixels(), 3);
@@ -95,6 +97,29 @@ fn every_merge_is_a_cheapest_pair_with_edges_seeds_and_lines() {
         replay(values.view(), &settings, &Over { zones: None, side: Some(&side), apart: &apart }, &tree);
         assert_well_formed(&tree.cut(Cut::Count(rng.usize(1..9))), &settings, None);
         assert_eq!(Tree::from_parts(tree.parts().clone()).as_ref(), Ok(&tree));
+    }
+}
+
+/// Without ties, the two rules for them cannot differ.
+#[test]
+fn the_criteria_of_edges_make_the_merges_of_the_papers_method() {
+    fn check(picture: &Picture, settings: &Settings, criterion: &impl Criterion) {
+        let tree = merge_tree(picture, settings).unwrap();
+        let by_the_paper: Vec<_> = Stepwise::new(picture, &tree.initial(), settings, criterion).unwrap().collect();
+        assert!(by_the_paper.len() == tree.merges().len() && by_the_paper.len() > 20);
+        for (mut ours, theirs) in tree.merges().into_iter().zip(by_the_paper) {
+            ours.regions.sort_unstable();
+            assert!(ours.regions == theirs.regions && (ours.cost / theirs.cost - 1.0).abs() < 1e-6);
+        }
+    }
+    for seed in 0..40 {
+        let mut rng = Rng::with_seed(seed);
+        let size = if seed % 2 == 0 { (1, 20, rng.usize(15..30), 1) } else { (6, 8, rng.usize(6..12), 1) };
+        let map = Array4::from_shape_simple_fn(size, || rng.f32());
+        let picture = Picture::volume(map.view()).unwrap();
+        let settings = Settings { blur: Some(0.0), min_size: [0, 9][rng.usize(..2)], ..by_edges() };
+        check(&picture, &settings, &Edges);
+        check(&picture, &Settings { criterion: CriterionKind::WeakestEdge, ..settings }, &WeakestEdge);
     }
 }
 
@@ -126,12 +151,12 @@ fn hubs_change_no_merge_under_edges_seeds_or_lines() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let side = rng.usize(40..70);
-        // Pixels in pairs, so that initial regions are numbered as the paper's method numbers them.
         let pairs = Array2::from_shape_fn((side, 2 * side), |(row, column)| (row * side + column / 2 + 1) as u32);
         let map =
             crowded(&mut rng, side, 1).select(Axis(1), &(0..2 * side).map(|column| column / 2).collect::<Vec<_>>());
         let settings = Settings { min_size: [0, 0, 5][rng.usize(..3)], ..by_edges() };
-        assert_is_the_papers_tree(&Picture::new(map.view()).unwrap().with_initial(&pairs).unwrap(), &settings, &Edges);
+        let picture = Picture::new(map.view()).unwrap().with_initial(&pairs).unwrap();
+        assert!(watch::<true>(&picture, &settings, &Edges).0 == watch::<false>(&picture, &settings, &Edges).0);
 
         let values = crowded(&mut rng, side, 1);
         let (seeds, _) = sow(&mut rng, side * side, 20);

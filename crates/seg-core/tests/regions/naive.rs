@@ -99,11 +99,12 @@ impl Model<'_> {
         (1.0 - shape) * colour + shape * form
     }
 
-    fn cost(&self, a: &[usize], b: &[usize], [border, strength]: [f64; 2]) -> f64 {
+    fn cost(&self, a: &[usize], b: &[usize], [border, strength, weakest]: [f64; 3]) -> f64 {
         let rise = self.heterogeneity(&[a, b].concat()) - self.heterogeneity(a) - self.heterogeneity(b);
         match self.settings.criterion {
             CriterionKind::MumfordShah => rise / border,
             CriterionKind::Edges => strength / border,
+            CriterionKind::WeakestEdge => weakest * ((a.len() * b.len()) as f64 / (a.len() + b.len()) as f64).powf(0.1),
             _ => rise,
         }
     }
@@ -119,15 +120,15 @@ pub struct Over<'a> {
     pub apart: &'a [(usize, usize)],
 }
 
-/// The length and total strength of the borders that may go, by (higher number, lower number).
-fn borders(pairs: &[(usize, usize, f64)], owner: &[Option<usize>], over: &Over) -> BTreeMap<(usize, usize), [f64; 2]> {
+/// The length, total strength and least strength of the borders that may go, by (higher number, lower number).
+fn borders(pairs: &[(usize, usize, f64)], owner: &[Option<usize>], over: &Over) -> BTreeMap<(usize, usize), [f64; 3]> {
     let regions = |a: usize, b: usize| owner[a].zip(owner[b]).map(|(a, b)| (a.max(b), a.min(b)));
-    let mut borders = BTreeMap::<_, [f64; 2]>::new();
+    let mut borders = BTreeMap::<_, [f64; 3]>::new();
     for &(a, b, length) in pairs {
         if let Some(pair) = regions(a, b).filter(|(a, b)| a != b) {
             let [share, strength] = over.side.map_or([1.0, 0.0], |side| side(a, b));
-            let border = borders.entry(pair).or_default();
-            *border = [border[0] + share * length, border[1] + strength * length];
+            let border = borders.entry(pair).or_insert([0.0, 0.0, f64::INFINITY]);
+            *border = [border[0] + share * length, border[1] + strength * length, border[2].min(strength)];
         }
     }
     for pair in over.apart.iter().filter_map(|&(a, b)| regions(a, b)) {

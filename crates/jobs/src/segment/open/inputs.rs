@@ -50,7 +50,13 @@ impl Inputs<'_> {
 
     /// The rasters that merging needs.
     pub fn for_merging(&self) -> Rasters<&dyn Source> {
-        Rasters { measures: Vec::new(), ..self.all() }
+        Rasters { measures: Vec::new(), features: None, ..self.all() }
+    }
+
+    /// The raster that tells in which feature of the boundaries, or else of the initial partition, a pixel lies.
+    pub fn features(&self) -> Option<&dyn Source> {
+        let Rasters { features, boundaries, initial, .. } = self.all();
+        features.or(boundaries).or(initial).filter(|labels| labels.bands() == 1)
     }
 
     pub fn read(&self, window: &Window) -> Result<Piece<'_>> {

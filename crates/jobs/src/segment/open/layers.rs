@@ -47,7 +47,7 @@ pub fn open<'a>(options: &Options, reading: &Reading, opener: Opener<'a, '_>) ->
         check_seed_bands(seeds.bands()).map_err(|cause| cause.at(path))?;
     }
     if let Some(path) = &options.boundaries {
-        [sources.boundaries, sources.lines] = layers.zones_and_lines(path)?;
+        [sources.boundaries, sources.features, sources.lines] = layers.zones_and_lines(path)?;
     }
     if let Some(EdgeSource::Layer(path)) = &options.edges {
         sources.edges = layers.edge_map(path)?;
@@ -99,14 +99,14 @@ impl<'a> Layers<'a, '_> {
         Ok((self.any(path, Paint::Cover)?.0, Rule::Leave(values.clone())))
     }
 
-    /// The labels or polygons of a layer of boundaries, and its lines.
-    fn zones_and_lines(&self, path: &Path) -> Result<[Option<Boxed<'a>>; 2]> {
+    /// The labels or polygons of a layer of boundaries, the polygons' numbers, and its lines.
+    fn zones_and_lines(&self, path: &Path) -> Result<[Option<Boxed<'a>>; 3]> {
         if !is_vector(path) {
-            return Ok([Some(Box::new(self.raster(path, Resampling::Labels)?)), None]);
+            return Ok([Some(Box::new(self.raster(path, Resampling::Labels)?)), None, None]);
         }
-        let burn = |shapes: Shapes, paint| (!shapes.is_empty()).then(|| self.burned(&shapes, paint));
+        let burn = |shapes: &Shapes, paint| (!shapes.is_empty()).then(|| self.burned(shapes, paint));
         let [polygons, lines] = self.shapes(path, false)?.0.split();
-        Ok([burn(polygons, Paint::Zones), burn(lines, Paint::Lines)])
+        Ok([burn(&polygons, Paint::Zones), burn(&polygons, Paint::Numbers), burn(&lines, Paint::Lines)])
     }
 
     fn edge_map(&self, path: &Path) -> Result<Option<Boxed<'a>>> {

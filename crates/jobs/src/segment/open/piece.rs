@@ -24,6 +24,8 @@ pub struct Rasters<T> {
     pub edges: Option<T>,
     /// Labels of which no region holds two.
     pub seeds: Option<T>,
+    /// The numbers of the features in a vector layer of boundaries, which are only measured.
+    pub features: Option<T>,
     /// Rasters that are only measured.
     pub measures: Vec<T>,
 }
@@ -32,7 +34,17 @@ impl<T> Rasters<T> {
     /// A picture with nothing over it.
     pub fn new(picture: T) -> Self {
         let measures = Vec::new();
-        Self { picture, mask: None, initial: None, boundaries: None, lines: None, edges: None, seeds: None, measures }
+        Self {
+            picture,
+            mask: None,
+            initial: None,
+            boundaries: None,
+            lines: None,
+            edges: None,
+            seeds: None,
+            features: None,
+            measures,
+        }
     }
 
     /// Makes something else of each raster.
@@ -46,6 +58,7 @@ impl<T> Rasters<T> {
             lines: of(&self.lines)?,
             edges: of(&self.edges)?,
             seeds: of(&self.seeds)?,
+            features: of(&self.features)?,
             measures: self.measures.iter().map(&make).collect::<Result<_, _>>()?,
         })
     }

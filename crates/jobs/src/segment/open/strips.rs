@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use seg_core::tiles::{Outcome, Plan, Round, Workers};
-use seg_core::{Shape, Window, within};
+use seg_core::tiles::{Demand, Outcome, Round, Workers};
+use seg_core::{Window, within};
 use vqseg_io::raster::{Patch, Source};
 use vqseg_io::{Remedy, memory};
 
@@ -108,11 +108,11 @@ impl Workers for Threads<'_, '_> {
         Ok(results)
     }
 
-    fn admit(&self, plan: &Plan) -> Result<()> {
-        let tile = Shape::of(&plan.window(0));
+    fn admit(&self, demand: &Demand) -> Result<()> {
+        let tile = demand.window;
         let rows = (ROWS_HELD * tile.rows).min(self.0.shape().rows);
         let strips = memory::product(&[tile.depth, rows, self.0.shape().columns, self.0.pixel_bytes()]);
-        let needed = plan.memory_needed(rayon::current_num_threads()).saturating_add(strips);
+        let needed = demand.memory_needed(rayon::current_num_threads()).saturating_add(strips);
         Ok(memory::ensure(needed, Some(Remedy::Other("ask for fewer regions, or divide the picture")))?)
     }
 }
@@ -123,7 +123,7 @@ mod tests {
 
     use ndarray::{Array3, Array4};
     use seg_core::tiles::{TiledTree, Tiling};
-    use seg_core::{Cut, Settings};
+    use seg_core::{Cut, Settings, Shape};
     use vqseg_io::NumberType;
 
     use super::*;

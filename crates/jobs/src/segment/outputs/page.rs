@@ -5,16 +5,15 @@ use std::path::Path;
 use seg_core::criterion::{Criterion, Region, Variance};
 use seg_core::{Cut, Merge, Statistics};
 use vqseg_io::Notice;
-use vqseg_io::view::{MAX_PAGE_PIXELS, Page, View};
+use vqseg_io::view::{MAX_PAGE_PIXELS, MAX_PAGE_REGIONS, Page, View};
 
+use crate::segment::plan::Levels;
 use crate::segment::run::{Wishes, step_to_fit, survey};
 use crate::segment::{Hierarchy, Job};
 use crate::{Error, Result};
 
 /// The regions of the page's finest level, unless more were asked for. More make the page larger and slower.
 const USUAL_REGIONS: usize = 20_000;
-/// The most regions of a page, whose labels have 16 bits.
-const MOST_REGIONS: usize = 65_535;
 /// The bands whose means the page lists: those of Sentinel-2.
 const BANDS_SHOWN: usize = 13;
 /// The longest side of a canvas that all browsers take.
@@ -23,14 +22,17 @@ const LONGEST_SIDE: usize = 16_000;
 /// Writes the page, which opens at `start` regions.
 pub(super) fn write_page(job: &Job, target: &Path, hierarchy: &Hierarchy, start: usize) -> Result<()> {
     let tree = hierarchy.tree();
-    let cut = Cut::Count(start.clamp(USUAL_REGIONS, MOST_REGIONS));
-    if tree.count_at(cut) > MOST_REGIONS {
-        return Err(Error::unsuitable(format!("a page holds at most {MOST_REGIONS} separate pieces")).at(target));
+    let cut = Cut::Count(start.clamp(USUAL_REGIONS, MAX_PAGE_REGIONS));
+    if tree.count_at(cut) > MAX_PAGE_REGIONS {
+        return Err(Error::unsuitable(format!("a page holds at most {MAX_PAGE_REGIONS} separate pieces")).at(target));
     }
     if job.plan.refine {
         job.context.notice(Notice::new("the page shows the tree's levels as they are before refining"));
     }
-    if job.plan.is_tiled() && job.plan.targets.save_tree.is_none() {
+    if matches!(job.plan.levels, Levels::Fields(_)) || !job.plan.conditions.is_empty() {
+        job.context.notice(Notice::new("the page shows the tree's levels as they are before any region is left out"));
+    }
+    if job.plan.is_approximate() && job.plan.targets.save_tree.is_none() {
         let text = "tiles merge to suit the count, so the page's command gives a slightly different level unless the tree is saved";
         job.context.notice(Notice::new(text));
     }

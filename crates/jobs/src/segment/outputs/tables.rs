@@ -2,6 +2,7 @@
 
 use seg_core::{Borders, Column, Connectivity, Placement};
 use vqseg_io::features::{self, Layer, MAX_COLUMNS};
+use vqseg_io::geo::Ground;
 use vqseg_io::raster::Calibration;
 use vqseg_io::{Notice, Remedy, gdal};
 
@@ -12,7 +13,7 @@ use crate::segment::{Job, Labels};
 use crate::{Error, Result};
 
 /// The most columns of a flat level's table that belong to no band.
-const OWN_COLUMNS: usize = 10;
+const OWN_COLUMNS: usize = 15;
 /// A band's columns: its mean, deviation, least and greatest value.
 const COLUMNS_A_BAND: usize = 4;
 
@@ -45,17 +46,23 @@ pub(super) fn to_layers(
     classes: Option<&[u32]>,
 ) -> Vec<Layer> {
     let transform = measuring_transform(job);
+    let shape = job.inputs.shape();
+    let georeference = &job.layout().georeference;
+    let ground = Ground::of(georeference, [shape.rows, shape.columns]);
+    let ground = ground.as_ref().map(|ground| |place| ground.at(place));
+    let ground = ground.as_ref().map(|ground| ground as _);
+    let is_in_angles = georeference.crs().is_geographic();
     let mut borders = borders.into_iter();
-    let layer = |(level, Surveyed { statistics, measurements, faces, .. }): (&Labels, &Surveyed)| {
+    let layer = |(index, Surveyed { statistics, measurements, faces, .. }): (usize, &Surveyed)| {
+        let level = &levels[index];
         let borders = borders.next();
         let placement = match (&borders, faces) {
-            (Some(borders), _) => Placement::Plane { borders, transform },
+            (Some(borders), _) => Placement::Plane { borders, transform, shape, ground, is_in_angles },
             (None, faces) => {
                 Placement::Volume { spacing: job.plan.settings.spacing.unwrap_or([1.0; 3]), faces: faces.as_ref()? }
             }
         };
-        let coarser = levels.iter().filter(|other| other.regions() < level.regions());
-        let parents = coarser.max_by_key(|other| other.regions()).map(|next| level.parents(next));
+        let parents = Labels::next_coarser(levels, index).map(|next| level.parents(&levels[next]));
         let mut columns = seg_core::attributes(statistics, placement, parents.as_deref());
         columns.extend(classes.map(|classes| class_column(level, &levels[0], classes)));
         columns.extend(named_columns(
@@ -65,9 +72,9 @@ pub(super) fn to_layers(
             MAX_COLUMNS.saturating_sub(columns.len()),
         ));
         // Regions whose pixels may only touch can be in several parts.
-        Some(Layer { columns, borders, is_multipart: job.plan.settings.connectivity == Connectivity::Corners })
+        Some(Layer::new(columns, borders, job.plan.settings.connectivity == Connectivity::Corners))
     };
-    levels.iter().zip(surveyed).filter_map(layer).collect()
+    surveyed.iter().enumerate().filter_map(layer).collect()
 }
 
 /// The transform in which regions are measured: that of the map, or else of a microscope's scale.
@@ -86,28 +93,18 @@ fn measuring_transform(job: &Job) -> [f64; 6] {
     }
 }
 
-pub(super) fn write_tables(
-    job: &Job,
-    levels: &[Labels],
-    surveyed: &[Surveyed],
-    borders: Vec<Borders>,
-    classes: Option<&[u32]>,
-) -> Result<()> {
+pub(super) fn write_tables(job: &Job, layers: &[Layer]) -> Result<()> {
     let targets = &job.plan.targets;
-    if !targets.wants_attributes() {
-        return Ok(());
-    }
     let outputs = &job.context.outputs;
     let georeference = &job.layout().georeference;
     lost_georeferencing(georeference, targets.wants_polygons())
         .into_iter()
         .for_each(|notice| job.context.notice(notice));
-    let layers = to_layers(job, levels, surveyed, borders, classes);
     for target in targets.paths(Kind::GeoPackage) {
-        outputs.write(target, |path| features::write_geopackage(path, &layers, georeference))?;
+        outputs.write(target, |path| features::write_geopackage(path, layers, georeference))?;
     }
     for target in targets.paths(Kind::Converted) {
-        features::write_converted(outputs, target, &layers, georeference)?;
+        features::write_converted(outputs, target, layers, georeference)?;
         let is_long = |column: &Column| column.name.len() > features::SHAPEFILE_NAME;
         if vqseg_io::extension(target) == "shp" && layers[0].columns.iter().any(is_long) {
             job.context.notice(Notice::new("a Shapefile cuts the names of columns to ten letters").at(target));
@@ -115,7 +112,7 @@ pub(super) fn write_tables(
     }
     for target in targets.paths(Kind::GeoJson) {
         outputs.write(target, |path| {
-            features::write_geojson(path, &layers, georeference)?;
+            features::write_geojson(path, layers, georeference)?;
             if targets.lonlat { features::to_longitude_and_latitude(path) } else { Ok(()) }
         })?;
         let crs = georeference.crs();
@@ -127,7 +124,7 @@ pub(super) fn write_tables(
     }
     Ok(targets
         .paths(Kind::Csv)
-        .try_for_each(|target| outputs.write(target, |path| features::write_csv(path, &layers)))?)
+        .try_for_each(|target| outputs.write(target, |path| features::write_csv(path, layers)))?)
 }
 
 /// Each region's class. A region finer than those that were classified has its parent's class, and a coarser one has none.

@@ -1,13 +1,40 @@
 //! What is inferred from a picture's values. Each inference is made here once, is announced, and has an option.
 
+use seg_core::Settings;
 use vqseg_io::raster::Calibration;
 use vqseg_io::{Notice, NumberType, Remedy};
 
+use crate::segment::Options;
 use crate::segment::open::Inputs;
+use crate::segment::saved::Origin;
 use crate::{Context, Result};
 
 /// The share of an edge map that must be high for it to be affinities. Borders never cover as much.
 const HIGH_SHARE: f64 = 0.6;
+
+/// Infers the settings that neither the options nor a saved tree have decided.
+pub(super) fn complete(
+    settings: &mut Settings,
+    given: &Options,
+    inputs: &Inputs,
+    saved: Option<&Origin>,
+    context: &Context,
+) -> Result<()> {
+    if settings.log && given.decibels.is_none() && saved.is_none_or(|saved| saved.has_unknown_unit) {
+        settings.decibels = are_decibels(inputs, context)?;
+    }
+    if saved.is_some() {
+        return Ok(());
+    }
+    let has_edge_map = inputs.sources.edges.is_some() || (settings.criterion.follows_edges() && !settings.auto_edges);
+    if has_edge_map && given.affinities.is_none() {
+        settings.affinities = are_affinities(inputs, context)?;
+    }
+    if given.spacing.is_none() {
+        settings.spacing = own_spacing(inputs, context);
+    }
+    Ok(())
+}
 
 /// Whether the picture could be red, green and blue. The summary's line for the preset announces it.
 pub(super) fn is_colour_photo(inputs: &Inputs) -> Result<bool> {
@@ -20,7 +47,7 @@ pub(super) fn is_colour_photo(inputs: &Inputs) -> Result<bool> {
 }
 
 /// Whether radar values are decibels, by their unit or else by their sign.
-pub(super) fn are_decibels(inputs: &Inputs, context: &Context) -> Result<bool> {
+fn are_decibels(inputs: &Inputs, context: &Context) -> Result<bool> {
     let is_in_decibels = |unit: &Option<String>| unit.as_deref().is_some_and(|unit| unit.eq_ignore_ascii_case("dB"));
     // Stored values with a scale, such as hundredths of a decibel, are logarithms all the same.
     if inputs.bands.iter().all(|band| is_in_decibels(&band.unit)) {
@@ -39,7 +66,7 @@ pub(super) fn are_decibels(inputs: &Inputs, context: &Context) -> Result<bool> {
 }
 
 /// Whether the edge map is high within objects. Networks give such maps as often as those that are high on borders.
-pub(super) fn are_affinities(inputs: &Inputs, context: &Context) -> Result<bool> {
+fn are_affinities(inputs: &Inputs, context: &Context) -> Result<bool> {
     let map = inputs.sources.edges.as_ref().unwrap_or(&inputs.sources.picture);
     let axes = if inputs.shape().depth > 1 { 3 } else { 2 };
     if map.bands() != axes {
@@ -57,8 +84,21 @@ pub(super) fn are_affinities(inputs: &Inputs, context: &Context) -> Result<bool>
 }
 
 /// A voxel's depth, height and width, if the picture is a volume that gives them.
-pub(super) fn own_spacing(inputs: &Inputs, context: &Context) -> Option<[f64; 3]> {
+fn own_spacing(inputs: &Inputs, context: &Context) -> Option<[f64; 3]> {
     let Calibration { size, unit } = inputs.layout.calibration.as_ref().filter(|_| inputs.layout.is_volume())?;
     context.notice(Notice::new(format!("the file gives its voxels' depth, height and width as {size:?} {unit}")));
     Some(*size)
+}
+
+/// The cost up to which fields merge. The summary announces it.
+pub(super) fn cost_of_fields(inputs: Option<&Inputs>, settings: &Settings) -> Result<f64> {
+    /// The cost on the map that is computed. A lower one divides large fields, and a higher one joins small ones.
+    const ON_COMPUTED_MAP: f64 = 0.4;
+    /// The cost on a map that is given, as a share of its range: for a network's, even odds.
+    const ON_GIVEN_MAP: f64 = 0.5;
+    let Some(inputs) = inputs.filter(|_| !settings.auto_edges) else { return Ok(ON_COMPUTED_MAP) };
+    let map = inputs.sources.edges.as_ref().unwrap_or(&inputs.sources.picture);
+    // Samples may miss every line, so the range is at least that of a probability.
+    let strongest = inputs.probe(&**map)?.into_iter().fold(1.0, f32::max);
+    Ok(ON_GIVEN_MAP * f64::from(strongest))
 }

@@ -15,7 +15,7 @@ use self::targets::shown_bands;
 pub(super) use self::targets::{Kind, Targets};
 use super::open::Inputs;
 use super::saved::Origin;
-use super::{EdgeSource, Options};
+use super::{Condition, EdgeSource, Options};
 use crate::{Context, Error, Result};
 
 /// All that a job does once its inputs are open.
@@ -24,6 +24,10 @@ pub(super) struct Plan {
     pub settings: Settings<'static>,
     pub method: Method,
     pub levels: Levels,
+    /// In a job for fields, the cost at which they are cut when no level is given.
+    pub cost_of_fields: Option<f64>,
+    /// What regions must pass to be kept.
+    pub conditions: Vec<Condition>,
     pub refine: bool,
     pub classes: Option<Classes>,
     /// Normalised differences of two bands, counting from 1, by name.
@@ -69,11 +73,11 @@ impl Plan {
         // Each field is listed, so that a new option does not compile until it has its place in the plan.
         #[rustfmt::skip]
         let Options {
-            cuts, auto, mean_sizes, refine, tiled, tile_size, classes, seed, indices, smooth,
+            cuts, auto, mean_sizes, refine, tiled, tile_size, classes, seed, indices, smooth, conditions,
             criterion, shape, compactness, band_weights, lab, log, decibels, edges, affinities, blur, texture, position,
             connectivity, spacing, min_size, tolerance,
             outputs, means, class_map, save_tree, lonlat, style, rgb, command,
-            reading, seeds, tree: _, preset: _,
+            reading, seeds, preset, tree: _,
             // These were used in opening.
             inputs: _, clip: _, exclude: _, mask: _, initial: _, boundaries: _, measures: _,
         } = options;
@@ -106,29 +110,25 @@ impl Plan {
             None => check_settings(&settings, has_edge_layer, is_volume).map_err(Error::usage)?,
         }
         if let Some(inputs) = known.inputs {
-            let is_new = known.saved.is_none();
-            if settings.log && decibels.is_none() && known.saved.is_none_or(|saved| saved.has_unknown_unit) {
-                settings.decibels = inference::are_decibels(inputs, known.context)?;
-            }
-            let has_edge_map = has_edge_layer || (settings.criterion == CriterionKind::Edges && !settings.auto_edges);
-            if has_edge_map && affinities.is_none() && is_new {
-                settings.affinities = inference::are_affinities(inputs, known.context)?;
-            }
-            if spacing.is_none() && is_new {
-                settings.spacing = inference::own_spacing(inputs, known.context);
-            }
+            inference::complete(&mut settings, given, inputs, known.saved, known.context)?;
         }
         settings.blur = Some(settings.blur());
 
         let rgb = known.inputs.map_or(Ok([0; 3]), |inputs| shown_bands(&rgb, inputs.bands.len()))?;
+        let cost_of_fields = cost_of_fields(preset.as_deref(), &settings, known)?.filter(|_| !is_volume);
+        let has_seeds = seeds.is_some() || known.saved.is_some_and(|saved| saved.fingerprints.has_seeds());
+        // Under the criteria of edges, tiles give the exact result.
+        let prefers_tiles = tile_size.is_some() || known.has_workers || settings.criterion.follows_edges();
         let plan = Self {
             method: match (tiled, tile_size) {
                 (Some(false), Some(_)) => return Err(Error::option("tile_size", "applies only to merging in tiles")),
                 _ if known.saved.is_some() => Method::Saved,
-                _ if tiled.unwrap_or(tile_size.is_some() || known.has_workers) => Method::Tiled(tile_size),
+                _ if tiled.unwrap_or(prefers_tiles) => Method::Tiled(tile_size),
                 _ => Method::Exact,
             },
-            levels: Levels::new(cuts, mean_sizes, auto, seeds.is_some() || known.saved.is_some_and(has_seeds))?,
+            levels: Levels::new(cuts, mean_sizes, auto, has_seeds, cost_of_fields)?,
+            cost_of_fields,
+            conditions,
             refine: refine.or(known.saved.map(|saved| saved.refine)).unwrap_or(false),
             classes: classes.map(|count| Classes { count, seed }),
             smooth: smooth.unwrap_or(0.0),
@@ -155,6 +155,11 @@ impl Plan {
             Some((_, name, problem)) => Err(Error::option(name, problem)),
             None => self.targets.check(volume),
         }
+    }
+
+    /// Whether tiles give other regions than the whole picture would.
+    pub fn is_approximate(&self) -> bool {
+        self.is_tiled() && !self.settings.criterion.follows_edges()
     }
 
     pub fn is_tiled(&self) -> bool {
@@ -188,11 +193,21 @@ fn check_settings(settings: &Settings, has_edge_layer: bool, volume: bool) -> Re
         return Err(seg_core::Error::Combination("a spacing", "a flat picture"));
     }
     if has_edge_layer && !settings.criterion.takes_edges() {
-        return Err(seg_core::Error::Combination("an edge map", "a criterion other than mumford-shah or edges"));
+        return Err(seg_core::Error::Combination(
+            "an edge map",
+            "a criterion other than mumford-shah, edges or weakest-edge",
+        ));
     }
     settings.check(volume)
 }
 
-fn has_seeds(saved: &Origin) -> bool {
-    saved.fingerprints.has_seeds()
+/// The cost at which fields are cut, if the job, or that of its saved tree, is for fields.
+fn cost_of_fields(preset: Option<&str>, settings: &Settings, known: Known) -> Result<Option<f64>> {
+    let finds_fields = preset.map(Preset::named).transpose()?.is_some_and(|preset| preset.finds_fields);
+    match known.saved.and_then(|saved| saved.cost_of_fields) {
+        None if finds_fields && settings.criterion == CriterionKind::WeakestEdge => {
+            inference::cost_of_fields(known.inputs, settings).map(Some)
+        }
+        saved => Ok(saved),
+    }
 }

@@ -1,6 +1,6 @@
 //! The recommended settings for each kind of job.
 
-use seg_core::{BandWeights, CriterionKind, Cut};
+use seg_core::{BandWeights, CriterionKind, Cut, SMALLEST_FIELD};
 use vqseg_io::text::short;
 
 use super::inference::is_colour_photo;
@@ -29,6 +29,8 @@ pub struct Preset {
     pub min_size: usize,
     pub refine: bool,
     pub tiled: bool,
+    /// Whether the preset has a level of its own, which holds only fields. The minimum size is then only for other levels.
+    pub finds_fields: bool,
 }
 
 const PLAIN: Preset = Preset {
@@ -44,11 +46,21 @@ const PLAIN: Preset = Preset {
     min_size: 0,
     refine: false,
     tiled: false,
+    finds_fields: false,
 };
 
 /// All the presets.
-pub const PRESETS: [Preset; 5] = [
-    Preset { name: "fields", purpose: "fields and land cover", auto_edges: true, min_size: 30, ..PLAIN },
+pub const PRESETS: [Preset; 6] = [
+    Preset {
+        name: "fields",
+        purpose: "field parcels, with no count needed",
+        criterion: "weakest-edge",
+        auto_edges: true,
+        min_size: SMALLEST_FIELD,
+        finds_fields: true,
+        ..PLAIN
+    },
+    Preset { name: "cover", purpose: "land cover, stands and change", auto_edges: true, min_size: 30, ..PLAIN },
     Preset {
         name: "photo",
         purpose: "the objects of a photo",
@@ -130,10 +142,13 @@ impl Preset {
             let spelled = if inputs.is_some() { weight.clone() } else { format!("{weight}/√(mean size)") };
             chosen.set("position", &mut options.position, weight.parse().expect("a number was printed"), spelled);
         }
-        if self.min_size > 0 {
+        let has_levels = !options.cuts.is_empty() || !options.mean_sizes.is_empty();
+        // Specks that are merged away spoil the outlines of fields, so where fields are found they are left out instead.
+        let leaves_specks_out = self.finds_fields && criterion == CriterionKind::WeakestEdge && !has_levels;
+        if self.min_size > 0 && !leaves_specks_out {
             chosen.set("min_size", &mut options.min_size, self.min_size, self.min_size);
         }
-        if self.refine && criterion != CriterionKind::Edges {
+        if self.refine && !criterion.follows_edges() {
             chosen.turn_on("refine", &mut options.refine);
         }
         if self.tiled {

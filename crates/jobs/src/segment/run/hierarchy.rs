@@ -63,6 +63,20 @@ impl Labels {
         }
     }
 
+    /// The level with each label replaced by its entry in `lookup`. An entry of 0 leaves a region out.
+    pub(crate) fn relabelled(self, lookup: &[u32]) -> Self {
+        match self {
+            Self::Exact(level) => Self::Exact(level.relabelled(lookup)),
+            Self::Tiled(level) => Self::Tiled(level.relabelled(lookup)),
+        }
+    }
+
+    /// The place of the finest level that is coarser than the one at `index`.
+    pub(crate) fn next_coarser(levels: &[Self], index: usize) -> Option<usize> {
+        let coarser = (0..levels.len()).filter(|&other| levels[other].regions() < levels[index].regions());
+        coarser.max_by_key(|&other| levels[other].regions())
+    }
+
     /// For each label, and 0 for 0, its label in a coarser level of the same job.
     pub(crate) fn parents(&self, coarser: &Self) -> Vec<u32> {
         match (self, coarser) {

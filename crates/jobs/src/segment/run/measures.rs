@@ -1,4 +1,4 @@
-//! Attributes with names: of other rasters, of indices, of named bands, and each region's seed.
+//! Attributes with names: of other rasters, of indices, of named bands, and each region's seed and feature.
 
 use ndarray::ArrayView4;
 use rayon::prelude::*;
@@ -16,7 +16,7 @@ const TASK: usize = 1 << 14;
 /// The bytes of the longest name. PostgreSQL cuts a column's at 63 bytes.
 const LONGEST_NAME: usize = 50;
 
-/// One level's figures: for each measured raster, then for each index, then for the seeds if there are any.
+/// One level's figures: for each measured raster, then for each index, then for any seeds, then for any features.
 pub struct Measurements(Vec<Statistics>);
 
 /// Checks that each measure and index has a name of its own that any format takes, and that its bands exist.
@@ -46,7 +46,10 @@ pub fn measured_bands(job: &Job) -> usize {
 
 pub(super) fn new_measurements(job: &Job, regions: usize) -> Measurements {
     let Rasters { measures, seeds, .. } = &job.inputs.sources;
-    let single = std::iter::repeat_n(1, job.plan.indices.len() + usize::from(seeds.is_some()));
+    let single = std::iter::repeat_n(
+        1,
+        job.plan.indices.len() + usize::from(seeds.is_some()) + usize::from(job.inputs.features().is_some()),
+    );
     let bands = measures.iter().map(|source| source.bands()).chain(single);
     Measurements(bands.map(|bands| Statistics::new(regions, bands)).collect())
 }
@@ -70,9 +73,10 @@ pub(super) fn measure(
             normalised_difference(&strip.picture, bands.map(|band| (band - 1, job.inputs.bands[band - 1].scaling)));
         add(which, &Picture::volume(ArrayView4::from_shape((planes, rows, columns, 1), &values)?)?)?;
     }
-    if let Some(mut seeds) = strip.seeds {
-        seeds.mark_nodata(0.0);
-        add(strip.measures.len() + job.plan.indices.len(), &picture_of(&seeds)?)?;
+    let mut seeds = strip.seeds;
+    seeds.iter_mut().for_each(|seeds| seeds.mark_nodata(0.0));
+    for (which, labels) in (strip.measures.len() + job.plan.indices.len()..).zip(seeds.iter().chain(&strip.features)) {
+        add(which, &picture_of(labels)?)?;
     }
     Ok(())
 }
@@ -92,10 +96,11 @@ pub fn named_columns(job: &Job, own: &Statistics, measurements: &Measurements, r
     for ((name, _), statistics) in job.plan.indices.iter().zip(&mut all) {
         columns.extend(band_columns(statistics, 0, |figure| format!("{name}_{figure}")));
     }
-    if let Some(statistics) = all.next().filter(|_| sources.seeds.is_some()) {
+    if let Some(statistics) = sources.seeds.as_ref().and_then(|_| all.next()) {
         let [.., greatest] = band_columns(statistics, 0, |_| "seed".into());
         columns.push(Column { is_integer: true, ..greatest });
     }
+    columns.extend(all.next().map(|features| within(own, features)));
 
     let names: Vec<Option<String>> = bands.iter().map(|band| column_name(&band.name)).collect();
     let asked = measured.iter().map(|measured| &measured.name).chain(job.plan.indices.iter().map(|(name, _)| name));
@@ -109,6 +114,15 @@ pub fn named_columns(job: &Job, own: &Statistics, measurements: &Measurements, r
         }
     }
     columns
+}
+
+/// The feature that holds all of each region, if one does.
+fn within(own: &Statistics, features: &Statistics) -> Column {
+    let feature = |label: u32| {
+        let numbers = features.band(label, 0);
+        if features.pixels(label) == own.pixels(label) && numbers.min == numbers.max { numbers.min } else { f64::NAN }
+    };
+    Column { name: "within".into(), is_integer: true, values: (1..=own.regions() as u32).map(feature).collect() }
 }
 
 /// A name that any format, query and spreadsheet takes as plain text: a letter, then letters, digits and underscores.

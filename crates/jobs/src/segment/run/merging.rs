@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use seg_core::tiles::{TiledTree, Tiling, Workers};
 use seg_core::{Cut, Fingerprints, MAX_PIXELS};
+use vqseg_io::view::MAX_PAGE_REGIONS;
 use vqseg_io::{Notice, Remedy, memory};
 
 use super::choice::{best, most_regions, scores};
 use super::hierarchy::{Hierarchy, Labels, Merges};
 use crate::segment::notices::unmet_cuts;
 use crate::segment::open::Threads;
-use crate::segment::plan::{Levels, Method, cuts_for};
+use crate::segment::plan::{Kind, Levels, Method, cuts_for};
 use crate::segment::saved::Origin;
 use crate::segment::{Job, SavedTree};
 use crate::{Error, Phase, Result};
@@ -43,9 +44,23 @@ pub fn merge<'a>(job: &'a Job) -> Result<Hierarchy<'a>> {
 fn planned_cuts(job: &Job) -> Vec<Cut> {
     let pixels = job.inputs.shape().pixels();
     match &job.plan.levels {
-        Levels::BestScore => vec![Cut::Count(most_regions(pixels).div_ceil(LEFT_BY_TILES))],
+        Levels::BestScore if job.plan.is_approximate() => {
+            vec![Cut::Count(most_regions(pixels).div_ceil(LEFT_BY_TILES))]
+        }
+        Levels::BestScore => vec![Cut::Count(most_regions(pixels))],
+        Levels::Fields(cost) => vec![Cut::MaxCost(*cost)],
         Levels::Given { cuts, mean_sizes } => cuts_for(cuts, mean_sizes, pixels as u64),
     }
+}
+
+/// Like [`planned_cuts`], with the levels that a saved tree or a page holds, where exact tiles can give them.
+fn cuts_for_tiles(job: &Job) -> Vec<Cut> {
+    let mut cuts = planned_cuts(job);
+    if !job.plan.is_approximate() {
+        cuts.extend(job.plan.targets.wants(Kind::Page).then_some(Cut::Count(MAX_PAGE_REGIONS)));
+        cuts.extend(job.plan.targets.save_tree.is_some().then_some(Cut::Count(usize::MAX)));
+    }
+    cuts
 }
 
 fn workers<'a>(job: &'a Job) -> Box<dyn Workers<Error = Error> + 'a> {
@@ -59,10 +74,10 @@ fn merge_in_tiles<'a>(job: &Job, side: Option<usize>) -> Result<Merges<'a>> {
     if job.plan.targets.save_tree.is_some() {
         admit_saving(job)?;
     }
-    let tiling = Tiling::new(job.inputs.shape(), side).map_err(Error::usage)?;
+    let tiling = Tiling::suiting(job.inputs.shape(), side, &job.plan.settings).map_err(Error::usage)?;
     let observer = job.context.progress("Merging");
     let settings = job.plan.settings.observed(&observer);
-    let merge = || TiledTree::merge(&*workers(job), tiling, &settings, &planned_cuts(job), job.plan.refine);
+    let merge = || TiledTree::merge(&*workers(job), tiling, &settings, &cuts_for_tiles(job), job.plan.refine);
     job.context.timed(Phase::Compute, merge).map(Merges::Tiled)
 }
 
@@ -131,7 +146,9 @@ fn admit_saving(job: &Job) -> Result<()> {
 
 /// The levels that the plan asks for, refined if it says so.
 pub fn cut(job: &Job, hierarchy: &Hierarchy) -> Result<Vec<Labels>> {
+    job.plan.levels.check_any()?;
     let cuts = match &job.plan.levels {
+        Levels::Fields(cost) => return job.context.timed(Phase::Compute, || fields(job, hierarchy, *cost)),
         Levels::BestScore => Vec::from_iter(best(&hierarchy.scores).map(|score| Cut::Count(score.regions))),
         Levels::Given { cuts, mean_sizes } if mean_sizes.is_empty() => cuts.clone(),
         Levels::Given { cuts, mean_sizes } => cuts_for(cuts, mean_sizes, hierarchy.pixels()),
@@ -152,6 +169,18 @@ pub fn cut(job: &Job, hierarchy: &Hierarchy) -> Result<Vec<Labels>> {
     job.context.timed(Phase::Compute, || job.named(cut))
 }
 
+/// The one level of fields.
+fn fields(job: &Job, hierarchy: &Hierarchy, cost: f64) -> Result<Vec<Labels>> {
+    job.context.stage("Cutting");
+    let all = hierarchy.level(Cut::MaxCost(cost));
+    let lookup = seg_core::fields(job.inputs.shape(), all.regions(), &|window| all.strip(window).into_owned());
+    if lookup.iter().all(|&label| label == 0) {
+        let remedy = Remedy::set("regions", "100", "or another count, for regions that cover the ground");
+        return Err(Error::doubtful("no region is large and wide enough for a field", remedy));
+    }
+    Ok(vec![all.relabelled(&lookup)])
+}
+
 /// The tree over pixels, tied to its picture and its plan, as a tree file holds it.
 pub fn to_saved<'a>(job: &'a Job, hierarchy: Hierarchy<'a>) -> Result<SavedTree> {
     let (tree, whole) = match hierarchy.merges {
@@ -165,6 +194,13 @@ pub fn to_saved<'a>(job: &'a Job, hierarchy: Hierarchy<'a>) -> Result<SavedTree>
     let mut reading = job.inputs.reading.clone();
     reading.volume = Some(job.layout().is_volume());
     let settings = job.plan.settings.clone();
-    let origin = Origin { settings, reading, fingerprints, refine: job.plan.refine, has_unknown_unit: false };
+    let origin = Origin {
+        settings,
+        reading,
+        fingerprints,
+        refine: job.plan.refine,
+        cost_of_fields: job.plan.cost_of_fields,
+        has_unknown_unit: false,
+    };
     Ok(SavedTree { tree, origin })
 }

@@ -125,7 +125,11 @@ fn sources<'a>(job: &'a Job, hierarchy: &'a Hierarchy, with_measures: bool) -> R
         Merges::Exact { whole, .. } => Rasters::new(&whole.patch as &dyn Source),
         Merges::Tiled(_) => Rasters { mask: all.mask, ..Rasters::new(all.picture) },
     };
-    if with_measures { Rasters { seeds: all.seeds, measures: all.measures, ..own } } else { own }
+    if with_measures {
+        Rasters { seeds: all.seeds, features: job.inputs.features(), measures: all.measures, ..own }
+    } else {
+        own
+    }
 }
 
 /// Each level's borders, smoothed if that is asked for. There are none unless attributes of a flat picture were wished for.

@@ -117,10 +117,6 @@ impl Borders {
         self.starts.len().saturating_sub(2)
     }
 
-    pub(crate) fn is_smooth(&self) -> bool {
-        self.smooth.is_some()
-    }
-
     fn stretches(&self, label: u32) -> impl Iterator<Item = Stretch<'_>> {
         let ends = self.starts.get(label as usize..label as usize + 2);
         let entries = ends.map_or(&[][..], |ends| &self.entries[ends[0]..ends[1]]);
@@ -160,6 +156,23 @@ impl Borders {
             return placed(polygons, 0.5);
         }
         placed(&self.polygons(label), 1.0)
+    }
+
+    /// Visits the two ends, as columns and rows, of each straight side of a region's outlines as they are to be drawn.
+    pub(crate) fn for_each_side(&self, label: u32, mut visit: impl FnMut([[f64; 2]; 2])) {
+        if let Some(smooth) = &self.smooth {
+            let sides = smooth[label as usize - 1].iter().flatten().flat_map(|ring| ring.array_windows::<2>());
+            return sides.for_each(|ends| visit(ends.map(|corner| corner.map(|halves| f64::from(halves) / 2.0))));
+        }
+        for Stretch { chain, strokes, .. } in self.stretches(label) {
+            let mut from = chain.start.map(f64::from);
+            for stroke in strokes {
+                let step = stroke.heading().step();
+                let to = [0, 1].map(|axis| from[axis] + f64::from(step[axis]) * f64::from(stroke.length()));
+                visit([from, to]);
+                from = to;
+            }
+        }
     }
 
     /// A region's polygons: one for each piece that is connected through sides.

@@ -87,7 +87,7 @@ impl Smoother {
     /// Smooths a ring that is in whole pixels, and gives it in half pixels.
     fn ring(&self, ring: &Ring, label: u32, straight: &mut Vec<Straight>) -> Ring {
         // A finer level's junctions may lie along a straight side of this one.
-        let mut corners: Vec<(Point, bool)> = Vec::with_capacity(ring.len() + 1);
+        let mut corners: Vec<(Point, bool)> = Vec::with_capacity(2 * ring.len());
         for side in ring.array_windows::<2>() {
             let [mut at, end] = side.map(|corner| corner.map(i64::from));
             let step = [0, 1].map(|axis| (end[axis] - at[axis]).signum());
@@ -103,9 +103,12 @@ impl Smoother {
         corners.rotate_left(first);
         corners.push((corners[0].0, true));
 
-        let mut smooth = vec![narrow(corners[0].0)];
-        let mut border = vec![corners[0].0];
-        let mut points = Vec::new();
+        let mut smooth = Vec::with_capacity(corners.len());
+        smooth.push(narrow(corners[0].0));
+        let mut border = Vec::with_capacity(corners.len());
+        border.push(corners[0].0);
+        let mut points = Vec::with_capacity(3 * corners.len());
+        let mut spans = Vec::new();
         for &(corner, is_junction) in &corners[1..] {
             border.push(corner);
             if !is_junction {
@@ -122,7 +125,7 @@ impl Smoother {
             let bends = if ends[0] == ends[1] { 2 } else { u32::from(self.twins.contains(&(ends, second))) };
             let done = smooth.len();
             with_middles(&border, &mut points);
-            self.simplify(&points, bends, &mut smooth);
+            self.simplify(&points, bends, &mut spans, &mut smooth);
             if smooth.len() == done {
                 straight.push(Straight { ends, second, label });
             }
@@ -138,10 +141,9 @@ impl Smoother {
     }
 
     /// Adds to `kept` the points that remain between a border's two ends. For the first `bends` levels of splitting, no
-    /// shortcut is taken.
-    fn simplify(&self, points: &[(Point, bool)], bends: u32, kept: &mut Ring) {
-        // The spans that are still to do, the next one last.
-        let mut spans = vec![(0, points.len() - 1, bends)];
+    /// shortcut is taken. `spans` is room for the spans that are still to do, the next one last.
+    fn simplify(&self, points: &[(Point, bool)], bends: u32, spans: &mut Vec<(usize, usize, u32)>, kept: &mut Ring) {
+        spans.push((0, points.len() - 1, bends));
         while let Some((from, to, bends)) = spans.pop() {
             let shortcut = Shortcut::new(&points[from..=to]);
             let Some(split) = shortcut.split(self.reach, bends > 0, &self.corners) else {
