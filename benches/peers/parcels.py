@@ -1,6 +1,5 @@
 """Fields against real parcels, and a whole Sentinel-2 tile to field polygons."""
 
-import os
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
@@ -9,23 +8,12 @@ from pathlib import Path
 import numpy as np
 import rasterio
 import vqseg
-from common import ROOT, Array, Bench, Missing, Table, command, release, serial_share, timed, times
+from common import Array, Bench, Missing, Table, command, release, serial_share, timed, times
 from skimage import filters, morphology, segmentation
 
 SITES = ["coast", "magdeburg", "denmark"]
 # Parcels with fewer pixels are slivers at a site's edge.
 SMALLEST_PARCEL = 10
-SHEPHERD = """
-import sys, time, numpy as np
-from pyshepseg import shepseg
-bands = np.load("bands.npy")
-shepseg.doShepherdSegmentation(bands[:, :64, :64].copy(), numClusters=5, clusterSubsamplePcnt=100)
-for clusters, size in zip(*[map(int, sys.argv[1:])] * 2):
-    began = time.perf_counter()
-    result = shepseg.doShepherdSegmentation(bands, numClusters=clusters, minSegmentSize=size, fixedKMeansInit=True)
-    print(time.perf_counter() - began)
-    np.save(f"shepherd_{clusters}_{size}.npy", result.segimg)
-"""
 
 
 class Site:
@@ -69,15 +57,14 @@ def with_watershed(picture: Array, depths: list[float]) -> Iterator[Array]:
         yield segmentation.watershed(gradient, minima)
 
 
-def with_shepherd(picture: Array, settings: list[tuple[int, int]]) -> list[tuple[Array, float]]:
-    """pyshepseg's labels and time for each number of clusters and minimum size. It runs in its own environment."""
-    python = Path(os.environ.get("PYSHEPSEG", ROOT / "target/pyshepseg")) / "bin/python"
-    if not python.exists():
-        raise Missing("pyshepseg is missing; see datasets/README.md")
-    np.save("bands.npy", np.ascontiguousarray(np.moveaxis(picture, -1, 0).clip(0), np.uint16))
-    words = [str(number) for each in settings for number in each]
-    seconds = subprocess.run([python, "-c", SHEPHERD, *words], check=True, capture_output=True).stdout.split()
-    return [(np.load(f"shepherd_{a}_{b}.npy"), float(each)) for (a, b), each in zip(settings, seconds, strict=True)]
+def with_shepherd(picture: Array, clusters: int, size: int) -> Array:
+    try:
+        from pyshepseg import shepseg
+    except ImportError:
+        raise Missing("pyshepseg is missing; see datasets/README.md") from None
+    bands = np.ascontiguousarray(np.moveaxis(picture, -1, 0).clip(0), np.uint16)
+    result = shepseg.doShepherdSegmentation(bands, numClusters=clusters, minSegmentSize=size, fixedKMeansInit=True)
+    return np.asarray(result.segimg)
 
 
 def with_grass(picture: Array, thresholds: list[float]) -> list[tuple[Array, float]]:
@@ -112,7 +99,7 @@ def parcels(bench: Bench) -> Table:
         "`--preset cover -n auto`": lambda site: by_the_command(site, "--preset", "cover", "-n", "auto"),
         "eCognition, as published": lambda site: [read(path).filled(0)[0] for path in site.folder.glob("ecog*.tif")],
         "scikit-image's watershed": lambda site: list(with_watershed(site.picture, [0.01, 0.02, 0.04, 0.08])),
-        "pyshepseg": lambda site: [labels for labels, _ in with_shepherd(site.picture, shepherd)],
+        "pyshepseg": lambda site: [with_shepherd(site.picture, *each) for each in shepherd],
         "GRASS's i.segment": lambda site: [labels for labels, _ in with_grass(site.picture, [0.02, 0.05, 0.1])],
     }
     yield ["mean IoU", "coast", "Magdeburg", "Denmark", "mean F1"]
@@ -153,10 +140,11 @@ def parcels_disturbed(bench: Bench) -> Table:
 def fields_speed(bench: Bench) -> Table:
     bench.write_mosaic("in.tif", 1500)
     picture = np.ascontiguousarray(np.moveaxis(read(Path("in.tif")).data, 0, -1))
+    with_shepherd(picture[:400, :400], 15, 30)
     ours = timed(vqseg.segment, picture, preset="fields")[1]
     peers = {
         "scikit-image's watershed, from all minima": timed(lambda: list(with_watershed(picture, [0])))[1],
-        "pyshepseg, once it is compiled": with_shepherd(picture, [(15, 30)])[0][1],
+        "pyshepseg, once it is compiled": timed(with_shepherd, picture, 15, 30)[1],
         "GRASS's i.segment": with_grass(picture, [0.05])[0][1],
     }
     yield ["1,500 × 1,500 pixels of four bands to labels", "seconds", "/ ours"]

@@ -47,6 +47,22 @@ def test_fields_need_no_count_and_leave_out_what_is_no_field():
     assert "--regions is needed" in refusal("segment", FARMLAND, "--preset", "cover")
 
 
+def test_a_pinhole_that_a_layer_holds_stays_open():
+    scene, _ = landscape()
+    pond = np.zeros(scene.shape[:2], "u1")
+    pond[88:91, 88:91] = 1
+    labels = vqseg.segment(scene, preset="fields", boundaries=pond)
+    assert labels[70, 70] > 0 and not labels[pond > 0].any()
+
+
+def test_fields_are_found_where_the_first_samples_see_little():
+    scene, truth = landscape()
+    padded = np.pad(scene.astype("f4"), [(230, 730), (230, 730), (0, 0)], constant_values=np.nan)
+    padded[200:202, 200:202] = 3000
+    labels = vqseg.segment(padded, preset="fields")[230:470, 230:470]
+    assert len({np.bincount(labels[truth == field]).argmax() for field in range(1, 16)} - {0}) == 15
+
+
 def test_every_way_gives_the_same_fields():
     with rasterio.open(FARMLAND) as file:
         scene = np.moveaxis(file.read(), 0, -1)

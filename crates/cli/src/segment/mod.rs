@@ -135,6 +135,16 @@ impl Args {
         if options.outputs.iter().any(|path| extension(path) == "html") {
             let declared = <Self as clap::Args>::augment_args(clap::Command::new("segment"));
             options.command = export::command(&declared, typed, options.save_tree.as_ref());
+            // The page's command has a count, with which the preset for fields would merge its specks away.
+            let is_for_fields = PRESETS.iter().any(|preset| {
+                preset.finds_fields
+                    && options.preset.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(preset.name))
+            });
+            let is_weakest = options.criterion.as_ref().is_none_or(|name| name.eq_ignore_ascii_case("weakest-edge"));
+            let has_no_level = options.cuts.is_empty() && options.mean_sizes.is_empty();
+            if is_for_fields && is_weakest && has_no_level && options.min_size.is_none() && options.tree.is_none() {
+                options.command.push("--min-size=0".into());
+            }
         }
         options
     }

@@ -1,5 +1,6 @@
 """Tiles as Dask tasks. The library drives the steps, just as it does on threads."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dask
@@ -32,7 +33,7 @@ def _paint(labels: bytes, shape: tuple[int, ...]) -> Array:
     return np.stack(_core.paint_tile(labels), axis=-1).reshape(shape)
 
 
-def painted(counts: list[int], tiles: list[tuple[Bounds, bytes]]) -> list[Any]:
+def painted(counts: list[int], tiles: Sequence[tuple[Bounds, bytes]]) -> list[Any]:
     """For each level, a Dask array of (depth, rows, columns) with one chunk for each tile."""
     levels = len(_core.paint_tile(tiles[0][1]))
     blocks = np.empty(len(tiles), object)

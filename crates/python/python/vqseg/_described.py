@@ -53,7 +53,7 @@ class Described(NamedTuple):
         values = computed(values)
         if self.is_labels and self.bands[0]["nodata"] is not None:
             values = np.ma.masked_equal(values, self.bands[0]["nodata"])
-        valid = ~np.ma.getmaskarray(values).any(axis=-1) if np.ma.is_masked(values) else None
+        valid: Any = ~np.ma.getmaskarray(values).any(axis=-1) if np.ma.is_masked(values) else None
         data = np.ma.getdata(values)
         if self.is_labels and data.dtype.kind not in "buif":
             data = np.unique(data, return_inverse=True)[1].reshape(data.shape)

@@ -32,7 +32,7 @@ def from_format_1(
     stored = others.get("_options", {})
     if image is None and "inputs" not in stored:
         return None, others.get("_grid")
-    options = {name: stored[name] for name in stored.keys() & _OF_INPUTS} | {"volume": volume}
+    options: dict[str, Any] = {name: stored[name] for name in stored.keys() & _OF_INPUTS} | {"volume": volume}
     # Of the presets, only this one refined.
     if str(stored.get("preset")).lower() == "radar" and stored.get("criterion") != "edges":
         options["refine"] = True

@@ -28,8 +28,10 @@ const LARGEST_PATCH: u64 = 1000;
 const TASK: usize = 1 << 20;
 
 /// For each label of a flat level, and 0 for 0, its label among the fields, or 0 if it is none. A pinhole takes the label
-/// of the field around it. `labels` gives those of some whole rows.
-pub fn fields(shape: Shape, regions: usize, labels: &(dyn Fn(&Window) -> Vec<u32> + Sync)) -> Vec<u32> {
+/// of the field around it, unless it is `pinned`, as by a seed or a boundary. `pinned` has an entry for 0 and for each
+/// label, and `labels` gives those of some whole rows.
+pub fn fields(shape: Shape, pinned: &[bool], labels: &(dyn Fn(&Window) -> Vec<u32> + Sync)) -> Vec<u32> {
+    let regions = pinned.len().saturating_sub(1);
     let (extents, borders) = extents_and_borders(shape, regions, labels);
     let pixels: Vec<u64> = extents.iter().map(|extent| extent.pixels.load(Relaxed)).collect();
     let both_ways = || borders.iter().flatten().flat_map(|&(a, b, length)| [(a, b, length), (b, a, length)]);
@@ -52,7 +54,7 @@ pub fn fields(shape: Shape, regions: usize, labels: &(dyn Fn(&Window) -> Vec<u32
         count * u32::from(is_field)
     };
     let mut lookup: Vec<u32> = outlines.iter().enumerate().map(is_field).map(number).collect();
-    fill_pinholes(&mut lookup, &pixels, &borders);
+    fill_pinholes(&mut lookup, &pixels, pinned, &borders);
     lookup
 }
 
@@ -121,7 +123,7 @@ fn extents_and_borders(
 }
 
 /// Gives each small group of left-out regions that one field encloses to that field.
-fn fill_pinholes(lookup: &mut [u32], pixels: &[u64], borders: &Borders) {
+fn fill_pinholes(lookup: &mut [u32], pixels: &[u64], pinned: &[bool], borders: &Borders) {
     /// Marks a group that has more than one field around it.
     const OPEN: u32 = u32::MAX;
     let pairs = || borders.iter().flatten().map(|&(a, b, _)| (a, b));
@@ -132,6 +134,7 @@ fn fill_pinholes(lookup: &mut [u32], pixels: &[u64], borders: &Borders) {
     let mut around = vec![0; lookup.len()];
     // The first group holds nodata and the outside.
     around[0] = OPEN;
+    (0..).zip(pinned).filter(|(_, is)| **is).for_each(|(label, _)| around[find(&mut groups, label) as usize] = OPEN);
     for (a, b) in pairs().filter(|&(a, b)| is_left_out(a) != is_left_out(b)) {
         let (hole, field) = if is_left_out(a) { (a, lookup[b as usize]) } else { (b, lookup[a as usize]) };
         let known = &mut around[find(&mut groups, hole) as usize];

@@ -160,6 +160,12 @@ impl<'a> Picture<'a> {
         self.crop(&self.shape.whole())
     }
 
+    /// Like [`crop`](Self::crop). The densest samples cover the whole picture, so a blank one takes no memory.
+    pub(crate) fn sample<'b>(&self, window: &Window) -> Picture<'b> {
+        let sample = self.crop(window);
+        if sample.is_blank() { Picture::blank(sample.shape) } else { sample }
+    }
+
     /// A copy of a window, which must lie within the picture.
     pub(crate) fn crop<'b>(&self, window: &Window) -> Picture<'b> {
         let Self { shape, bands, .. } = *self;

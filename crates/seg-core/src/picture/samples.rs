@@ -1,6 +1,6 @@
 //! Small windows that stand for a whole picture. Their places depend only on its shape.
 
-use crate::{Shape, Window};
+use crate::{Error, Picture, Settings, Shape, Window};
 
 /// Samples hold about this share of the pixels. Fewer would misjudge a varied picture, and more would show in the time.
 const SAMPLED_SHARE: f64 = 0.03;
@@ -14,7 +14,7 @@ const FEWEST_SAMPLES_ALONG: usize = 3;
 /// The most rows, or planes, of samples. Each row of samples costs the reading of a row of the file's blocks.
 const MOST_SAMPLES_DOWN: usize = 6;
 
-/// Sets of windows, each denser than the last. Use the first set that has a valid pixel.
+/// Sets of windows, each denser than the last.
 pub(crate) fn samples(shape: Shape) -> impl Iterator<Item = Vec<Window>> {
     let side = if shape.depth > 1 { VOLUME_SAMPLE_SIDE } else { PLANE_SAMPLE_SIDE };
     let sizes = shape.sizes();
@@ -37,4 +37,24 @@ pub(crate) fn samples(shape: Shape) -> impl Iterator<Item = Vec<Window>> {
         };
         (0..counts.pixels()).map(|sample| [0, 1, 2].map(|axis| span(axis, counts.position(sample)[axis]))).collect()
     })
+}
+
+/// The first set of samples that has enough valid pixels, or else the densest. `read` gives the pictures of some windows.
+pub(crate) fn first_enough<E: From<Error>>(
+    shape: Shape,
+    settings: &Settings,
+    read: impl Fn(Vec<Window>) -> Result<Vec<Picture<'static>>, E>,
+) -> Result<Vec<Picture<'static>>, E> {
+    /// The valid pixels from which the scales of an edge map are taken. Fewer might all lie in one field, and more would
+    /// have a picture with much nodata read more often.
+    const FOR_AN_EDGE_MAP: usize = 10_000;
+    let enough = if settings.criterion.follows_edges() && settings.auto_edges { FOR_AN_EDGE_MAP } else { 1 };
+    let mut found = Vec::new();
+    for windows in samples(shape) {
+        found = read(windows)?;
+        if found.iter().map(Picture::valid_pixels).sum::<usize>() >= enough {
+            break;
+        }
+    }
+    if found.iter().all(Picture::is_blank) { Err(Error::NoPixels.into()) } else { Ok(found) }
 }

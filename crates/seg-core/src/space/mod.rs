@@ -17,7 +17,7 @@ use self::scales::speckle_floor;
 use crate::criterion::{BuiltIn, Criterion};
 use crate::error::check_length;
 use crate::picture::check_magnitude;
-use crate::picture::samples::samples;
+use crate::picture::samples::first_enough;
 use crate::picture::shape::within;
 use crate::picture::values::Values;
 use crate::{CriterionKind, EdgeMap, Error, Initial, Picture, Settings, Shape, Statistics, Window};
@@ -37,11 +37,10 @@ impl<'a> Space<'a> {
             return Ok(Self::of_samples(&[picture], whole, settings)?.1.remove(0));
         }
         // Tiles know only samples of the picture, and must compute the same edge map.
-        let cropped = |windows: Vec<Window>| -> Vec<Picture> {
-            windows.iter().map(|window| picture.crop(window)).filter(|sample| !sample.is_blank()).collect()
-        };
-        let usable = samples(whole).map(cropped).find(|usable| !usable.is_empty()).ok_or(Error::NoPixels)?;
-        let scales = Self::scales_of(&usable.iter().collect::<Vec<_>>(), whole, settings)?;
+        let cropped = |windows: Vec<Window>| Ok(windows.iter().map(|window| picture.sample(window)).collect());
+        let samples = first_enough::<Error>(whole, settings, cropped)?;
+        let usable: Vec<&Picture> = samples.iter().filter(|sample| !sample.is_blank()).collect();
+        let scales = Self::scales_of(&usable, whole, settings)?;
         Self::of_window(picture, &whole.whole(), whole, settings, &scales)
     }
 
@@ -86,8 +85,11 @@ impl<'a> Space<'a> {
         if settings.maps_lines(whole) {
             let picture = rescaled(picture, whole, settings, scales.radar.as_ref())?;
             let edges = Some(EdgeMap::of_pixels(line_map(&picture, window, wanted, &scales.tones, settings)));
-            // The values have done their work, and need not be copied.
-            let bare = Picture { bands: 0, values: Values::U8(Vec::new().into()), ..picture };
+            // Unless a tolerance compares them, the values have done their work and need not be copied.
+            let bare = match settings.initial {
+                Initial::Tolerance(_) => picture,
+                _ => Picture { bands: 0, values: Values::U8(Vec::new().into()), ..picture },
+            };
             return Ok(Picture { edges, ..bare.crop(&within(wanted, window)) });
         }
         let picture = Self::of_window(picture, window, whole, settings, scales)?.picture;

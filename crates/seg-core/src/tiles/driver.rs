@@ -13,6 +13,7 @@ use super::round::{Made, Work};
 use super::stitch::{Stitched, stitch};
 use super::{Outcome, Plan, Round, Step, TileLabels, TiledLevel, Tiling, Workers};
 use crate::machine::memory::keep_freed_memory;
+use crate::picture::samples::first_enough;
 use crate::{Cut, Error, MAX_PIXELS, Picture, Settings, Tree};
 
 /// The tiles take about this share of the time, and stitching takes the rest. It only scales the progress that is
@@ -33,8 +34,8 @@ impl TiledTree {
     /// Merges a picture in tiles, as far as suits the `cuts`. With `refined`, [`cut_levels`](Self::cut_levels) refines
     /// the levels.
     ///
-    /// Under the criteria of edges, each of the `cuts` and every coarser one is that of the whole picture's tree. With
-    /// no cuts, or with a count that no tree reaches, the tree has every level.
+    /// Under the criteria of edges, the `cuts` and all levels between them are those of the whole picture's tree. With a
+    /// count, so are all coarser levels. With no cuts, or with a count that no tree reaches, the tree has every level.
     pub fn merge<W: Workers + ?Sized>(
         workers: &W,
         tiling: Tiling,
@@ -177,21 +178,18 @@ fn after_tiles(settings: &Settings) -> impl Fn(f64) -> ControlFlow<()> + Sync {
     }
 }
 
-/// The first set of samples that has a valid pixel.
+/// The samples that a plan is made from.
 fn read_samples<W: Workers + ?Sized>(
     workers: &W,
     tiling: Tiling,
     settings: &Settings,
 ) -> Result<Vec<Picture<'static>>, W::Error> {
-    for windows in tiling.samples() {
-        let mut samples = Vec::new();
-        for outcome in workers.run(&Round::new(&Step(Work::Sample), settings, windows, 0.0))? {
-            let Outcome(Made::Sample(sample)) = outcome else { return Err(Error::OtherStep.into()) };
-            samples.push(sample);
-        }
-        if !samples.iter().all(Picture::is_blank) {
-            return Ok(samples);
-        }
-    }
-    Err(Error::NoPixels.into())
+    first_enough(tiling.shape(), settings, |windows| {
+        let outcomes = workers.run(&Round::new(&Step(Work::Sample), settings, windows, 0.0))?;
+        let sample_of = |outcome: Outcome| match outcome.0 {
+            Made::Sample(sample) => Ok(sample),
+            _ => Err(Error::OtherStep.into()),
+        };
+        outcomes.into_iter().map(sample_of).collect()
+    })
 }

@@ -79,9 +79,7 @@ impl Step {
     /// Does one task, given the pixels of its window.
     pub fn run(&self, task: &Task, picture: &Picture, settings: &Settings) -> Result<Outcome, Error> {
         Ok(Outcome(match &self.0 {
-            // The densest samples cover the whole picture, so blank ones must take no memory.
-            Work::Sample if picture.is_blank() => Made::Sample(Picture::blank(picture.shape)),
-            Work::Sample => Made::Sample(picture.clone().into_owned()),
+            Work::Sample => Made::Sample(picture.sample(&picture.shape.whole())),
             Work::Merge { plan, for_refining } => {
                 let (graph, labels) = merge_tile(plan, task.tile, picture, settings, *for_refining)?;
                 Made::Merged(graph, labels)

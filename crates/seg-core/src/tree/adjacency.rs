@@ -1,5 +1,7 @@
 //! Which regions of a level are adjacent, and what their borders hold.
 
+use std::hint::select_unpredictable;
+
 use crate::criterion::Border;
 use crate::machine::tasks::map_runs;
 use crate::picture::grid::Grid;
@@ -45,12 +47,14 @@ pub(crate) fn borders_in<B: Border>(
             }
         }
     });
-    lists.borders
+    lists.into_borders()
 }
 
 /// Sums the sides of each pair of regions.
 pub(crate) struct BorderLists<B> {
+    /// The first `count` entries are in use.
     borders: Vec<(u32, u32, B)>,
+    count: usize,
     /// A hash table of places in `borders`. A pair that is pushed out of it is merely listed twice.
     recent: Vec<u32>,
 }
@@ -61,15 +65,18 @@ impl<B: Border> BorderLists<B> {
     const PLANE_SLOTS: usize = 1 << 13;
     /// The slots of the table for a volume, which must hold the pairs that a whole plane meets.
     const VOLUME_SLOTS: usize = 1 << 16;
+    /// The empty entries that are added at a time. With fewer, adding them would show in the time.
+    const SPARE: usize = 256;
 
     pub fn new(regions: usize, is_volume: bool) -> Self {
         // A planar graph has under three edges a node, and cells in space have about seven.
         let borders = Vec::with_capacity(regions * if is_volume { 8 } else { 3 });
         let slots = if is_volume { Self::VOLUME_SLOTS } else { Self::PLANE_SLOTS };
-        Self { borders, recent: vec![u32::MAX; slots] }
+        Self { borders, count: 0, recent: vec![0; slots] }
     }
 
-    pub fn into_borders(self) -> Vec<(u32, u32, B)> {
+    pub fn into_borders(mut self) -> Vec<(u32, u32, B)> {
+        self.borders.truncate(self.count);
         self.borders
     }
 
@@ -82,12 +89,16 @@ impl<B: Border> BorderLists<B> {
         // The product's top half scales the hash to the table without a division.
         let slot = ((u64::from(hash) * self.recent.len() as u64) >> u32::BITS) as usize;
         let slot = &mut self.recent[slot];
-        match self.borders.get_mut(*slot as usize) {
-            Some(border) if (border.0, border.1) == (a, b) => border.2 = border.2.plus(side),
-            _ => {
-                *slot = self.borders.len() as u32;
-                self.borders.push((a, b, side));
-            }
+        if self.count == self.borders.len() {
+            self.borders.resize(self.count + Self::SPARE, (0, 0, B::default()));
         }
+        // A new pair takes the next spare entry, which is empty. Whether a pair is new cannot be predicted, so both
+        // kinds take the same path.
+        let (listed_a, listed_b, _) = self.borders[*slot as usize];
+        let is_new = (listed_a != a) | (listed_b != b);
+        *slot = select_unpredictable(is_new, self.count as u32, *slot);
+        let entry = &mut self.borders[*slot as usize];
+        *entry = (a, b, entry.2.plus(side));
+        self.count += usize::from(is_new);
     }
 }

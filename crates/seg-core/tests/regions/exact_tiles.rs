@@ -97,6 +97,7 @@ fn with_a_computed_edge_map_and_many_tiles() {
             auto_edges: true,
             band_weights: if rng.bool() { BandWeights::Standardize } else { BandWeights::Equal },
             log: seed % 3 == 0,
+            initial: if (2..4).contains(&seed) { Initial::Tolerance(0.04) } else { Initial::FlatZones },
             ..Settings::default()
         };
         assert_tiles_change_nothing(&Picture::volume(values.view()).unwrap(), &settings, 32, &mut rng);

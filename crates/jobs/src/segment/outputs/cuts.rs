@@ -14,6 +14,8 @@ use crate::{Error, Result};
 pub struct Cuts {
     /// Each level's labels.
     pub levels: Vec<Labels>,
+    /// The regions of the first level before any failed a condition.
+    pub(super) first_count: usize,
     /// The tables from which regions were chosen. They are written as they are, so that every row passes.
     pub(super) measured: Option<Measured>,
 }
@@ -38,8 +40,9 @@ impl Measured {
 impl Cuts {
     /// Keeps the regions that pass the job's conditions, and numbers them anew. There must be at least one level.
     pub(in crate::segment) fn passing(job: &Job, hierarchy: &Hierarchy, levels: Vec<Labels>) -> Result<Self> {
+        let first_count = levels[0].regions();
         if job.plan.conditions.is_empty() {
-            return Ok(Self { levels, measured: None });
+            return Ok(Self { levels, first_count, measured: None });
         }
         let Measured { mut layers, classes } = Measured::of(job, hierarchy, &levels)?;
         let lookups = layers.iter().map(|layer| numbers_of_passing(layer, &job.plan.conditions));
@@ -61,7 +64,7 @@ impl Cuts {
         };
         let classes = classes.map(of_kept);
         let levels = levels.into_iter().zip(&lookups).map(|(level, lookup)| level.relabelled(lookup)).collect();
-        Ok(Self { levels, measured: Some(Measured { layers, classes }) })
+        Ok(Self { levels, first_count, measured: Some(Measured { layers, classes }) })
     }
 }
 

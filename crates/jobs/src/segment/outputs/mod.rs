@@ -19,7 +19,7 @@ use self::tables::{admit_tables, to_layers, write_tables};
 use super::notices::undeclared_fill;
 use super::plan::{Kind, Levels};
 use super::run::{Survey, Wishes, admit_regions, check_names, classify, survey, take_borders, to_saved};
-use super::{Hierarchy, Job, Labels};
+use super::{Hierarchy, Job};
 use crate::{Phase, Result};
 
 /// Refuses, before any work, what could not be written at the end.
@@ -35,22 +35,19 @@ pub(super) fn admit(job: &Job) -> Result<()> {
 
 /// Measures the levels, and stages every output. [`Context::deliver`](crate::Context::deliver) moves them into place.
 pub fn write<'a>(job: &'a Job, hierarchy: Hierarchy<'a>, cuts: &mut Cuts) -> Result<Summary> {
-    job.context.timed(Phase::Write, || job.named(|| write_all(job, hierarchy, &cuts.levels, cuts.measured.take())))
+    job.context.timed(Phase::Write, || job.named(|| write_all(job, hierarchy, cuts)))
 }
 
-fn write_all<'a>(
-    job: &'a Job,
-    hierarchy: Hierarchy<'a>,
-    levels: &[Labels],
-    known: Option<Measured>,
-) -> Result<Summary> {
+fn write_all<'a>(job: &'a Job, hierarchy: Hierarchy<'a>, cuts: &mut Cuts) -> Result<Summary> {
+    let known = cuts.measured.take();
+    let levels = &cuts.levels;
     let targets = &job.plan.targets;
     let first = &levels[0];
     for target in targets.paths(Kind::Page) {
         // A page shows the tree's own levels, from which nothing is left out.
         let start = match job.plan.levels {
             Levels::Fields(cost) => hierarchy.tree().count_at(Cut::MaxCost(cost)),
-            _ => first.regions(),
+            _ => cuts.first_count,
         };
         write_page(job, target, &hierarchy, start)?;
     }

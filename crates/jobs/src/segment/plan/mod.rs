@@ -117,8 +117,10 @@ impl Plan {
         let rgb = known.inputs.map_or(Ok([0; 3]), |inputs| shown_bands(&rgb, inputs.bands.len()))?;
         let cost_of_fields = cost_of_fields(preset.as_deref(), &settings, known)?.filter(|_| !is_volume);
         let has_seeds = seeds.is_some() || known.saved.is_some_and(|saved| saved.fingerprints.has_seeds());
-        // Under the criteria of edges, tiles give the exact result.
-        let prefers_tiles = tile_size.is_some() || known.has_workers || settings.criterion.follows_edges();
+        let prefers_tiles = tile_size.is_some() || known.has_workers || gains_by_tiles(&settings, has_seeds, known);
+        let levels = Levels::new(cuts, mean_sizes, auto, has_seeds, cost_of_fields)?;
+        // A tree whose specks were merged away for a count no longer has the level of fields.
+        let cost_of_fields = cost_of_fields.filter(|_| settings.min_size <= 1 || matches!(levels, Levels::Fields(_)));
         let plan = Self {
             method: match (tiled, tile_size) {
                 (Some(false), Some(_)) => return Err(Error::option("tile_size", "applies only to merging in tiles")),
@@ -126,7 +128,7 @@ impl Plan {
                 _ if tiled.unwrap_or(prefers_tiles) => Method::Tiled(tile_size),
                 _ => Method::Exact,
             },
-            levels: Levels::new(cuts, mean_sizes, auto, has_seeds, cost_of_fields)?,
+            levels,
             cost_of_fields,
             conditions,
             refine: refine.or(known.saved.map(|saved| saved.refine)).unwrap_or(false),
@@ -199,6 +201,15 @@ fn check_settings(settings: &Settings, has_edge_layer: bool, volume: bool) -> Re
         ));
     }
     settings.check(volume)
+}
+
+/// Whether tiles give the exact result, and give it sooner or in far less memory.
+fn gains_by_tiles(settings: &Settings, has_seeds: bool, known: Known) -> bool {
+    /// The pixels from which a picture with seeds is merged in tiles. Seeds can take a second pass over the tiles, so a
+    /// smaller picture is quicker whole, and a larger one would take gigabytes.
+    const LARGE: usize = 1 << 25;
+    let is_large = known.inputs.is_some_and(|inputs| inputs.shape().pixels() >= LARGE);
+    settings.criterion.follows_edges() && (is_large || !has_seeds)
 }
 
 /// The cost at which fields are cut, if the job, or that of its saved tree, is for fields.

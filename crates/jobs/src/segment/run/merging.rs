@@ -8,6 +8,7 @@ use vqseg_io::view::MAX_PAGE_REGIONS;
 use vqseg_io::{Notice, Remedy, memory};
 
 use super::choice::{best, most_regions, scores};
+use super::fields::fields;
 use super::hierarchy::{Hierarchy, Labels, Merges};
 use crate::segment::notices::unmet_cuts;
 use crate::segment::open::Threads;
@@ -167,18 +168,6 @@ pub fn cut(job: &Job, hierarchy: &Hierarchy) -> Result<Vec<Labels>> {
         }
     };
     job.context.timed(Phase::Compute, || job.named(cut))
-}
-
-/// The one level of fields.
-fn fields(job: &Job, hierarchy: &Hierarchy, cost: f64) -> Result<Vec<Labels>> {
-    job.context.stage("Cutting");
-    let all = hierarchy.level(Cut::MaxCost(cost));
-    let lookup = seg_core::fields(job.inputs.shape(), all.regions(), &|window| all.strip(window).into_owned());
-    if lookup.iter().all(|&label| label == 0) {
-        let remedy = Remedy::set("regions", "100", "or another count, for regions that cover the ground");
-        return Err(Error::doubtful("no region is large and wide enough for a field", remedy));
-    }
-    Ok(vec![all.relabelled(&lookup)])
 }
 
 /// The tree over pixels, tied to its picture and its plan, as a tree file holds it.

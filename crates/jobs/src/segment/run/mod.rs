@@ -2,6 +2,7 @@
 
 mod choice;
 mod classes;
+mod fields;
 mod hierarchy;
 mod measures;
 mod merging;

@@ -28,7 +28,7 @@ pub fn smooth(levels: &mut [Borders], shape: Shape, tolerance: f64) -> Result<()
     levels.iter_mut().for_each(|level| level.smooth = None);
     let Some(finest) = (0..levels.len()).max_by_key(|&level| levels[level].regions()) else { return Ok(()) };
     let corners = Corners::of(&levels[finest], shape)?;
-    let mut smoother = Smoother { corners, reach: 2.0 * tolerance, twins: FxHashSet::default() };
+    let mut smoother = Smoother { corners, reach: 2.0 * tolerance, twins: FxHashSet::default(), is_finest: true };
     let (mut polygons, straight): (Vec<_>, Vec<_>) = smoother.regions(&levels[finest]).unzip();
 
     // Two borders between the same junctions must not both become the straight line, or what lies between would vanish.
@@ -49,6 +49,7 @@ pub fn smooth(levels: &mut [Borders], shape: Shape, tolerance: f64) -> Result<()
     affected.into_iter().zip(again).for_each(|(label, again)| polygons[label as usize - 1] = again);
 
     levels[finest].smooth = Some(polygons);
+    smoother.is_finest = false;
     for level in levels.iter_mut().filter(|level| level.smooth.is_none()) {
         level.smooth = Some(smoother.regions(level).map(|(polygons, _)| polygons).collect());
     }
@@ -67,6 +68,8 @@ struct Smoother {
     corners: Corners,
     /// The tolerance in half pixels.
     reach: f64,
+    /// Whether the level at hand is the one whose corners are known. Its rings then have all their junctions.
+    is_finest: bool,
     /// The ends and the second corner of each border that must keep a bend.
     twins: FxHashSet<([[u32; 2]; 2], [u32; 2])>,
 }
@@ -95,7 +98,7 @@ impl Smoother {
                 if self.corners.directions(at) != 0 {
                     corners.push((at.map(|place| 2 * place), self.corners.is_junction(at)));
                 }
-                at = [at[0] + step[0], at[1] + step[1]];
+                at = if self.is_finest { end } else { [at[0] + step[0], at[1] + step[1]] };
             }
         }
         // An island has no junction. Both of its rings start at the same corner, which then stands in for one.

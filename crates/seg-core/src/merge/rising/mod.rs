@@ -35,6 +35,26 @@ pub(crate) struct Merged {
     pub names: [u32; 2],
 }
 
+/// The limits, as pricing needs them.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    min_size: f64,
+    /// No pair from this rank on is merged.
+    ceiling: Rank,
+}
+
+impl Terms {
+    pub fn of<B: Rising>(limits: Limits) -> Self {
+        Self { min_size: limits.min_size as f64, ceiling: Rank::above::<B>(limits.max_cost) }
+    }
+
+    /// A pair's rank, unless it is too dear.
+    #[inline(always)]
+    pub fn rank<B: Rising>(self, a: &Member, b: &Member, border: B) -> Option<Rank> {
+        Some(Rank::of(a, b, border, self.min_size)).filter(|&rank| rank < self.ceiling)
+    }
+}
+
 /// Regions that are being merged, and their borders.
 pub(crate) struct Agglomeration<B> {
     /// Only a root's entry is current.
@@ -70,22 +90,23 @@ impl<B: Rising> Agglomeration<B> {
         [kept, absorbed]
     }
 
-    /// Merges the cheapest pair again and again, until only frozen regions and forbidden pairs are left. `rivals` are
+    /// Merges the cheapest pair again and again, until all that are left are frozen, forbidden or too dear. `rivals` are
     /// the roots of regions that face each other across a line.
     pub fn merge(&mut self, rivals: &[[u32; 2]], limits: Limits) -> Result<Vec<Merged>, Error> {
         let has_seeds = self.members.iter().any(|member| member.seed != 0);
         let seeds = self.members.iter().map(|member| member.seed).filter(|_| has_seeds);
         let mut apart = Apart::new(seeds.collect(), rivals);
         let mut pool = if B::IS_POOLED { self.pooled() } else { Pool::default() };
-        let min_size = limits.min_size as f64;
+        let terms = Terms::of::<B>(limits);
         let mut merges = Vec::with_capacity(self.members.len());
         let mut ladder = Ladder::new();
-        (0..self.links.len() as u32).for_each(|border| self.enqueue(border, min_size, &mut ladder));
+        for border in 0..self.links.len() as u32 {
+            self.price(border, terms).into_iter().for_each(|(_, rank)| ladder.push(rank, border));
+        }
 
-        while let Some(bucket) = ladder.open_next() {
-            bucket.into_iter().for_each(|border| self.enqueue(border, min_size, &mut ladder));
+        while ladder.open_next(|border| Some(self.price(border, terms)?.1)).is_some() {
             while let Some((queued, border)) = ladder.pop() {
-                let Some(([a, b], rank)) = self.price(border, min_size) else { continue };
+                let Some(([a, b], rank)) = self.price(border, terms) else { continue };
                 if rank != queued {
                     ladder.push(rank, border);
                 } else if self.frozen[a as usize] || self.frozen[b as usize] {
@@ -116,22 +137,15 @@ impl<B: Rising> Agglomeration<B> {
         Pool::new(self.members.len(), &mut self.links)
     }
 
-    #[inline(always)]
-    fn enqueue(&mut self, border: u32, min_size: f64, ladder: &mut Ladder) {
-        if let Some((_, rank)) = self.price(border, min_size) {
-            ladder.push(rank, border);
-        }
-    }
-
     /// The roots on both sides of a border, and their rank as it stands. `None` if the border can change nothing.
     #[inline(always)]
-    fn price(&mut self, border: u32, min_size: f64) -> Option<([u32; 2], Rank)> {
+    fn price(&mut self, border: u32, terms: Terms) -> Option<([u32; 2], Rank)> {
         let (a, b, border) = self.links[border as usize];
         let [a, b] = [self.root(a), self.root(b)];
         if a == b || (self.frozen[a as usize] && self.frozen[b as usize]) {
             return None;
         }
-        Some(([a, b], Rank::of(&self.members[a as usize], &self.members[b as usize], border, min_size)))
+        Some(([a, b], terms.rank(&self.members[a as usize], &self.members[b as usize], border)?))
     }
 }
 

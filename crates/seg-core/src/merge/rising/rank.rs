@@ -1,6 +1,6 @@
 //! The order of merges by edges. It depends only on the two regions and their border, and not on how they arose.
 
-use crate::criterion::{Border, Contact, Gap, WeakestEdge, size_factor};
+use crate::criterion::{Border, Contact, Gap, Side, WeakestEdge, size_factor};
 
 /// The border of a criterion under which a merged region costs no less than the cheaper of its parts did.
 pub(crate) trait Rising: Border {
@@ -89,6 +89,12 @@ impl Rank {
         bits = bits << BALANCE_BITS | u128::from(balance);
         bits = bits << PIXEL_BITS | u128::from(a.last.max(b.last));
         Self(bits << PIXEL_BITS | u128::from(a.last.min(b.last)))
+    }
+
+    /// A rank above every merge that is forced or costs no more than `cost`, and above hardly any other.
+    pub fn above<B: Rising>(cost: f64) -> Self {
+        let border = B::of_side(Side { length: 1.0, strength: (cost as f32).next_up().into() });
+        Self((1 << u32::BITS | u128::from(border.key(1.0) + 1)) << (BALANCE_BITS + 2 * PIXEL_BITS))
     }
 
     /// The first `count` bits.

@@ -7,8 +7,11 @@ use crate::Picture;
 /// Black lies this many mean deviations below a band's mean. Nearer, the noise of dark ground looks like edges. Further,
 /// lines in dark ground fade.
 const BLACK: f64 = 5.0;
-/// Values count as at least this share of the way from black to the mean, so that each has a logarithm.
+/// Below this share of the way from black to the mean, the logarithm goes on as a straight line. So ground that is darker
+/// than any in the samples still has its edges.
 const DARKEST: f32 = 0.1;
+/// Where that line ends, so that a fill value cannot overflow.
+const DEEPEST: f32 = -1e6;
 
 /// The scale of one band, on which its mean is 1 and black is 0.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,7 +44,8 @@ impl Tone {
     #[inline(always)]
     pub fn log(self, value: f32) -> f32 {
         let scaled = 1.0 + (value - self.mean) * self.gain;
-        ln(if scaled > DARKEST { scaled } else { DARKEST })
+        let below = if scaled < DARKEST { (scaled - DARKEST).max(DEEPEST) } else { 0.0 };
+        ln(if scaled > DARKEST { scaled } else { DARKEST }) + below
     }
 }
 

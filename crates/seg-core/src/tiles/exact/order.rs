@@ -37,6 +37,7 @@ pub(in crate::tiles) fn finish(plan: &ExactPlan, tiles: Vec<AnyTile>, settings: 
 fn finish_by<B: Rising>(plan: &ExactPlan, mut tiles: Vec<Tile<B>>, settings: &Settings) -> Result<Finished, Error> {
     check_length("the list of tiles", tiles.len(), plan.tiling.counts().pixels())?;
     let starts = starts_of(tiles.iter().map(|tile| tile.firsts.len()))?;
+    let pixels = tiles.iter().map(|tile| tile.pixels).sum();
     let mut firsts = Vec::with_capacity(starts[tiles.len()]);
     tiles.iter_mut().for_each(|tile| firsts.extend(std::mem::take(&mut tile.firsts)));
     let mut blocks: Vec<Block<B>> = tiles.into_par_iter().zip(&starts).map(Block::of_tile).collect();
@@ -45,7 +46,6 @@ fn finish_by<B: Rising>(plan: &ExactPlan, mut tiles: Vec<Tile<B>>, settings: &Se
         (blocks, counts) = doubled(blocks, counts, plan, settings)?;
     }
     let Block { mut records, remainder } = blocks.remove(0);
-    let pixels = remainder.members.iter().map(|member| member.pixels).sum::<f64>() as u64;
 
     let mut sets = lone_nodes(firsts.len());
     let contested = contested_names(&remainder);
@@ -95,7 +95,7 @@ fn doubled<B: Rising>(
     }
     // A block's own progress says nothing of the whole, but the observer may still interrupt.
     let asks_only = |_| settings.observer.map_or(std::ops::ControlFlow::Continue(()), |observer| observer(0.0));
-    let limits = Limits { observer: Some(&asks_only), ..Limits::of(settings) };
+    let limits = Limits { observer: Some(&asks_only), ..plan.limits(settings) };
     let merged = |group: Vec<Block<B>>| {
         let mut all = Block::default();
         for block in group {
@@ -159,6 +159,6 @@ fn merge_with_seeds<B: Rising>(last: Remainder<B>, plan: &ExactPlan, settings: &
     regions.members.iter_mut().zip(seeds).for_each(|(member, seed)| member.seed = seed);
     let across_lines = last.bonds.iter().filter(|(.., bond)| bond.are_rivals);
     let rivals: Vec<[u32; 2]> = across_lines.map(|&(a, b, _)| [regions.root(a), regions.root(b)]).collect();
-    record.add::<B>(&regions.merge(&rivals, Limits::of(settings))?, plan.floor);
+    record.add::<B>(&regions.merge(&rivals, plan.limits(settings))?, plan.floor);
     Ok(record)
 }

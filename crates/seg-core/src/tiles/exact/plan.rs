@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::merge::Limits;
 use crate::merge::pixels::merge_space;
 use crate::merge::rising::PIXEL_BITS;
 use crate::space::filter::REACH;
@@ -34,6 +35,8 @@ pub(in crate::tiles) struct ExactPlan {
     pub margin: usize,
     /// Merges that cost no more than this are below every cut, so the leaves hold them. With none, the tree has them all.
     pub floor: Option<f64>,
+    /// Merges that cost more than this are above every cut, and are not made.
+    pub ceiling: f64,
     /// The first pixels, ascending, of the pieces that several seeds claim. They start as single pixels.
     pub contested: Vec<u64>,
 }
@@ -56,10 +59,16 @@ impl ExactPlan {
                 guess.map(|guess| guess.min(cost.unwrap_or(guess)))
             }
         };
+        let cost_of = |cut: &Cut| if let Cut::MaxCost(cost) = *cut { cost } else { f64::INFINITY };
+        let ceiling = cuts.iter().map(cost_of).reduce(f64::max).unwrap_or(f64::INFINITY);
         // A pixel beside the core needs its neighbours' blurred heights, and a height needs the sides around it.
         let halo = (REACH * settings.blur()).ceil() as usize + 3;
         let scales = Space::scales_of(&usable, whole, settings)?;
-        Ok(Self { tiling, scales, halo, margin: margin(whole, settings), floor, contested: Vec::new() })
+        Ok(Self { tiling, scales, halo, margin: margin(whole, settings), floor, ceiling, contested: Vec::new() })
+    }
+
+    pub fn limits<'a>(&self, settings: &Settings<'a>) -> Limits<'a> {
+        Limits { max_cost: self.ceiling, ..Limits::of(settings) }
     }
 
     /// The pixels that a tile reads.

@@ -1,7 +1,7 @@
 //! What is left to merge in a block of tiles.
 
 use crate::merge::Limits;
-use crate::merge::rising::{Agglomeration, Link, Member, Merged, Rising};
+use crate::merge::rising::{Agglomeration, Link, Member, Merged, Rising, Terms};
 use crate::tree::adjacency::BorderLists;
 use crate::{Error, Shape};
 
@@ -106,18 +106,27 @@ impl<B: Rising> Remainder<B> {
         regions.frozen.iter_mut().zip(&regions.members).for_each(|(frozen, member)| *frozen |= member.seed != 0);
         record.add::<B>(&regions.merge(&[], limits)?, floor);
 
-        let (mut members, numbers) = roots_of(&mut regions);
-        let number = |member: u32| numbers[member as usize];
+        // Only frozen regions can merge again. A stretch that is too dear still counts for the mean of its border.
+        let terms = Terms::of::<B>(limits);
+        let mut links = std::mem::take(&mut regions.links);
+        links.retain_mut(|(a, b, border)| {
+            [*a, *b] = [regions.root(*a), regions.root(*b)];
+            let [of_a, of_b] = [*a, *b].map(|root| &regions.members[root as usize]);
+            let are_frozen = regions.frozen[*a as usize] & regions.frozen[*b as usize];
+            are_frozen && a != b && (B::IS_POOLED || terms.rank(of_a, of_b, *border).is_some())
+        });
+        let (members, numbers) = frozen_roots(&mut regions);
+        let mut number = |member: u32| numbers[regions.root(member) as usize];
         let mut lists = BorderLists::new(members.len(), whole.depth > 1);
-        for &(a, b, border) in regions.links.iter().filter(|&&(a, b, _)| number(a) != number(b)) {
-            lists.add(number(a).max(number(b)), number(a).min(number(b)), border);
+        for (a, b, border) in links {
+            let [a, b] = [number(a), number(b)];
+            lists.add(a.max(b), a.min(b), border);
         }
         rims.iter_mut().flat_map(|rim| &mut rim.members).for_each(|member| *member = number(*member));
         bonds.iter_mut().for_each(|(a, b, _)| [*a, *b] = [number(*a), number(*b)]);
         let mut links = lists.into_borders();
         // The remainders of all tiles are held at once.
         links.shrink_to_fit();
-        members.shrink_to_fit();
         Ok(Self { members, links, rims, bonds })
     }
 }
@@ -155,14 +164,16 @@ fn close_seams<B: Rising>(
     open
 }
 
-/// The regions as they stand, and for each initial one the number of the region that holds it.
-fn roots_of<B: Rising>(regions: &mut Agglomeration<B>) -> (Vec<Member>, Vec<u32>) {
-    let roots: Vec<u32> = (0..regions.members.len() as u32).map(|member| regions.root(member)).collect();
+/// The frozen regions, and for the root of each its place among them.
+fn frozen_roots<B: Rising>(regions: &mut Agglomeration<B>) -> (Vec<Member>, Vec<u32>) {
     let mut members = Vec::new();
-    let mut numbers = vec![0; roots.len()];
-    for root in (0..roots.len()).filter(|&member| roots[member] as usize == member) {
-        numbers[root] = members.len() as u32;
-        members.push(regions.members[root]);
+    let mut numbers = vec![0; regions.members.len()];
+    for (root, number) in (0..).zip(&mut numbers) {
+        if regions.frozen[root as usize] && regions.root(root) == root {
+            *number = members.len() as u32;
+            members.push(regions.members[root as usize]);
+        }
     }
-    (members, roots.iter().map(|&root| numbers[root as usize]).collect())
+    members.shrink_to_fit();
+    (members, numbers)
 }

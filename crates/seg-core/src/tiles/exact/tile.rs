@@ -22,6 +22,8 @@ use crate::{CriterionKind, Error, Level, Picture, Settings, Shape};
 pub(in crate::tiles) struct Tile<B> {
     /// Each piece's first pixel, as an index in the whole picture.
     pub(super) firsts: Vec<u64>,
+    /// The number of valid pixels.
+    pub(super) pixels: u64,
     pub(super) record: Record,
     pub(super) remainder: Remainder<B>,
 }
@@ -69,9 +71,10 @@ fn merge_by<B: Rising>(
     let Pieces { level, rims, bonds } = surroundings.pieces(settings, &plan.contested)?;
 
     let members = members_of(&level.labels, level.regions, picture.seeds.as_deref(), place);
+    let pixels = members.iter().map(|member| member.pixels as u64).sum();
     let initial = Remainder { members, links: borders(grid, &level.labels, level.regions), rims, bonds };
     let mut record = Record::default();
-    let limits = Limits { observer: None, ..Limits::of(settings) };
+    let limits = Limits { observer: None, ..plan.limits(settings) };
     let mut remainder = initial.merged(whole, limits, plan.floor, &mut record)?;
 
     let lookup = joined(&level, &std::mem::take(&mut record.joins));
@@ -82,7 +85,7 @@ fn merge_by<B: Rising>(
     let mut labels = picture.shape.crop(&level.labels, 1, &surroundings.core);
     labels.iter_mut().for_each(|label| *label = lookup[*label as usize]);
     let firsts = first_pixels(&labels).map(|pixel| whole.locate(&core, pixel) as u64).collect();
-    Ok((Tile { firsts, record, remainder }, TileLabels::of(&labels, columns)))
+    Ok((Tile { firsts, pixels, record, remainder }, TileLabels::of(&labels, columns)))
 }
 
 /// For each label of a level, and 0 for 0, its label once these pairs of regions are joined.
