@@ -53,7 +53,10 @@ def inside_qgis():
     application.initQgis()
     import processing
     import vqseg_qgis
+    from vqseg_qgis.segment import PRESETS
 
+    # This preset merges on one thread, and so reports its progress finely.
+    cover = PRESETS.index("cover")
     plugin = vqseg_qgis.classFactory(None)
     plugin.initProcessing()
     points = core.QgsVectorLayer("Point?crs=EPSG:31985", "clicks", "memory")
@@ -64,7 +67,9 @@ def inside_qgis():
     feedback, shares = core.QgsProcessingFeedback(), []
     feedback.progressChanged.connect(shares.append)
     processing.runAndLoadResults(
-        "vqseg:segment", {"INPUT": [scene], "SEEDS": points, "OUTPUT": "TEMPORARY_OUTPUT"}, feedback=feedback
+        "vqseg:segment",
+        {"INPUT": [scene], "PRESET": cover, "SEEDS": points, "OUTPUT": "TEMPORARY_OUTPUT"},
+        feedback=feedback,
     )
     (loaded,) = core.QgsProject.instance().mapLayers().values()
     assert loaded.featureCount() == 2 and len({share for share in shares if 5 < share < 65}) > 10
@@ -75,7 +80,9 @@ def inside_qgis():
     feedback = core.QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda share: share > 10 and feedback.cancel())
     processing.run(
-        "vqseg:segment", {"INPUT": ["large.tif"], "REGIONS": 5, "OUTPUT": "cancelled.gpkg"}, feedback=feedback
+        "vqseg:segment",
+        {"INPUT": ["large.tif"], "PRESET": cover, "REGIONS": 5, "OUTPUT": "cancelled.gpkg"},
+        feedback=feedback,
     )
     assert feedback.isCanceled() and not Path("cancelled.gpkg").exists() and not list(Path().glob(".vqseg*"))
     core.QgsProject.instance().clear()

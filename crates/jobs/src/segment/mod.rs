@@ -15,7 +15,7 @@
 //! let options = Options { inputs: vec!["row".into()], cuts: vec![Cut::Count(2)], ..Options::default() };
 //! let context = Context::default();
 //! let job = Job::new(&options, at_hand, &context)?;
-//! let mut levels = segment::cut(&job, &segment::merge(&job)?)?;
+//! let mut levels = segment::cut(&job, &segment::merge(&job)?)?.levels;
 //! assert_eq!(levels.remove(0).into_vec([1, 1, 3]), [1, 1, 2]);
 //! # Ok::<(), vqseg_jobs::Error>(())
 //! ```
