@@ -1,7 +1,7 @@
 //! Merging the pixels of a picture.
 
 use crate::criterion::{Border, Contact, Criterion, Gap, with_criterion};
-use crate::merge::region_graph::RegionGraph;
+use crate::merge::region_graph::{RegionGraph, rivals_of};
 use crate::merge::rising::{Agglomeration, Rising, members_of, tree_of};
 use crate::merge::{Limits, Nodes, merge_nodes};
 use crate::picture::grid::Grid;
@@ -26,14 +26,11 @@ pub(crate) fn merge_space(space: &Space, settings: &Settings) -> Result<Tree, Er
 fn merge_by_edges<B: Rising>(picture: &Picture, settings: &Settings) -> Result<Tree, Error> {
     let grid = &Grid::of(picture, settings);
     let level = labelled(picture, grid, settings).filter(|level| level.regions > 0).ok_or(Error::NoPixels)?;
-    let mut members = members_of(&level.labels, level.regions, None, |pixel| pixel as u64);
     let mut held = seeds::of_regions(&level, picture);
     seeds::tell_markers_apart(&mut held);
-    members.iter_mut().zip(held).for_each(|(member, seed)| member.seed = seed);
-    let rivals: Vec<[u32; 2]> =
-        picture.pairs_across_lines().map(|pair| pair.map(|pixel| level.labels[pixel] - 1)).collect();
+    let members = members_of(&level, &held, |pixel| pixel as u64);
     let links = borders::<B>(grid, &level.labels, level.regions);
-    let merges = Agglomeration::new(members, links).merge(&rivals, Limits::of(settings))?;
+    let merges = Agglomeration::new(members, links).merge(&rivals_of(&level, picture), Limits::of(settings))?;
     Ok(tree_of::<B>(level.regions, &merges).over_pixels(picture.shape, level.labels))
 }
 

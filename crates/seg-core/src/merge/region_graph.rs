@@ -41,10 +41,7 @@ impl<B: Border> RegionGraph<B> {
         let is_large = picture.shape.pixels() >= TASK;
         let borders = || borders(grid, &level.labels, level.regions);
         let (states, borders) = if is_large { rayon::join(states, borders) } else { (states(), borders()) };
-        let regions = |pair: [usize; 2]| pair.map(|pixel| level.labels[pixel].wrapping_sub(1));
-        let mut rivals: Vec<[u32; 2]> = picture.pairs_across_lines().map(regions).collect();
-        rivals.dedup();
-        Self { states, borders, seeds: seeds::of_regions(level, picture), rivals }
+        Self { states, borders, seeds: seeds::of_regions(level, picture), rivals: rivals_of(level, picture) }
     }
 
     /// Parts II and III: merges the regions. The tree is that of one row of regions.
@@ -62,6 +59,14 @@ impl<B: Border> RegionGraph<B> {
         }
         merge_regions::<C, 0>(&graph, nodes, &self.states, criterion, limits)
     }
+}
+
+/// The regions of a level that face each other across a line.
+pub(super) fn rivals_of(level: &Level, picture: &Picture) -> Vec<[u32; 2]> {
+    let regions = |pair: [usize; 2]| pair.map(|pixel| level.labels[pixel].wrapping_sub(1));
+    let mut rivals: Vec<[u32; 2]> = picture.pairs_across_lines().map(regions).collect();
+    rivals.dedup();
+    rivals
 }
 
 /// The states of a criterion that keeps no numbers of its own.

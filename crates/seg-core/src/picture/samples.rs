@@ -58,3 +58,8 @@ pub(crate) fn first_enough<E: From<Error>>(
     }
     if found.iter().all(Picture::is_blank) { Err(Error::NoPixels.into()) } else { Ok(found) }
 }
+
+/// The samples that have a valid pixel.
+pub(crate) fn with_pixels<'a, 'b>(samples: &'a [Picture<'b>]) -> Vec<&'a Picture<'b>> {
+    samples.iter().filter(|sample| !sample.is_blank()).collect()
+}

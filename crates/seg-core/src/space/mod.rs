@@ -17,7 +17,7 @@ use self::scales::speckle_floor;
 use crate::criterion::{BuiltIn, Criterion};
 use crate::error::check_length;
 use crate::picture::check_magnitude;
-use crate::picture::samples::first_enough;
+use crate::picture::samples::{first_enough, with_pixels};
 use crate::picture::shape::within;
 use crate::picture::values::Values;
 use crate::{CriterionKind, EdgeMap, Error, Initial, Picture, Settings, Shape, Statistics, Window};
@@ -39,8 +39,7 @@ impl<'a> Space<'a> {
         // Tiles know only samples of the picture, and must compute the same edge map.
         let cropped = |windows: Vec<Window>| Ok(windows.iter().map(|window| picture.sample(window)).collect());
         let samples = first_enough::<Error>(whole, settings, cropped)?;
-        let usable: Vec<&Picture> = samples.iter().filter(|sample| !sample.is_blank()).collect();
-        let scales = Self::scales_of(&usable, whole, settings)?;
+        let scales = Self::scales_of(&with_pixels(&samples), whole, settings)?;
         Self::of_window(picture, &whole.whole(), whole, settings, &scales)
     }
 

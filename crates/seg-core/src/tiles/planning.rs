@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::quick::{LAST_BUCKET, Metric, Reach};
 use super::{Plan, Tiling};
 use crate::merge::pixels::merge_space;
+use crate::picture::samples::with_pixels;
 use crate::space::{Space, margin};
 use crate::start::labelled;
 use crate::{CriterionKind, Cut, Error, Level, Picture, Settings, Tree};
@@ -53,7 +54,7 @@ pub(super) fn plan_from_samples(
 ) -> Result<Plan, Error> {
     settings.check(tiling.shape().depth > 1)?;
     let sampled: usize = samples.iter().map(|sample| sample.shape.pixels()).sum();
-    let usable: Vec<&Picture> = samples.iter().filter(|sample| !sample.is_blank()).collect();
+    let usable = with_pixels(samples);
     let (scales, spaces) = Space::of_samples(&usable, tiling.shape(), settings)?;
     let pictures: Vec<&Picture> = spaces.iter().map(|space| &space.picture).collect();
     let valid = pictures.iter().map(|picture| picture.valid_pixels()).sum::<usize>() as f64;

@@ -167,7 +167,7 @@ pub fn cut(job: &Job, hierarchy: &Hierarchy) -> Result<Vec<Labels>> {
             Ok(levels.into_iter().map(Labels::Tiled).collect())
         }
     };
-    job.context.timed(Phase::Compute, || job.named(cut))
+    job.context.timed(Phase::Compute, cut)
 }
 
 /// The tree over pixels, tied to its picture and its plan, as a tree file holds it.

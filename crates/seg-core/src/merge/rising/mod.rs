@@ -18,7 +18,7 @@ use super::apart::Apart;
 use super::input::Limits;
 use crate::machine::forest::{find, join, lone_nodes};
 use crate::progress::report;
-use crate::{Error, Shape, Tree, TreeParts};
+use crate::{Error, Level, Shape, Tree, TreeParts};
 
 /// The merges between two reports of progress. More would delay an interruption, and fewer would spend more time on
 /// reports.
@@ -149,17 +149,12 @@ impl<B: Rising> Agglomeration<B> {
     }
 }
 
-/// The regions of a raster of labels, whose pixels have their `seeds` if there are any. `place` gives a pixel's index in
-/// the whole picture. Each region is named by its label less 1.
-pub(crate) fn members_of(
-    labels: &[u32],
-    regions: usize,
-    seeds: Option<&[u32]>,
-    place: impl Fn(usize) -> u64,
-) -> Vec<Member> {
+/// The regions of a level, with the `seeds` that they hold if there are any. `place` gives a pixel's index in the whole
+/// picture. Each region is named by its label less 1.
+pub(crate) fn members_of(level: &Level, seeds: &[u32], place: impl Fn(usize) -> u64) -> Vec<Member> {
     // Nodata is counted too, in a first entry that is then dropped. That spares a branch.
-    let mut extents = vec![(0_u32, 0_u32); regions + 1];
-    for (&label, pixel) in labels.iter().zip(0..) {
+    let mut extents = vec![(0_u32, 0_u32); level.regions + 1];
+    for (&label, pixel) in level.labels.iter().zip(0..) {
         let (pixels, last) = &mut extents[label as usize];
         *pixels += 1;
         *last = pixel;
@@ -168,13 +163,9 @@ pub(crate) fn members_of(
         pixels: pixels.into(),
         last: place(last as usize),
         name,
-        seed: 0,
+        seed: seeds.get(name as usize).copied().unwrap_or(0),
     };
-    let mut members: Vec<Member> = extents[1..].iter().zip(0..).map(member).collect();
-    for (&label, &seed) in labels.iter().zip(seeds.unwrap_or(&[])).filter(|&(&label, &seed)| label != 0 && seed != 0) {
-        members[label as usize - 1].seed = seed;
-    }
-    members
+    extents[1..].iter().zip(0..).map(member).collect()
 }
 
 /// The tree of one row of `leaves`, from their merges in order.

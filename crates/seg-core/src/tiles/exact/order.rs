@@ -73,11 +73,9 @@ struct Block<B> {
 }
 
 impl<B> Block<B> {
-    fn of_tile((Tile { mut record, mut remainder, .. }, &start): (Tile<B>, &usize)) -> Self {
-        let merged_names = record.merges.iter_mut().flat_map(|merge| &mut merge.names);
-        let names = merged_names.chain(remainder.members.iter_mut().map(|member| &mut member.name));
-        names.for_each(|name| *name += start as u32);
-        Self { records: vec![record], remainder }
+    fn of_tile((mut tile, &start): (Tile<B>, &usize)) -> Self {
+        tile.rename(|name| name + start as u32);
+        Self { records: vec![tile.record], remainder: tile.remainder }
     }
 }
 

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::merge::Limits;
 use crate::merge::pixels::merge_space;
 use crate::merge::rising::PIXEL_BITS;
+use crate::picture::samples::with_pixels;
 use crate::space::filter::REACH;
 use crate::space::{Scales, Space, margin};
 use crate::tiles::planning::{HEADROOM, finest_count, least_cost, threshold_leaving};
@@ -49,7 +50,6 @@ impl ExactPlan {
         if whole.pixels() as u64 >> PIXEL_BITS > 0 {
             return Err(Error::TooManyPixels(whole.pixels()));
         }
-        let usable: Vec<&Picture> = samples.iter().filter(|sample| !sample.is_blank()).collect();
         let has_counts = cuts.iter().any(|cut| matches!(cut, Cut::Count(_)));
         let floor = match least_cost(cuts) {
             cost if !has_counts => cost,
@@ -63,7 +63,7 @@ impl ExactPlan {
         let ceiling = cuts.iter().map(cost_of).reduce(f64::max).unwrap_or(f64::INFINITY);
         // A pixel beside the core needs its neighbours' blurred heights, and a height needs the sides around it.
         let halo = (REACH * settings.blur()).ceil() as usize + 3;
-        let scales = Space::scales_of(&usable, whole, settings)?;
+        let scales = Space::scales_of(&with_pixels(samples), whole, settings)?;
         Ok(Self { tiling, scales, halo, margin: margin(whole, settings), floor, ceiling, contested: Vec::new() })
     }
 
@@ -95,7 +95,7 @@ impl ExactPlan {
 
 /// A cost at which the samples suggest that there are still several times `count` regions.
 fn floor_for(count: usize, samples: &[Picture], whole: Shape, settings: &Settings) -> Result<Option<f64>, Error> {
-    let usable: Vec<&Picture> = samples.iter().filter(|sample| !sample.is_blank()).collect();
+    let usable = with_pixels(samples);
     let (_, spaces) = Space::of_samples(&usable, whole, settings)?;
     let unobserved = Settings { observer: None, ..settings.clone() };
     let trees: Vec<Tree> = spaces.par_iter().map(|space| merge_space(space, &unobserved)).collect::<Result<_, _>>()?;

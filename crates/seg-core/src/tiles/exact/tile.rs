@@ -10,6 +10,7 @@ use crate::merge::rising::{Rising, members_of};
 use crate::picture::grid::Grid;
 use crate::picture::shape::within;
 use crate::space::Space;
+use crate::start::seeds;
 use crate::tiles::TileLabels;
 use crate::tiles::leaves::first_pixels;
 use crate::tiles::tile::check_window;
@@ -26,6 +27,15 @@ pub(in crate::tiles) struct Tile<B> {
     pub(super) pixels: u64,
     pub(super) record: Record,
     pub(super) remainder: Remainder<B>,
+}
+
+impl<B> Tile<B> {
+    /// Gives the pieces other names, in the merges and in the remainder.
+    pub(super) fn rename(&mut self, new_name: impl Fn(u32) -> u32) {
+        let merged = self.record.merges.iter_mut().flat_map(|merge| &mut merge.names);
+        let waiting = self.remainder.members.iter_mut().map(|member| &mut member.name);
+        merged.chain(waiting).for_each(|name| *name = new_name(*name));
+    }
 }
 
 /// A tile under either criterion.
@@ -70,22 +80,20 @@ fn merge_by<B: Rising>(
     let surroundings = Surroundings { picture, grid, core: within(&core, &window), place };
     let Pieces { level, rims, bonds } = surroundings.pieces(settings, &plan.contested)?;
 
-    let members = members_of(&level.labels, level.regions, picture.seeds.as_deref(), place);
+    let members = members_of(&level, &seeds::of_regions(&level, picture), place);
     let pixels = members.iter().map(|member| member.pixels as u64).sum();
     let initial = Remainder { members, links: borders(grid, &level.labels, level.regions), rims, bonds };
     let mut record = Record::default();
     let limits = Limits { observer: None, ..plan.limits(settings) };
-    let mut remainder = initial.merged(whole, limits, plan.floor, &mut record)?;
+    let remainder = initial.merged(whole, limits, plan.floor, &mut record)?;
 
     let lookup = joined(&level, &std::mem::take(&mut record.joins));
-    let merged_names = record.merges.iter_mut().flat_map(|merge| &mut merge.names);
-    for name in merged_names.chain(remainder.members.iter_mut().map(|member| &mut member.name)) {
-        *name = lookup[*name as usize + 1] - 1;
-    }
     let mut labels = picture.shape.crop(&level.labels, 1, &surroundings.core);
     labels.iter_mut().for_each(|label| *label = lookup[*label as usize]);
     let firsts = first_pixels(&labels).map(|pixel| whole.locate(&core, pixel) as u64).collect();
-    Ok((Tile { firsts, pixels, record, remainder }, TileLabels::of(&labels, columns)))
+    let mut merged = Tile { firsts, pixels, record, remainder };
+    merged.rename(|name| lookup[name as usize + 1] - 1);
+    Ok((merged, TileLabels::of(&labels, columns)))
 }
 
 /// For each label of a level, and 0 for 0, its label once these pairs of regions are joined.
